@@ -1,0 +1,81 @@
+"""Perilune: an orbit camera, live mirrors and lit craters. This file registers them."""
+
+from contextlib import ExitStack
+
+import bpy
+
+from .lifecycle import Lifecycle
+from .operators import bake as bake_operators
+from .operators import gltf as gltf_operators
+from .operators import mirror as mirror_operators
+from .operators.craters import part as crater_operators
+from .operators.orbit import part as orbit_operators
+from .panels import bake as bake_panels
+from .panels import crater_look as crater_look_panels
+from .panels import craters as crater_panels
+from .panels import mirror as mirror_panels
+from .panels import orbit as orbit_panels
+from .panels import render as render_panels
+from .scene import roles
+from .scene.craters import part as craters
+from .scene.mirror import part as mirror
+from .scene.orbit import part as orbit
+from .scene.part import Part
+from .scene.render import part as render
+from .viewport import handlers, orbit_path
+
+# Panels appear in this order.
+_PARTS = (
+    roles.PART,
+    orbit.PART,
+    mirror.PART,
+    craters.PART,
+    render.PART,
+    handlers.PART,
+    orbit_path.PART,
+    orbit_operators.PART,
+    mirror_operators.PART,
+    crater_operators.PART,
+    bake_operators.PART,
+    gltf_operators.PART,
+    orbit_panels.PART,
+    mirror_panels.PART,
+    crater_panels.PART,
+    crater_look_panels.PART,
+    render_panels.PART,
+    bake_panels.PART,
+)
+
+_undo = ExitStack()
+
+
+def register() -> None:
+    # A failure half way undoes what came before it.
+    with ExitStack() as undo:
+        for part in _PARTS:
+            _register_part(part, undo)
+        handlers.install([draw for part in _PARTS for draw in part.overlays], undo)
+        Lifecycle(_PARTS).install(undo)
+        _undo.push(undo.pop_all())
+
+
+def unregister() -> None:
+    _undo.close()
+
+
+def _register_part(part: Part, undo: ExitStack) -> None:
+    for cls in part.classes:
+        bpy.utils.register_class(cls)
+        undo.callback(bpy.utils.unregister_class, cls)
+    for owner, name, definition in part.properties:
+        setattr(owner, name, definition)
+        undo.callback(delattr, owner, name)
+    for name, draw in part.menus:
+        menu = getattr(bpy.types, name)
+        menu.append(draw)
+        undo.callback(menu.remove, draw)
+    for tool in part.tools:
+        bpy.utils.register_tool(tool, separator=True)
+        undo.callback(bpy.utils.unregister_tool, tool)
+    for name, run in part.commands:
+        undo.callback(bpy.utils.unregister_cli_command, bpy.utils.register_cli_command(name, run))

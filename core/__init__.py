@@ -1,0 +1,1 @@
+"""Mathematics and file formats on NumPy arrays. Nothing here imports Blender."""

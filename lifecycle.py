@@ -1,0 +1,130 @@
+"""Every application handler and timer. They pass Blender's events on to the parts."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+from bpy.app import handlers, timers
+from bpy.types import Depsgraph, Scene
+
+from .scene import changes, current, faults, jobs, roles
+from .scene.part import Part
+
+# An edit has ended when nothing was requested for this long and no drag is under way.
+_QUIET_SECONDS = 0.15
+_SLICE_SECONDS = 0.02
+_DRAGS = ("TRANSFORM_OT", "GIZMOGROUP_OT", "SCULPT_OT", "PAINT_OT", "PERILUNE_OT", "GRAPH_OT")
+
+
+class Lifecycle:
+    def __init__(self, parts: Sequence[Part]) -> None:
+        self._parts = parts
+        self._last_request = 0.0
+        # Blender tells handlers and timers apart by identity, which a bound method lacks.
+        self._timer = lambda: self._work()
+        self._frame_handler = _persistent(self._frame_changed)
+
+    def install(self, undo: ExitStack) -> None:
+        events: tuple[tuple[Any, Callable[..., None]], ...] = (
+            (handlers.depsgraph_update_post, _persistent(self._edited)),
+            (handlers.load_pre, _persistent(self._forget)),
+            (handlers.undo_pre, _persistent(self._forget)),
+            (handlers.redo_pre, _persistent(self._forget)),
+            (handlers.load_post, _persistent(self._replaced)),
+            (handlers.undo_post, _persistent(self._replaced)),
+            (handlers.redo_post, _persistent(self._replaced)),
+            (handlers.save_pre, _persistent(self._before_save)),
+            (changes.on_new_inbox, self._follow_frames),
+            (jobs.on_request, self._wake),
+        )
+        for listeners, listener in events:
+            listeners.append(listener)
+            undo.callback(listeners.remove, listener)
+        undo.callback(self._forget)
+
+    def _edited(self, scene: Scene, depsgraph: Depsgraph) -> None:
+        if depsgraph.mode != "VIEWPORT":
+            return
+        if depsgraph.id_type_updated("COLLECTION"):
+            roles.forget()
+        inboxes = changes.inboxes(scene)
+        has_ours = bool(roles.marked(scene))
+        if not (inboxes or has_ours):
+            return
+        edits = changes.read(depsgraph)
+        for inbox in inboxes:
+            inbox.put(edits)
+        for part in self._parts if has_ours else ():
+            if part.on_edit:
+                with faults.recorded("Update"):
+                    part.on_edit(scene, depsgraph, edits)
+
+    def _follow_frames(self) -> None:
+        if self._frame_handler not in handlers.frame_change_post:
+            handlers.frame_change_post.append(self._frame_handler)
+
+    def _frame_changed(self, scene: Scene, depsgraph: Depsgraph) -> None:
+        # A render calls this from its own thread, where nothing may be touched.
+        if depsgraph.mode == "VIEWPORT" and (inboxes := changes.inboxes(scene)):
+            moved = changes.read(depsgraph, frame_changed=True)
+            for inbox in inboxes:
+                inbox.put(moved)
+
+    def _forget(self, *_: Any) -> None:
+        jobs.forget()
+        faults.forget()
+        for part in self._parts:
+            if part.forget:
+                part.forget()
+        if self._frame_handler in handlers.frame_change_post:
+            handlers.frame_change_post.remove(self._frame_handler)
+        if timers.is_registered(self._timer):
+            timers.unregister(self._timer)
+
+    def _replaced(self, *_: Any) -> None:
+        self._forget()  # an evaluation on the way may have filled the caches again
+        self._verify()
+
+    def _verify(self) -> None:
+        for scene in [scene for scene in bpy.data.scenes if roles.marked(scene)]:
+            for part in self._parts:
+                if part.verify:
+                    with faults.recorded("Update"):
+                        part.verify(scene)
+
+    def _before_save(self, *_: Any) -> None:
+        roles.forget()
+        if any(roles.marked(scene) for scene in bpy.data.scenes):
+            bpy.context.evaluated_depsgraph_get()  # tells the parts of a script's last edits
+            self._verify()
+        jobs.finish()
+
+    def _wake(self) -> None:
+        self._last_request = time.monotonic()
+        if not timers.is_registered(self._timer):
+            timers.register(self._timer, first_interval=_QUIET_SECONDS)
+
+    def _work(self) -> float | None:
+        if time.monotonic() - self._last_request < _QUIET_SECONDS or _user_is_busy():
+            return _QUIET_SECONDS / 2
+        if jobs.advance(_SLICE_SECONDS):
+            return 0.0
+        for window in current.window_manager().windows:
+            for area in window.screen.areas:
+                if area.type == "VIEW_3D":
+                    area.tag_redraw()
+        return None
+
+
+def _persistent(method: Callable[..., None]) -> Callable[..., None]:
+    return handlers.persistent(lambda first, second: method(first, second))
+
+
+def _user_is_busy() -> bool:
+    return bpy.app.is_job_running("RENDER") or any(
+        operator.bl_idname.startswith(_DRAGS)
+        for window in current.window_manager().windows
+        for operator in window.modal_operators
+    )

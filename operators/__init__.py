@@ -1,0 +1,1 @@
+"""Operators: poll, invoke and report. The work is a call to `api`."""

@@ -1,0 +1,5 @@
+"""Operators: bake."""
+
+from ..scene.part import Part
+
+PART = Part()

@@ -1,0 +1,47 @@
+"""What all our operators share."""
+
+from typing import Any
+
+from bpy.types import Context, Object, Operator
+
+from ..scene import roles
+
+
+class Action(Operator):
+    """One undo step with a redo panel. A refusal from `api` becomes the message to the user."""
+
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        """What the user has to select or do first, if anything."""
+        return None
+
+    def run(self, context: Context) -> None:
+        raise NotImplementedError
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        message = cls.obstacle(context)
+        if message:
+            cls.poll_message_set(message)
+        return not message
+
+    def execute(self, context: Context) -> set[Any]:
+        try:
+            self.run(context)
+        except (ValueError, TypeError, OSError) as error:
+            message = str(error)
+            self.report({"ERROR"}, message[:1].upper() + message[1:])
+            return {"CANCELLED"}
+        return {"FINISHED"}
+
+
+def active_object(context: Context) -> Object:
+    """The active object, which the operator's `obstacle` has made sure of."""
+    assert context.active_object
+    return context.active_object
+
+
+def unless_role(context: Context, role: roles.Role, message: str) -> str | None:
+    return None if roles.role_of(context.active_object) == role else message

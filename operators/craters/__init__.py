@@ -1,0 +1,1 @@
+"""Operators of crater sets."""

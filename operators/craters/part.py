@@ -1,0 +1,5 @@
+"""The crater operators to register."""
+
+from ...scene.part import Part
+
+PART = Part()

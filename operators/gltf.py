@@ -1,0 +1,5 @@
+"""Operators: gltf."""
+
+from ..scene.part import Part
+
+PART = Part()

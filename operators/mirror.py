@@ -1,0 +1,5 @@
+"""Operators: mirror."""
+
+from ..scene.part import Part
+
+PART = Part()

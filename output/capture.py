@@ -1,0 +1,103 @@
+"""The viewport's picture as an array."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any
+
+import bpy
+import gpu
+from bpy.types import Area, Object
+from gpu.types import GPUOffScreen
+from mathutils import Matrix
+
+from ..core.arrays import Floats
+from ..core.colour import linear_to_display
+from ..scene import arguments, current, jobs
+from ..scene.view import View, render_size
+from ..viewport import gpu_data, passes
+from ..viewport.frame import Frame
+from . import gpu_context
+from .overrides import overridden
+
+MAX_SIDE = 8192
+_VIEWPORT = "capture"
+
+
+def capture(*, camera: Object | None = None, size: tuple[int, int] | None = None) -> Floats:
+    """Solid shading with mirrors and craters and no overlays, with or without a window.
+
+    Returns float32 (height, width, 4): display colours in 0..1, bottom row first. `camera`
+    defaults to the scene's, and `size`, as (width, height), to the render size. The shading
+    settings are those of the active 3D viewport, else the first one, else Blender's defaults.
+    """
+    pixels = capture_linear(camera, size)
+    pixels[..., :3] = linear_to_display(pixels[..., :3])
+    return pixels
+
+
+def capture_linear(camera: Object | None, size: tuple[int, int] | None) -> Floats:
+    camera, pixel_size = checked_camera(camera), checked_size(size)
+    gpu_context.ensure()
+    bpy.context.evaluated_depsgraph_get()  # tells the tools of a script's last edits
+    jobs.finish()
+    view = View.from_camera(camera, None if size is None else pixel_size)
+    scene, view_layer = current.scene(), current.view_layer()
+    offscreen = GPUOffScreen(*pixel_size, format="RGBA16F")
+    try:
+        with _solid_viewport() as (space, region):
+            depsgraph = bpy.context.evaluated_depsgraph_get()
+            matrices = Matrix(view.view_matrix.tolist()), Matrix(view.projection.tolist())
+            offscreen.draw_view3d(scene, view_layer, space, region, *matrices)
+            with gpu_data.bound(offscreen):
+                framebuffer = gpu.state.active_framebuffer_get()
+                frame = Frame(_VIEWPORT, scene, view_layer, depsgraph, space, view, framebuffer)
+                for draw in passes.PASSES.values():
+                    passes.run(draw, frame)
+                pixels = gpu_data.read_colour(framebuffer, pixel_size)
+    finally:
+        offscreen.free()
+    pixels[..., 3] = 1
+    return pixels
+
+
+def checked_camera(camera: Object | None) -> Object:
+    if camera is None and current.scene().camera is None:
+        raise ValueError("camera is needed, because the scene has none")
+    chosen = current.scene().camera if camera is None else camera
+    return arguments.existing_object("camera", chosen, "CAMERA")
+
+
+def checked_size(size: Any) -> tuple[int, int]:
+    size = render_size() if size is None else size
+    if not hasattr(size, "__len__") or not all(isinstance(side, Integral) for side in size):
+        raise TypeError("size must be (width, height) in whole pixels")
+    if len(size) != 2 or not all(1 <= side <= MAX_SIDE for side in size):
+        raise ValueError(f"size must be (width, height), each from 1 to {MAX_SIDE}, not {size}")
+    return int(size[0]), int(size[1])
+
+
+@contextmanager
+def _solid_viewport() -> Iterator[tuple[Any, Any]]:
+    with _viewport_area() as area:
+        space: Any = area.spaces.active
+        region = next(region for region in area.regions if region.type == "WINDOW")
+        with (
+            overridden(space.shading, type="SOLID"),
+            overridden(space.overlay, show_overlays=False),
+        ):
+            yield space, region
+
+
+@contextmanager
+def _viewport_area() -> Iterator[Area]:
+    context = bpy.context
+    screens = [context.screen, *bpy.data.screens] if context.screen else list(bpy.data.screens)
+    areas = [area for screen in screens for area in screen.areas]
+    for area in (context.area, *areas):
+        if area and area.type == "VIEW_3D":
+            yield area
+            return
+    # Blender draws only through a 3D viewport, so another editor becomes one for the moment.
+    with overridden(areas[0], type="VIEW_3D"):
+        yield areas[0]

@@ -1,0 +1,5 @@
+"""Panels: bake."""
+
+from ..scene.part import Part
+
+PART = Part()

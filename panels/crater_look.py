@@ -1,0 +1,5 @@
+"""Panels: crater_look."""
+
+from ..scene.part import Part
+
+PART = Part()

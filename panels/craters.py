@@ -1,0 +1,5 @@
+"""Panels: craters."""
+
+from ..scene.part import Part
+
+PART = Part()

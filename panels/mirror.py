@@ -1,0 +1,5 @@
+"""Panels: mirror."""
+
+from ..scene.part import Part
+
+PART = Part()

@@ -1,0 +1,5 @@
+"""Panels: orbit."""
+
+from ..scene.part import Part
+
+PART = Part()

@@ -1,0 +1,5 @@
+"""Panels: render."""
+
+from ..scene.part import Part
+
+PART = Part()

@@ -1,0 +1,1 @@
+"""Blender data: settings, rigs, crater sets and node trees."""

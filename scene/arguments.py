@@ -1,0 +1,118 @@
+"""Checks of `api` keywords against the settings that they stand for."""
+
+import math
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from bpy.types import Context, Object, PropertyGroup
+
+from . import roles
+
+_assigning = ContextVar("assigning", default=False)
+
+
+def editable_object(name: str, value: Any, object_type: str | None = None) -> Object:
+    """`value`, if it is an object of this type that we may change."""
+    obj = existing_object(name, value, object_type)
+    if not obj.is_editable:
+        raise ValueError(f"{name} '{obj.name}' is linked from another file. Make it local first")
+    roles.refuse_newer(obj)
+    return obj
+
+
+def existing_object(name: str, value: Any, object_type: str | None = None) -> Object:
+    """`value`, if it is an object of this type that has not been deleted."""
+    if not isinstance(value, Object):
+        raise TypeError(f"{name} must be an object, not {type(value).__name__}")
+    try:
+        actual = value.type
+    except ReferenceError:
+        raise ValueError(f"{name} has been deleted") from None
+    if object_type and actual != object_type:
+        raise TypeError(
+            f"{name} must be a {object_type.lower()} object, "
+            f"but '{value.name}' is of type {actual.lower()}"
+        )
+    return value
+
+
+def checked(settings_type: type[PropertyGroup], keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """The keywords that are not None, once each is known to fit its setting.
+
+    Blender itself would clamp a value that is out of range, and say nothing.
+    """
+    properties: Any = settings_type.bl_rna.properties
+    values = {}
+    for name, value in keywords.items():
+        prop = properties.get(name)
+        if prop is None or not prop.is_runtime or prop.is_hidden:
+            raise TypeError(f"{name} is not a setting")
+        if value is not None:
+            values[name] = _checked_value(name, prop, value)
+    return values
+
+
+def assign(settings: PropertyGroup, values: Mapping[str, Any]) -> None:
+    """Set several settings without setting off their `on_update` callbacks."""
+    token = _assigning.set(True)
+    try:
+        for name, value in values.items():
+            setattr(settings, name, value)
+    finally:
+        _assigning.reset(token)
+
+
+def on_update(callback: Callable[[Object], None]) -> Callable[[Any, Context], None]:
+    """A property's `update` function, which calls back with the object that owns the setting."""
+
+    def update(settings: Any, _context: Context) -> None:
+        if not _assigning.get() and roles.role_of(settings.id_data):
+            callback(settings.id_data)
+
+    return update
+
+
+def _checked_value(name: str, prop: Any, value: Any) -> Any:
+    if length := getattr(prop, "array_length", 0):
+        if isinstance(value, str) or not hasattr(value, "__len__"):
+            raise TypeError(f"{name} must be {length} numbers")
+        if len(value) != length:
+            raise ValueError(f"{name} must be {length} numbers, not {len(value)}")
+        return tuple(_checked_number(name, prop, item) for item in value)
+    if prop.type in {"FLOAT", "INT"}:
+        return _checked_number(name, prop, value)
+    if prop.type == "POINTER":
+        wanted = prop.fixed_type.identifier
+        if not isinstance(value, type(prop.fixed_type)):
+            raise TypeError(f"{name} must be of type {wanted}, not {type(value).__name__}")
+        return value
+    if prop.type == "BOOLEAN":
+        if not isinstance(value, bool | np.bool_):
+            raise TypeError(f"{name} must be True or False")
+        return bool(value)
+    if not isinstance(value, str):
+        raise TypeError(f"{name} must be a string, not {type(value).__name__}")
+    if prop.type == "ENUM" and value not in prop.enum_items:
+        choices = ", ".join(item.identifier for item in prop.enum_items)
+        raise ValueError(f"{name} must be one of {choices}, not {value!r}")
+    return value
+
+
+def _checked_number(name: str, prop: Any, value: Any) -> float:
+    whole = prop.type == "INT"
+    if isinstance(value, bool) or not isinstance(value, Integral if whole else Real):
+        kind = "a whole number" if whole else "a number"
+        raise TypeError(f"{name} must be {kind}, not {type(value).__name__}")
+    number: float = int(value) if isinstance(value, Integral) else float(value)
+    if isinstance(number, float) and not math.isfinite(number):
+        raise ValueError(f"{name} must be finite, not {number}")
+    # The limits have been rounded to single precision.
+    slack = 0 if whole else 1e-6
+    if number < prop.hard_min - slack * abs(prop.hard_min):
+        raise ValueError(f"{name} must be at least {prop.hard_min:,.9g}, not {number:,}")
+    if number > prop.hard_max + slack * abs(prop.hard_max):
+        raise ValueError(f"{name} must be at most {prop.hard_max:,.9g}, not {number:,}")
+    return number

@@ -1,0 +1,1 @@
+"""How a crater set looks: its maps and its light."""

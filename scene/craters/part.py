@@ -1,0 +1,5 @@
+"""What crater sets register and listen to."""
+
+from ..part import Part
+
+PART = Part()

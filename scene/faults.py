@@ -1,0 +1,27 @@
+"""Faults in work that nobody called and so nobody can be raised at: redraws and idle jobs."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_messages: dict[str, str] = {}
+
+
+@contextmanager
+def recorded(source: str) -> Iterator[None]:
+    """Keep a failure for the panel, and print its traceback the first time only."""
+    try:
+        yield
+    except Exception as error:
+        message = str(error) or type(error).__name__
+        if _messages.get(source) != message:
+            _messages[source] = message
+            traceback.print_exception(error)
+
+
+def messages() -> list[str]:
+    return [f"{source}: {message}" for source, message in _messages.items()]
+
+
+def forget() -> None:
+    _messages.clear()

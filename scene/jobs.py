@@ -1,0 +1,80 @@
+"""Work that waits for an edit to end, and then runs in slices between redraws."""
+
+import time
+from collections.abc import Callable, Generator, Hashable
+from dataclasses import dataclass
+
+from . import faults
+
+# A job may be a generator, which hands the interface a turn at each `yield`. It is closed if it
+# is superseded, so its `finally` blocks must clean up.
+Steps = Generator[None, None, None]
+Work = Callable[[], Steps | None]
+
+
+@dataclass
+class _Job:
+    label: str
+    work: Work
+    steps: Steps | None = None
+
+
+_jobs: dict[Hashable, _Job] = {}
+_running: set[Hashable] = set()
+# Lets the lifecycle start its timer.
+on_request: list[Callable[[], None]] = []
+
+
+def request(key: Hashable, label: str, work: Work) -> None:
+    """Do `work` once the user pauses. It replaces the job with the same key, even a started one.
+
+    A request that a job's own step sets off is dropped.
+    """
+    if key in _running:
+        return
+    cancel(key)
+    _jobs[key] = _Job(label, work)
+    for listener in on_request:
+        listener()
+
+
+def cancel(key: Hashable) -> None:
+    if key not in _running and (job := _jobs.pop(key, None)) and job.steps:
+        job.steps.close()
+
+
+def is_pending(key: Hashable) -> bool:
+    return key in _jobs
+
+
+def advance(seconds: float) -> bool:
+    """Work for about this long, and say whether any work is left."""
+    deadline = time.perf_counter() + seconds
+    while not _running and _jobs and time.perf_counter() < deadline:
+        key, job = next(iter(_jobs.items()))
+        with faults.recorded(job.label):
+            _step(key, job)
+    return bool(_jobs)
+
+
+def finish() -> None:
+    """Do all the waiting work now: before a save or a picture, or where no timer runs."""
+    advance(float("inf"))
+
+
+def forget() -> None:
+    for key in list(_jobs):
+        cancel(key)
+
+
+def _step(key: Hashable, job: _Job) -> None:
+    finished = True
+    _running.add(key)
+    try:
+        job.steps = job.steps or job.work()
+        if job.steps:
+            finished = next(job.steps, True) is True
+    finally:
+        _running.discard(key)
+        if finished:
+            del _jobs[key]

@@ -1,0 +1,5 @@
+"""What mirrors register and listen to."""
+
+from ..part import Part
+
+PART = Part()

@@ -1,0 +1,5 @@
+"""What the orbit rig registers and listens to."""
+
+from ..part import Part
+
+PART = Part()

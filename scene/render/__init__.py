@@ -1,0 +1,1 @@
+"""Native data that carries mirrors and craters into EEVEE and Cycles."""

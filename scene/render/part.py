@@ -1,0 +1,5 @@
+"""What the render data listens to."""
+
+from ..part import Part
+
+PART = Part()

@@ -1,0 +1,1 @@
+"""Scenes, pictures and windows for the tests and benchmarks."""

@@ -1,0 +1,1 @@
+"""Draw handlers, passes and GPU caches. They read Blender's data and never write it."""

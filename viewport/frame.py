@@ -1,0 +1,32 @@
+"""All that a pass needs to know of the picture it draws into."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+
+from bpy.types import Depsgraph, Scene, SpaceView3D, ViewLayer
+from gpu.types import GPUFrameBuffer, GPUUniformBuf
+
+from ..core.arrays import Floats
+from ..core.view import View
+from . import gpu_data
+
+
+@dataclass(frozen=True)
+class Frame:
+    # The same from redraw to redraw of one viewport region. Passes key their buffers by it.
+    viewport: Hashable
+    scene: Scene
+    view_layer: ViewLayer
+    depsgraph: Depsgraph
+    space: SpaceView3D
+    view: View
+    # Linear colour and depth of `view.size` pixels, with the scene already in it.
+    framebuffer: GPUFrameBuffer
+    # In a reflection: the world plane (normal, offset) whose negative side is not drawn.
+    clip_plane: Floats | None = None
+
+    @cached_property
+    def view_buffer(self) -> GPUUniformBuf:
+        """The `view` block of view.glsl."""
+        return gpu_data.uniform_buffer(self.view.uniform_block())

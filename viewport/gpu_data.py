@@ -1,0 +1,62 @@
+"""Moves NumPy arrays to and from the GPU."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, cast
+
+import gpu
+import numpy as np
+from gpu.types import Buffer, GPUFrameBuffer, GPUOffScreen, GPUTexture, GPUUniformBuf
+
+from ..core.arrays import Floats
+
+
+def bound(target: GPUFrameBuffer | GPUOffScreen) -> AbstractContextManager[None]:
+    """Draw into the target for the length of a `with` block. The stubs mistype `bind`."""
+    return cast(Any, target).bind()
+
+
+def uniform_buffer(values: Floats) -> GPUUniformBuf:
+    """Floats that are already laid out as std140."""
+    data: Any = np.ascontiguousarray(values, dtype=np.float32)
+    return GPUUniformBuf(data)
+
+
+def texture(pixels: Floats, texture_format: Any = "RGBA32F") -> GPUTexture:
+    """A texture of pixels (height, width[, channels]), bottom row first."""
+    flat: Any = np.ascontiguousarray(pixels, dtype=np.float32).ravel()
+    height, width = pixels.shape[:2]
+    return GPUTexture((width, height), format=texture_format, data=Buffer("FLOAT", flat.size, flat))
+
+
+def read_colour(framebuffer: GPUFrameBuffer, size: tuple[int, int], slot: int = 0) -> Floats:
+    """A colour attachment as float32 (height, width, 4), bottom row first."""
+    width, height = size
+    pixels: Any = np.empty(height * width * 4, dtype=np.float32)
+    # A flat buffer, because 4.5 reports the strides of any other in reverse.
+    target = Buffer("FLOAT", pixels.size, pixels)
+    with bound(framebuffer):
+        framebuffer.read_color(0, 0, width, height, 4, slot, "FLOAT", data=target)
+    return pixels.reshape(height, width, 4)
+
+
+@contextmanager
+def restored_state() -> Iterator[None]:
+    """Leave the GPU's state as it was found, even after a fault."""
+    state: Any = gpu.state
+    blend, depth_test, depth_mask = (
+        state.blend_get(),
+        state.depth_test_get(),
+        state.depth_mask_get(),
+    )
+    try:
+        yield
+    finally:
+        state.blend_set(blend)
+        state.depth_test_set(depth_test)
+        state.depth_mask_set(depth_mask)
+        # These cannot be read, and Blender leaves them at their defaults.
+        state.face_culling_set("NONE")
+        state.front_facing_set(False)
+        state.clip_distances_set(0)
+        state.color_mask_set(True, True, True, True)

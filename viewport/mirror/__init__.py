@@ -1,0 +1,1 @@
+"""The reflection pre-pass and the mirror's surface."""

@@ -1,0 +1,5 @@
+"""Draws the path of a selected rig's camera."""
+
+from ..scene.part import Part
+
+PART = Part()
