@@ -9,7 +9,8 @@ from pathlib import Path
 
 import bpy
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
+repository = Path(__file__).parents[2]
+sys.path[:0] = [str(repository / folder) for folder in ("tests", "benchmarks", "examples")]
 address, archive = sys.argv[sys.argv.index("--") + 1 :]
 connection = Client(address)
 

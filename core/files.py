@@ -1,0 +1,26 @@
+"""Writing files so that a failure never costs the user the one that was there."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path of the same name in a scratch folder beside `path`.
+
+    If the block succeeds, all that it wrote in that folder moves into `path`'s folder.
+    """
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"cannot write '{path}': its folder does not exist")
+    if path.is_dir():
+        raise IsADirectoryError(f"cannot write '{path}': it is a folder")
+    try:
+        scratch = tempfile.TemporaryDirectory(prefix=".perilune-", dir=path.parent)
+    except OSError as error:
+        raise OSError(f"cannot write '{path}': {error.strerror}") from error
+    with scratch as folder:
+        yield Path(folder) / path.name
+        for written in list(Path(folder).iterdir()):
+            written.replace(path.parent / written.name)
