@@ -1,0 +1,170 @@
+"""Builds shader and geometry node trees from what reads like arithmetic.
+
+    graph = Graph(tree)
+    position = graph.node("InputPosition")
+    graph.node("SetPosition", geometry, Offset=position.unit() * 2)
+
+Sockets are found among those in use, by order or by name. That is the same in every version of
+Blender, whereas their indices and identifiers are not.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+from bpy.types import NodeTree
+
+_PREFIXES = ("GeometryNode", "ShaderNode", "FunctionNode", "Node")
+_COLUMN_WIDTH, _ROW_HEIGHT = 220, 240
+
+
+class Graph:
+    def __init__(self, tree: NodeTree) -> None:
+        self.tree: Any = tree
+        self._input: Any = None
+        self._output: Any = None
+
+    def node(self, kind: str, *inputs: Any, **named: Any) -> "Value":
+        """Add a node and return its first output.
+
+        Keywords in lower case set its properties. Capitalised ones feed its inputs, with an
+        underscore for a space. An input is a `Value`, a constant, or None to leave it alone.
+        """
+        is_shader = self.tree.bl_idname == "ShaderNodeTree"
+        names = (prefix + kind for prefix in _PREFIXES[is_shader:])
+        node = self.tree.nodes.new(next(name for name in names if hasattr(bpy.types, name)))
+        for name, value in named.items():
+            if name.islower():
+                setattr(node, name, value)
+        for socket, value in zip(in_use(node.inputs), inputs, strict=False):
+            self.feed(socket, value)
+        for name, value in named.items():
+            if not name.islower():
+                self.feed(_named(node.inputs, name.replace("_", " ")), value)
+        return Value(self, next(iter(in_use(node.outputs) or node.inputs)))
+
+    def group(self, tree: NodeTree, *inputs: Any, **named: Any) -> "Value":
+        return self.node("Group", *inputs, node_tree=tree, **named)
+
+    def feed(self, socket: Any, value: Any) -> None:
+        if isinstance(value, Value):
+            self.tree.links.new(value.socket, socket)
+        elif socket.type == "VECTOR" and isinstance(value, int | float):
+            socket.default_value = (value,) * 3
+        elif value is not None:
+            socket.default_value = value
+
+    def input(self, name: str, kind: str) -> "Value":
+        """Give the group an input, of a kind such as "Float" or "Geometry"."""
+        self.tree.interface.new_socket(name, in_out="INPUT", socket_type=f"NodeSocket{kind}")
+        self._input = self._input or self.tree.nodes.new("NodeGroupInput")
+        return Value(self, self._input.outputs[name])
+
+    def output(self, name: str, kind: str, value: "Value") -> None:
+        self.tree.interface.new_socket(name, in_out="OUTPUT", socket_type=f"NodeSocket{kind}")
+        self._output = self._output or self.tree.nodes.new("NodeGroupOutput")
+        self.feed(self._output.inputs[name], value)
+
+    def math(self, operation: str, *inputs: Any) -> "Value":
+        return self.node("Math", *inputs, operation=operation)
+
+    def vector_math(self, operation: str, *inputs: Any) -> "Value":
+        return self.node("VectorMath", *inputs, operation=operation)
+
+    def vector(self, x: Any, y: Any, z: Any = 0.0) -> "Value":
+        return self.node("CombineXYZ", x, y, z)
+
+    def smoothstep(self, low: Any, high: Any, value: Any) -> "Value":
+        return self.node("MapRange", value, low, high, interpolation_type="SMOOTHSTEP")
+
+    def arrange(self) -> None:
+        """Put each node in a column to the left of all that it feeds."""
+        links = [(link.from_node.name, link.to_node.name) for link in self.tree.links]
+        columns: Counter[str] = Counter()
+        # Links are made from the inputs onwards, so one sweep backwards settles them.
+        for source, target in reversed(links):
+            columns[source] = max(columns[source], columns[target] + 1)
+        rows: Counter[int] = Counter()
+        for node in self.tree.nodes:
+            column = columns[node.name]
+            node.location = -column * _COLUMN_WIDTH, -rows[column] * _ROW_HEIGHT
+            rows[column] += 1
+
+
+class Value:
+    """An output socket. Arithmetic on it adds nodes; `value["Name"]` is a sibling output."""
+
+    def __init__(self, graph: Graph, socket: Any) -> None:
+        self.graph, self.socket = graph, socket
+
+    def __getitem__(self, name: str) -> "Value":
+        return Value(self.graph, _named(self.socket.node.outputs, name))
+
+    def __add__(self, other: Any) -> "Value":
+        return self._arithmetic("ADD", self, other)
+
+    def __sub__(self, other: Any) -> "Value":
+        return self._arithmetic("SUBTRACT", self, other)
+
+    def __rsub__(self, other: Any) -> "Value":
+        return self._arithmetic("SUBTRACT", other, self)
+
+    def __mul__(self, other: Any) -> "Value":
+        return self._arithmetic("MULTIPLY", self, other)
+
+    def __truediv__(self, other: Any) -> "Value":
+        return self._arithmetic("DIVIDE", self, other)
+
+    def __rtruediv__(self, other: Any) -> "Value":
+        return self._arithmetic("DIVIDE", other, self)
+
+    def __lt__(self, other: Any) -> "Value":
+        return self.graph.math("LESS_THAN", self, other)
+
+    def __gt__(self, other: Any) -> "Value":
+        return self.graph.math("GREATER_THAN", self, other)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def at_least(self, other: Any) -> "Value":
+        return self._arithmetic("MAXIMUM", self, other)
+
+    def at_most(self, other: Any) -> "Value":
+        return self._arithmetic("MINIMUM", self, other)
+
+    def dot(self, other: Any) -> "Value":
+        return self.graph.vector_math("DOT_PRODUCT", self, other)
+
+    def cross(self, other: Any) -> "Value":
+        return self.graph.vector_math("CROSS_PRODUCT", self, other)
+
+    def unit(self) -> "Value":
+        return self.graph.vector_math("NORMALIZE", self)
+
+    def length(self) -> "Value":
+        return self.graph.vector_math("LENGTH", self)
+
+    def xyz(self) -> tuple["Value", "Value", "Value"]:
+        x = self.graph.node("SeparateXYZ", self)
+        return x, x["Y"], x["Z"]
+
+    def _arithmetic(self, operation: str, *operands: Any) -> "Value":
+        if any(_is_vector(operand) for operand in operands):
+            return self.graph.vector_math(operation, *operands)
+        return self.graph.math(operation, *operands)
+
+
+def in_use(sockets: Iterable[Any]) -> list[Any]:
+    return [socket for socket in sockets if not socket.is_unavailable]
+
+
+def _named(sockets: Iterable[Any], name: str) -> Any:
+    return {socket.name: socket for socket in reversed(in_use(sockets))}[name]
+
+
+def _is_vector(operand: Any) -> bool:
+    if isinstance(operand, Value):
+        return operand.socket.type in {"VECTOR", "RGBA"}
+    return isinstance(operand, tuple)
