@@ -1,3 +1,134 @@
-"""Public names."""
+"""Makes and removes mirrors."""
 
-__all__: list[str] = []
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...core import flat
+from ...core.arrays import Bools, Floats, unit
+from .. import arguments, current, roles
+from ..render import mirrors as render
+from . import faces as chosen_faces
+from . import surface
+from .settings import PRESETS, MirrorSettings, settings_of
+
+__all__ = ["Mirror", "mirror"]
+
+_FACES = ("AUTO", "SELECTED", "LARGEST")
+
+
+class Mirror:
+    """An object that reflects. `notes` holds what making it had to tell the user."""
+
+    def __init__(self, obj: Object) -> None:
+        self.object = obj
+        self.notes: list[str] = []
+
+    @property
+    def settings(self) -> Any:
+        return settings_of(self._checked())
+
+    @property
+    def plane(self) -> Floats | None:
+        """(normal, offset) in world space, or None while the mesh has no flat part."""
+        obj, depsgraph = self._checked(), bpy.context.evaluated_depsgraph_get()
+        found = surface.evaluated_surface(obj, depsgraph)
+        matrix = np.array(obj.evaluated_get(depsgraph).matrix_world)
+        return flat.transform_plane(matrix, found.plane) if found else None
+
+    def remove(self) -> None:
+        """Make the object what it was before."""
+        obj = arguments.editable_object("mirror", self._checked())
+        render.remove(obj)
+        chosen_faces.unmark(obj)
+        obj.property_unset("perilune_mirror")
+        roles.unmark(obj)
+        obj.update_tag()
+
+    def _checked(self) -> Object:
+        obj = arguments.existing_object("mirror", self.object)
+        if roles.role_of(obj) != "MIRROR":
+            raise ValueError(f"'{obj.name}' is not a mirror")
+        return obj
+
+
+def mirror(obj: Object, *, faces: str = "AUTO", **settings: Any) -> Mirror:
+    """Make a flat part of a mesh reflect, or change a mirror. Any setting may be a keyword.
+
+    `faces` is "SELECTED", "LARGEST" for the largest flat part, or "AUTO". That takes the selected
+    faces in Edit mode. In Object mode a mirror keeps its faces, and any other mesh goes by its
+    selection only if that is flat and not the whole mesh.
+    """
+    obj = arguments.editable_object("obj", obj, "MESH")
+    values = arguments.checked(MirrorSettings, settings)
+    values = PRESETS.get(values.pop("preset", ""), {}) | values
+    if faces not in _FACES:
+        raise ValueError(f"faces must be one of {', '.join(_FACES)}, not {faces!r}")
+    role = roles.role_of(obj)
+    if role not in (None, "MIRROR"):
+        raise ValueError(f"obj '{obj.name}' is a crater set. Choose its ground")
+
+    if role is None or faces != "AUTO" or obj.mode == "EDIT":
+        bpy.context.evaluated_depsgraph_get()  # brings the object's matrix up to date
+        facing = _facing(obj)
+        chosen = _chosen(obj, faces, facing)
+        if chosen is None:
+            _require_flat_part(obj, facing)
+        roles.mark(obj, "MIRROR")
+        chosen_faces.unmark(obj)
+        if chosen is not None:
+            chosen_faces.mark(obj, chosen)
+        values["facing"] = facing.tolist()
+    arguments.assign(settings_of(obj), values)
+    obj.update_tag()
+    made = Mirror(obj)
+    made.notes = render.sync(obj)
+    return made
+
+
+def _facing(obj: Object) -> Floats:
+    """Up, and failing that towards the viewer, in the object's space."""
+    matrix = np.array(obj.matrix_world)
+    towards = np.array((0.0, -1.0, 0.0))
+    if region_data := getattr(bpy.context.space_data, "region_3d", None):
+        towards = np.array(region_data.view_matrix)[2, :3]
+    elif camera := current.scene().camera:
+        towards = unit(np.array(camera.matrix_world)[:3, 3] - matrix[:3, 3])
+    return unit(unit(matrix[:3, :3].T) @ (towards * 0.3 + (0, 0, 1)))
+
+
+def _chosen(obj: Object, faces: str, facing: Floats) -> Bools | None:
+    """The faces to mark, or None for the largest flat part."""
+    mesh: Any = obj.data
+    if faces == "LARGEST":
+        return None
+    selected = chosen_faces.selected(obj)
+    if faces == "SELECTED" and not selected.any():
+        raise ValueError(f"obj '{obj.name}' has no selected faces")
+    if selected.all() or not selected.any():
+        return None
+    found = surface.find(obj, mesh, facing, selected)
+    if faces == "AUTO" and obj.mode != "EDIT":
+        return selected if found and found.share > 0.999 and mesh.is_editable else None
+    if found is None:
+        raise ValueError(f"the selected faces of '{obj.name}' have no flat part")
+    if not mesh.is_editable:
+        raise ValueError(f"the mesh of '{obj.name}' is linked, so its faces cannot be chosen")
+    return selected
+
+
+def _require_flat_part(obj: Object, facing: Floats) -> None:
+    evaluated = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    try:
+        mesh = evaluated.to_mesh()
+        if not mesh.polygons:
+            raise ValueError(f"obj '{obj.name}' has no faces")
+        if surface.find(obj, mesh, facing) is None:
+            raise ValueError(
+                f"obj '{obj.name}' has no flat part. "
+                "To use a small one, select its faces in Edit mode"
+            )
+    finally:
+        evaluated.to_mesh_clear()

@@ -1,0 +1,52 @@
+"""The user's choice of faces: reading the selection, and keeping it in a face attribute."""
+
+from typing import Any
+
+import bmesh
+import numpy as np
+from bpy.types import Object
+
+from ...core.arrays import Bools
+from .. import roles
+from .settings import settings_of
+
+_NAME = "perilune_mirror"
+
+
+def selected(obj: Object) -> Bools:
+    mesh: Any = obj.data
+    if obj.mode == "EDIT":
+        obj.update_from_editmode()
+    flags = np.empty(len(mesh.polygons), dtype=bool)
+    mesh.polygons.foreach_get("select", flags)
+    return flags
+
+
+def mark(obj: Object, faces: Bools) -> None:
+    mesh: Any = obj.data
+    attribute = mesh.attributes.new(_NAME, "BOOLEAN", "FACE")
+    # Another mirror on the same mesh may have the plain name.
+    name = settings_of(obj).face_attribute = attribute.name
+    if mesh.is_editmode:
+        edited: Any = bmesh.from_edit_mesh(mesh)
+        layer = edited.faces.layers.bool[name]
+        edited.faces.ensure_lookup_table()
+        for index in np.flatnonzero(faces).tolist():
+            edited.faces[index][layer] = True
+        bmesh.update_edit_mesh(mesh)
+    else:
+        attribute.data.foreach_set("value", faces)
+        mesh.update()
+
+
+def unmark(obj: Object) -> None:
+    mesh: Any = obj.data
+    name = settings_of(obj).face_attribute
+    settings_of(obj).face_attribute = ""
+    is_shared = any(
+        other.data == mesh and settings_of(other).face_attribute == name
+        for other in roles.find("MIRROR")
+    )
+    if name and not is_shared and obj.type == "MESH" and mesh.is_editable:
+        if attribute := mesh.attributes.get(name):
+            mesh.attributes.remove(attribute)

@@ -1,0 +1,65 @@
+"""Which faces of a mirror reflect, and in which plane."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Depsgraph, Mesh, Object
+
+from ...core import flat
+from ...core.arrays import Bools, Floats
+from .settings import settings_of
+
+
+@dataclass(frozen=True)
+class Surface:
+    """The reflecting part of a mesh, in its object's space."""
+
+    # (normal, offset) with a unit normal: normal · point + offset is 0 on the plane.
+    plane: Floats
+    # One flag for each polygon of the mesh that was read.
+    faces: Bools
+    # The reflecting triangles, (n, 3, 3).
+    corners: Floats
+    # Their share of the area that was searched.
+    share: float
+
+
+def evaluated_surface(obj: Object, depsgraph: Depsgraph) -> Surface | None:
+    """A mirror's surface after its modifiers, or None while it has no flat part."""
+    evaluated = obj.evaluated_get(depsgraph)
+    try:
+        return surface_of(obj, evaluated.to_mesh())
+    finally:
+        evaluated.to_mesh_clear()
+
+
+def surface_of(obj: Object, mesh: Mesh) -> Surface | None:
+    """A mirror's surface on its original or evaluated mesh, or None while it has no flat part."""
+    settings = settings_of(obj)
+    marks: Any = mesh.attributes.get(settings.face_attribute)
+    chosen = None
+    if marks and marks.domain == "FACE" and marks.data_type == "BOOLEAN":
+        chosen = np.empty(len(marks.data), dtype=bool)
+        marks.data.foreach_get("value", chosen)
+    return find(obj, mesh, np.array(settings.facing), chosen)
+
+
+def find(obj: Object, mesh: Mesh, facing: Floats, among: Bools | None = None) -> Surface | None:
+    """The largest flat part of a mesh, or of some of its faces."""
+    data: Any = mesh
+    positions = np.empty((len(mesh.vertices), 3), dtype=np.float32)
+    triangles = np.empty((len(mesh.loop_triangles), 3), dtype=np.int32)
+    polygons = np.empty(len(triangles), dtype=np.int32)
+    data.vertices.foreach_get("co", positions.ravel())
+    data.loop_triangles.foreach_get("vertices", triangles.ravel())
+    data.loop_triangle_polygons.foreach_get("value", polygons)
+    if among is not None and among.any():
+        triangles, polygons = triangles[among[polygons]], polygons[among[polygons]]
+    corners = positions[triangles]
+    part = flat.largest_flat_part(corners, np.array(obj.matrix_world)[:3, :3], facing)
+    if part is None or part.share < flat.LEAST_SHARE:
+        return None
+    faces = np.zeros(len(mesh.polygons), dtype=bool)
+    faces[polygons[part.triangles]] = True
+    return Surface(part.plane, faces, corners[part.triangles], part.share)
