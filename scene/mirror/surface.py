@@ -1,14 +1,13 @@
 """Which faces of a mirror reflect, and in which plane."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
 
 from ...core import flat
 from ...core.arrays import Bools, Floats
-from .settings import settings_of
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ def evaluated_surface(obj: Object, depsgraph: Depsgraph) -> Surface | None:
 
 def surface_of(obj: Object, mesh: Mesh) -> Surface | None:
     """A mirror's surface on its original or evaluated mesh, or None while it has no flat part."""
-    settings = settings_of(obj)
+    settings = cast(Any, obj).perilune_mirror
     marks: Any = mesh.attributes.get(settings.face_attribute)
     chosen = None
     if marks and marks.domain == "FACE" and marks.data_type == "BOOLEAN":
