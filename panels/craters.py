@@ -1,5 +1,16 @@
 """Panels: craters."""
 
-from ..scene.part import Part
+from bpy.types import Context
 
-PART = Part()
+from ..scene.part import Part
+from .base import SidebarPanel
+
+
+class PERILUNE_PT_craters(SidebarPanel):
+    bl_label = "Craters"
+
+    def draw(self, context: Context) -> None:
+        self.settings_layout().operator("perilune.scatter")
+
+
+PART = Part(classes=(PERILUNE_PT_craters,))

@@ -1,5 +1,6 @@
 """The crater operators to register."""
 
 from ...scene.part import Part
+from .sets import PERILUNE_OT_scatter
 
-PART = Part()
+PART = Part(classes=(PERILUNE_OT_scatter,))

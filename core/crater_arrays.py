@@ -1,0 +1,69 @@
+"""The craters of a set, as arrays in the ground's space."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import Bools, Floats, Ints
+
+MAX_CRATERS = 5_000_000
+# The birth frame of a crater that has always been there. No scene starts before it.
+ALWAYS = -2_000_000.0
+# Ids below this belong to the scatter, and the others to craters that were added.
+FIRST_PLACED_ID = 1 << 30
+
+
+@dataclass(frozen=True)
+class CraterArrays:
+    """One row per crater, the oldest first, in float32 and int32."""
+
+    positions: Floats  # (n, 3)
+    colours: Floats  # (n, 4): spin, azimuth, tilt, wear
+    diameters: Floats
+    ids: Ints
+    births: Floats
+    # Where each sits on the ground: a triangle, and the weights (n, 2) of its last two corners.
+    triangles: Ints
+    weights: Floats
+
+    @classmethod
+    def blank(cls, count: int = 0) -> "CraterArrays":
+        def zeros(*shape: int, dtype: type = np.float32) -> Any:
+            return np.zeros((count, *shape), dtype=dtype)
+
+        births = np.full(count, ALWAYS, dtype=np.float32)
+        ids, triangles = zeros(dtype=np.int32), zeros(dtype=np.int32)
+        return cls(zeros(3), zeros(4), zeros(), ids, births, triangles, zeros(2))
+
+    @classmethod
+    def joined(cls, parts: Sequence["CraterArrays"]) -> "CraterArrays":
+        parts = [part for part in parts if len(part)] or [cls.blank()]
+        if len(parts) == 1:
+            return parts[0]
+        return cls(*map(np.concatenate, zip(*(part.columns() for part in parts), strict=True)))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, rows: slice | Ints | Bools) -> "CraterArrays":
+        if isinstance(rows, slice):
+            return CraterArrays(*(column[rows] for column in self.columns()))
+        indices = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
+        return CraterArrays(*(column.take(indices, axis=0) for column in self.columns()))
+
+    def columns(self) -> Iterator[NDArray[Any]]:
+        return (getattr(self, field.name) for field in fields(self))
+
+    @property
+    def is_placed(self) -> Bools:
+        return self.ids >= FIRST_PLACED_ID
+
+
+def refuse_too_many(count: float, name: str) -> None:
+    if count > MAX_CRATERS:
+        raise ValueError(
+            f"{name} would make {count:,.0f} craters, and a set holds at most {MAX_CRATERS:,}"
+        )

@@ -1,0 +1,104 @@
+"""A ground's triangles, and points on them."""
+
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Floats, Ints, unit
+
+# Rows worked on at a time, so that the temporaries stay in the processor's cache.
+CHUNK = 1 << 14
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """A triangulated mesh in its object's space.
+
+    A point on it is a triangle's index, and the weights of that triangle's last two corners.
+    """
+
+    positions: Floats  # (vertices, 3)
+    corner_vertices: Ints  # the vertex of each face corner
+    corners: Ints  # (triangles, 3) face corners
+    # Shading normals. There are none where all faces are flat.
+    normals: Floats | None = None
+    normals_by_corner: bool = False
+
+    @cached_property
+    def triangles(self) -> Ints:
+        """(triangles, 3) vertices."""
+        return self.corner_vertices.take(self.corners)
+
+    @cached_property
+    def areas(self) -> Floats:
+        return triangle_areas(self.positions, self.triangles)
+
+    @cached_property
+    def topology(self) -> int:
+        """A checksum that stays the same for as long as points on the surface stay valid."""
+        return zlib.crc32(self.corner_vertices.data, len(self.corners)) >> 1
+
+    @cached_property
+    def shape(self) -> int:
+        """A checksum that also changes when a vertex moves, or the shading turns flat or smooth."""
+        start = self.topology + (self.normals is None) + 2 * self.normals_by_corner
+        return zlib.crc32(self.positions.data, start) >> 1
+
+    def at(self, triangles: Ints, weights: Floats) -> tuple[Floats, Floats]:
+        """Positions and shading normals of points. The normals are not of unit length."""
+        vertices = self.triangles.take(triangles, axis=0)
+        origin, first, second = _edges(self.positions, vertices)
+        u, v = np.ascontiguousarray(weights.T)
+        points = origin + first * u + second * v
+        if self.normals is None:
+            # Scaled, or the normal of a tiny triangle would vanish when it is squared.
+            normals = _cross(first, second)
+            return points.T, (normals / (np.abs(normals).max(axis=0, initial=1e-37))).T
+        rows = self.corners.take(triangles, axis=0) if self.normals_by_corner else vertices
+        origin, first, second = _edges(self.normals, rows)
+        return points.T, (origin + first * u + second * v).T
+
+    def corner_normals(self) -> Floats:
+        """Shading normals (triangles, 3, 3) at every triangle's corners."""
+        if self.normals is not None:
+            return self.normals[self.corners if self.normals_by_corner else self.triangles]
+        flat = _cross(*_edges(self.positions.astype(np.float64), self.triangles)[1:]).T
+        return np.repeat(unit(flat).astype(np.float32)[:, None], 3, axis=1)
+
+    def weights_of(self, triangles: Ints, points: Floats) -> Floats:
+        """The weights of points that lie on these triangles."""
+        edges = _edges(self.positions, self.triangles[triangles])
+        origin, first, second = (rows.astype(np.float64) for rows in edges)
+        normal, offset = _cross(first, second), points.T - origin
+        parts = [(_cross(*pair) * normal).sum(0) for pair in ((offset, second), (first, offset))]
+        return (np.array(parts) / np.maximum((normal * normal).sum(0), 1e-300)).T.astype(np.float32)
+
+
+def interpolate(values: Floats, rows: Ints, weights: Floats) -> Floats:
+    """`values` (m, k), blended between the three `rows` (n, 3) of each point."""
+    origin, first, second = _edges(values, rows)
+    return (origin + first * weights[:, 0] + second * weights[:, 1]).T
+
+
+def triangle_areas(positions: Floats, triangles: Ints) -> Floats:
+    areas = np.empty(len(triangles))
+    for start in range(0, len(triangles), CHUNK):
+        normals = _cross(*_edges(positions, triangles[start : start + CHUNK])[1:]).astype(float)
+        areas[start : start + CHUNK] = np.sqrt(np.einsum("ij,ij->j", normals, normals)) / 2
+    return areas
+
+
+def _edges(values: Floats, rows: Ints) -> tuple[Floats, Floats, Floats]:
+    """The first corner's value, and the steps to the other two, with one row per component."""
+    origin, first, second = values.take(rows.T, axis=0).transpose(0, 2, 1).copy()
+    first -= origin
+    second -= origin
+    return origin, first, second
+
+
+def _cross(a: Floats, b: Floats) -> Floats:
+    return np.array(
+        [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
+    )

@@ -1,0 +1,189 @@
+"""The craters in a set's mesh: one vertex each, with point attributes."""
+
+import itertools
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, cast
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...core.arrays import Floats
+from ...core.crater_arrays import CraterArrays
+from .. import current, roles
+from ..render import craters as render
+
+ORIENTATION = "orientation"
+# The name, type and member of the attribute that holds each column of `CraterArrays`.
+_ATTRIBUTES = (
+    ("position", "FLOAT_VECTOR", "vector"),
+    (ORIENTATION, "FLOAT_COLOR", "color"),
+    ("diameter", "FLOAT", "value"),
+    ("crater_id", "INT", "value"),
+    ("birth", "FLOAT", "value"),
+    ("seat_triangle", "INT", "value"),
+    ("seat_weights", "FLOAT2", "vector"),
+)
+# Up to this many craters are quicker to write one by one than by rewriting the set.
+_FEW = 256
+
+_epochs = itertools.count()
+
+
+class Revision(NamedTuple):
+    """Equal revisions mean equal craters. Within an epoch, craters have only been appended."""
+
+    epoch: int
+    length: int
+
+
+@dataclass
+class _History:
+    # The craters as last read or written, followed by those appended since.
+    pieces: list[CraterArrays] = field(default_factory=list)
+    epoch: int = field(default_factory=lambda: next(_epochs))
+
+
+_histories: dict[int, _History] = {}
+_writing: set[int] = set()
+
+
+def ground_of(obj: Object) -> Object | None:
+    """The set's ground, unless that has been deleted or the set taken off it."""
+    return obj.parent if obj.parent and obj.parent.type == "MESH" else None
+
+
+def sets_on(ground: Object) -> list[Object]:
+    return [obj for obj in roles.cached("CRATERS", current.scene()) if obj.parent == ground]
+
+
+def set_for(obj: Object | None) -> Object | None:
+    """The set that panels and buttons act on: the object itself, or the last set on it."""
+    if obj is None or roles.role_of(obj) == "CRATERS":
+        return obj
+    return next(reversed(sets_on(obj)), None)
+
+
+def settings_of(obj: Object) -> Any:
+    return cast(Any, obj).perilune_craters
+
+
+def matrix_of(obj: Object) -> Floats:
+    return np.array(obj.matrix_world, dtype=np.float64)
+
+
+def count(obj: Object) -> int:
+    return len(_mesh(obj).vertices)
+
+
+def revision(obj: Object) -> Revision:
+    return Revision(_history(obj).epoch, count(obj))
+
+
+def read(obj: Object) -> CraterArrays:
+    """All the craters. In Edit mode, where a mesh has no arrays, they are those from before it."""
+    mesh, history = _mesh(obj), _history(obj)
+    if mesh.is_editmode:
+        return CraterArrays.joined(history.pieces)
+    craters = CraterArrays.blank(count(obj))
+    for (name, kind, member), column in zip(_ATTRIBUTES, craters.columns(), strict=True):
+        if attribute := _attribute(mesh, name, kind):
+            attribute.data.foreach_get(member, column.ravel())
+    history.pieces = [craters]
+    return craters
+
+
+def read_since(obj: Object, start: int) -> CraterArrays:
+    """The craters appended since a revision of this epoch had `start` of them."""
+    wanted, tail = count(obj) - start, list[CraterArrays]()
+    for piece in reversed(_history(obj).pieces):
+        if wanted <= 0:
+            break
+        tail.append(piece[-wanted:])
+        wanted -= len(piece)
+    return CraterArrays.joined(tail[::-1]) if wanted <= 0 else read(obj)[start:]
+
+
+def write(obj: Object, craters: CraterArrays) -> None:
+    _write_all(obj, craters)
+    _histories[_mesh(obj).session_uid] = _History([craters])
+    _announce(obj)
+
+
+def append(obj: Object, craters: CraterArrays) -> None:
+    bpy.context.evaluated_depsgraph_get()  # so that a user's edit is not taken for part of ours
+    mesh, start = _mesh(obj), count(obj)
+    if len(craters) > _FEW:
+        _write_all(obj, CraterArrays.joined([read(obj), craters]))
+    else:
+        mesh.vertices.add(len(craters))
+        for (name, kind, member), column in zip(_ATTRIBUTES, craters.columns(), strict=True):
+            data = _ensured(mesh, name, kind).data
+            for index, value in enumerate(column.tolist(), start):
+                setattr(data[index], member, value)
+    _history(obj).pieces.append(craters)
+    _announce(obj)
+
+
+def notice_edit(obj: Object) -> bool:
+    """Take note that the set's mesh has changed, and say whether that was someone else's doing."""
+    uid = _mesh(obj).session_uid
+    if uid in _writing:
+        return False
+    _histories[uid] = _History(_history(obj).pieces if _mesh(obj).is_editmode else [])
+    return True
+
+
+def forget() -> None:
+    _histories.clear()
+
+
+def _mesh(obj: Object) -> Any:
+    return (obj.original or obj).data
+
+
+def _history(obj: Object) -> _History:
+    uid = _mesh(obj).session_uid
+    if uid not in _histories:
+        for gone in _histories.keys() - {mesh.session_uid for mesh in bpy.data.meshes}:
+            del _histories[gone]
+        _histories[uid] = _History()
+    return _histories[uid]
+
+
+def _attribute(mesh: Any, name: str, kind: str) -> Any:
+    found = mesh.attributes.get(name)
+    return found if found and (found.data_type, found.domain) == (kind, "POINT") else None
+
+
+def _ensured(mesh: Any, name: str, kind: str) -> Any:
+    if found := _attribute(mesh, name, kind):
+        return found
+    if name in mesh.attributes:
+        mesh.attributes.remove(mesh.attributes[name])
+    return mesh.attributes.new(name, kind, "POINT")
+
+
+def _write_all(obj: Object, craters: CraterArrays) -> None:
+    mesh = _mesh(obj)
+    if len(craters) < count(obj):
+        mesh.clear_geometry()
+    if len(craters) > count(obj):
+        mesh.vertices.add(len(craters) - count(obj))
+    for (name, kind, member), column in zip(_ATTRIBUTES, craters.columns(), strict=True):
+        if len(craters) or name != "position":
+            _ensured(mesh, name, kind).data.foreach_set(member, column.ravel())
+
+
+def _announce(obj: Object) -> None:
+    """Have the change evaluated now, while it is known to be ours."""
+    mesh = _mesh(obj)
+    _writing.add(mesh.session_uid)
+    try:
+        if mesh.attributes.default_color_name != ORIENTATION:
+            mesh.attributes.default_color_name = mesh.attributes.active_color_name = ORIENTATION
+        mesh.update()
+        render.sync(obj)
+        bpy.context.evaluated_depsgraph_get()
+    finally:
+        _writing.discard(mesh.session_uid)
