@@ -9,6 +9,11 @@ def draw(frame: Frame) -> None:
     """Draw into the frame's buffer, which is bound."""
 
 
+def signature(frame: Frame) -> Hashable:
+    """Changes whenever the craters would look different from the same view."""
+    return None
+
+
 def close_viewport(viewport: Hashable) -> None:
     """Free the buffers of a viewport that is gone."""
 
