@@ -6,6 +6,7 @@ import bpy
 
 from .lifecycle import Lifecycle
 from .operators import bake as bake_operators
+from .operators import command_line, playblast
 from .operators import gltf as gltf_operators
 from .operators import mirror as mirror_operators
 from .operators.craters import part as crater_operators
@@ -13,6 +14,7 @@ from .operators.orbit import part as orbit_operators
 from .panels import bake as bake_panels
 from .panels import crater_look as crater_look_panels
 from .panels import craters as crater_panels
+from .panels import general as general_panels
 from .panels import mirror as mirror_panels
 from .panels import orbit as orbit_panels
 from .panels import render as render_panels
@@ -38,12 +40,15 @@ _PARTS = (
     crater_operators.PART,
     bake_operators.PART,
     gltf_operators.PART,
+    playblast.PART,
+    command_line.PART,
     orbit_panels.PART,
     mirror_panels.PART,
     crater_panels.PART,
     crater_look_panels.PART,
     render_panels.PART,
     bake_panels.PART,
+    general_panels.PART,
 )
 
 _undo = ExitStack()

@@ -47,10 +47,12 @@ class Lifecycle:
     def _edited(self, scene: Scene, depsgraph: Depsgraph) -> None:
         if depsgraph.mode != "VIEWPORT":
             return
+        # The parts also hear of the edit that deletes the last of our objects.
+        has_ours = bool(roles.marked(scene))
         if depsgraph.id_type_updated("COLLECTION"):
             roles.forget()
+            has_ours = bool(roles.marked(scene)) or has_ours
         inboxes = changes.inboxes(scene)
-        has_ours = bool(roles.marked(scene))
         if not (inboxes or has_ours):
             return
         edits = changes.read(depsgraph)

@@ -1,5 +1,7 @@
 """What all our operators share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from bpy.types import Context, Object, Operator
@@ -28,13 +30,18 @@ class Action(Operator):
         return not message
 
     def execute(self, context: Context) -> set[Any]:
-        try:
+        with self.reporting_refusal():
             self.run(context)
+            return {"FINISHED"}
+        return {"CANCELLED"}
+
+    @contextmanager
+    def reporting_refusal(self) -> Iterator[None]:
+        try:
+            yield
         except (ValueError, TypeError, OSError) as error:
             message = str(error)
             self.report({"ERROR"}, message[:1].upper() + message[1:])
-            return {"CANCELLED"}
-        return {"FINISHED"}
 
 
 def active_object(context: Context) -> Object:

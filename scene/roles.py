@@ -48,9 +48,13 @@ def role_of(obj: Object | None) -> Role | None:
     return None if role == "NONE" else role
 
 
+def newer_message(name: str) -> str:
+    return f"'{name}' was saved by a newer Perilune and is left as it is. Update Perilune"
+
+
 def refuse_newer(obj: Object) -> None:
     if is_newer(obj):
-        raise ValueError(f"'{obj.name}' was saved by a newer Perilune. Update Perilune to use it")
+        raise ValueError(newer_message(obj.name))
 
 
 def find(role: Role, scene: Scene | None = None) -> list[Object]:

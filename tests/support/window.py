@@ -21,6 +21,9 @@ import scratch_profile
 from support import pictures, scenes
 
 PATIENCE = 600
+_FAULT = re.compile("traceback|error|warning|crash", re.IGNORECASE)
+# The redraw timer reports as a warning, and a container has no list of mounts.
+_HARMLESS = re.compile("Draw region and swap|list of mounted file-systems")
 
 
 def blender_command():
@@ -45,7 +48,7 @@ class Window:
             stderr=subprocess.DEVNULL,
             text=True,
         )
-        self._environment = scratch_profile.CLEAN_ENVIRONMENT | {
+        self.environment = scratch_profile.CLEAN_ENVIRONMENT | {
             "DISPLAY": f":{self._screen.stdout.readline().strip()}",
             "BLENDER_USER_RESOURCES": str(self._folder / "profile"),
             # Another Mesa than the wheel's, which must not share its cache.
@@ -61,7 +64,7 @@ class Window:
             command += ["--python-use-system-env", "-p", "0", "0", *map(str, size), "--python"]
             command += [Path(__file__).with_name("window_server.py"), "--", address, archive]
             self._blender = subprocess.Popen(
-                command, env=self._environment, stdout=console, stderr=console
+                command, env=self.environment, stdout=console, stderr=console
             )
             self._connection = Connection(listener.accept()[0].detach())
         self.reset()
@@ -117,7 +120,7 @@ class Window:
         self._read_up_to = len(self._console.read_text())
 
     def xdotool(self, *arguments):
-        subprocess.run(["xdotool", *map(str, arguments)], env=self._environment, check=True)
+        subprocess.run(["xdotool", *map(str, arguments)], env=self.environment, check=True)
         self.settle()
 
     def move(self, x, y):
@@ -136,11 +139,11 @@ class Window:
 
     def complaints(self):
         """The console's lines that tell of a fault."""
-        pattern = re.compile(r"traceback|error|warning(?!: \d+ . Draw)|crash", re.IGNORECASE)
-        return [line for line in self.console().splitlines() if pattern.search(line)]
+        lines = self.console().splitlines()
+        return [line for line in lines if _FAULT.search(line) and not _HARMLESS.search(line)]
 
     def _photograph(self):
-        return pictures.from_image(ImageGrab.grab(xdisplay=self._environment["DISPLAY"]))
+        return pictures.from_image(ImageGrab.grab(xdisplay=self.environment["DISPLAY"]))
 
     def _call(self, function, arguments, hold):
         sources, modules, values = {}, {}, {}

@@ -1,0 +1,66 @@
+"""Writes pictures and videos through Blender's own writers."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..core.arrays import Floats
+from ..scene import current
+
+IMAGE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
+# container, codec
+VIDEO_FORMATS = {
+    ".mp4": ("MPEG4", "H264"),
+    ".mov": ("QUICKTIME", "H264"),
+    ".mkv": ("MKV", "H264"),
+    ".webm": ("WEBM", "WEBM"),
+}
+
+
+def write_image(pixels: Floats, path: Path) -> None:
+    """Save display colours (height, width, 4), in the format that the suffix names."""
+    height, width = pixels.shape[:2]
+    image: Any = bpy.data.images.new("Perilune", width, height)
+    try:
+        image.pixels.foreach_set(pixels.ravel())
+        image.file_format = IMAGE_FORMATS[path.suffix.lower()]
+        image.save(filepath=str(path), quality=92 if image.file_format == "JPEG" else 15)
+    except RuntimeError as error:
+        raise OSError(f"cannot write '{path.name}': {error}") from error
+    finally:
+        bpy.data.images.remove(image)
+
+
+def write_video(frames: Sequence[Path], size: tuple[int, int], path: Path) -> None:
+    """Encode pictures from one folder at the current scene's frame rate, in a scene of its own."""
+    rate = current.scene().render
+    had_result = any(image.type == "RENDER_RESULT" for image in bpy.data.images)
+    scene: Any = bpy.data.scenes.new("Perilune")
+    try:
+        strip = scene.sequence_editor_create().strips.new_image("Frames", str(frames[0]), 1, 1)
+        for frame in frames[1:]:
+            strip.elements.append(frame.name)
+        scene.frame_start, scene.frame_end = 1, len(frames)
+        scene.view_settings.view_transform = "Standard"
+        render = scene.render
+        render.fps, render.fps_base = rate.fps, rate.fps_base
+        render.resolution_x, render.resolution_y = size
+        render.dither_intensity = 0
+        if hasattr(render.image_settings, "media_type"):
+            render.image_settings.media_type = "VIDEO"
+        render.image_settings.file_format = "FFMPEG"
+        render.ffmpeg.format, render.ffmpeg.codec = VIDEO_FORMATS[path.suffix.lower()]
+        render.ffmpeg.constant_rate_factor = "HIGH"
+        # Blender reads # and {} in a path as templates, so the user's name is given afterwards.
+        encoded = frames[0].with_name(f"video{path.suffix.lower()}")
+        render.filepath = str(encoded)
+        bpy.ops.render.render(animation=True, scene=scene.name)
+        shutil.move(encoded, path)
+    except RuntimeError as error:
+        raise OSError(f"cannot write '{path.name}': {error}") from error
+    finally:
+        results = [image for image in bpy.data.images if image.type == "RENDER_RESULT"]
+        bpy.data.batch_remove([scene, *([] if had_result else results)])

@@ -1,0 +1,125 @@
+"""A frame range, as the viewport shows it, written as images or a video."""
+
+import os
+import re
+import tempfile
+from collections.abc import Generator
+from contextlib import closing
+from numbers import Integral
+from pathlib import Path
+
+import bpy
+from bpy.types import Object
+
+from ..core.arrays import Floats
+from ..core.files import replacing
+from ..scene import current
+from . import movie
+from .capture import capture, checked_camera, checked_size
+
+_LAST_FRAME = 1_048_574  # Blender's own limit
+
+
+class Playblast:
+    """A playblast that is written a frame at a time, for callers that show progress."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        start: int | None = None,
+        end: int | None = None,
+        camera: Object | None = None,
+        size: tuple[int, int] | None = None,
+    ) -> None:
+        scene = current.scene()
+        if not isinstance(path, str | os.PathLike):
+            raise TypeError(f"path must be a file path, not {type(path).__name__}")
+        self._path = Path(bpy.path.abspath(os.fspath(path))).absolute()
+        suffixes = [*movie.VIDEO_FORMATS, *movie.IMAGE_FORMATS]
+        if self._path.suffix.lower() not in suffixes:
+            raise ValueError(f"path must end in one of {', '.join(suffixes)}")
+        first = _checked_frame("start", scene.frame_start if start is None else start)
+        last = _checked_frame("end", scene.frame_end if end is None else end)
+        if last < first:
+            raise ValueError(f"end ({last}) comes before start ({first})")
+        self.frames = range(first, last + 1)
+        checked_camera(camera)
+        self._camera = camera
+        self._size = checked_size(size)
+        self.written: list[Path] = []
+
+    def steps(self) -> Generator[int, None, None]:
+        """Yield each frame's number once it is done. Closing the generator stops the playblast."""
+        if self._path.suffix.lower() in movie.VIDEO_FORMATS:
+            return self._video_steps()
+        return self._image_steps()
+
+    def _image_steps(self) -> Generator[int, None, None]:
+        with closing(self._pictures(self._size)) as pictures:
+            for frame, pixels in pictures:
+                path = _numbered(self._path, frame)
+                with replacing(path) as scratch:
+                    movie.write_image(pixels, scratch)
+                self.written.append(path)
+                yield frame
+
+    def _video_steps(self) -> Generator[int, None, None]:
+        width, height = (side + side % 2 for side in self._size)  # H.264 takes even sides only
+        with (
+            replacing(self._path) as scratch,
+            tempfile.TemporaryDirectory() as folder,
+            closing(self._pictures((width, height))) as pictures,
+        ):
+            paths = []
+            for frame, pixels in pictures:
+                paths.append(Path(folder) / f"{frame}.png")
+                movie.write_image(pixels, paths[-1])
+                yield frame
+            movie.write_video(paths, (width, height), scratch)
+        self.written.append(self._path)
+
+    def _pictures(self, size: tuple[int, int]) -> Generator[tuple[int, Floats], None, None]:
+        scene = current.scene()
+        frame_before, subframe, camera = scene.frame_current, scene.frame_subframe, scene.camera
+        try:
+            for frame in self.frames:
+                scene.frame_set(frame)
+                yield frame, capture(camera=self._camera, size=size)
+        finally:
+            scene.frame_set(frame_before, subframe=subframe)
+            if scene.camera != camera:  # a marker switched it
+                scene.camera = camera
+
+
+def playblast(
+    path: str | os.PathLike[str],
+    *,
+    start: int | None = None,
+    end: int | None = None,
+    camera: Object | None = None,
+    size: tuple[int, int] | None = None,
+) -> list[Path]:
+    """Write frames `start` to `end` as `capture` draws them, and return the files.
+
+    The suffix picks the format: .mp4, .mov, .mkv or .webm for a video; .png or .jpg for images,
+    numbered at the name's last run of # or else at its end. The range, camera and size default to
+    the scene's.
+    """
+    job = Playblast(path, start=start, end=end, camera=camera, size=size)
+    for _ in job.steps():
+        pass
+    return job.written
+
+
+def _checked_frame(name: str, frame: object) -> int:
+    if not isinstance(frame, Integral):
+        raise TypeError(f"{name} must be a whole frame number")
+    if abs(int(frame)) > _LAST_FRAME:
+        raise ValueError(f"{name} must be within {_LAST_FRAME:,} frames of 0")
+    return int(frame)
+
+
+def _numbered(path: Path, frame: int) -> Path:
+    stem = path.stem if "#" in path.stem else f"{path.stem}####"
+    return path.with_stem(re.sub(r"#+(?=[^#]*$)", lambda run: f"{frame:0{len(run[0])}}", stem))
