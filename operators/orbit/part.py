@@ -1,5 +1,6 @@
 """The orbit operators to register."""
 
 from ...scene.part import Part
+from .add import AddOrbit
 
-PART = Part()
+PART = Part(classes=(AddOrbit,))

@@ -1,5 +1,12 @@
 """What the orbit rig registers and listens to."""
 
-from ..part import Part
+from bpy.props import PointerProperty
+from bpy.types import Object
 
-PART = Part()
+from ..part import Part
+from .settings import OrbitMember, OrbitSettings
+
+PART = Part(
+    classes=(OrbitMember, OrbitSettings),
+    properties=((Object, "perilune_orbit", PointerProperty(type=OrbitSettings)),),
+)

@@ -1,3 +1,139 @@
 """Public names."""
 
-__all__: list[str] = []
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+from bpy.types import Collection, Object, Scene
+
+from .. import arguments, current, roles
+from . import controls, fitting, subject, upkeep, wiring
+from .settings import OrbitSettings
+
+__all__ = ["Rig", "orbit"]
+
+
+class Rig:
+    """An orbit camera. All its state is on the camera object."""
+
+    def __init__(self, camera: Object) -> None:
+        if roles.role_of(arguments.existing_object("camera", camera)) != "ORBIT":
+            raise ValueError(f"camera '{camera.name}' is not an orbit camera")
+        self.camera = camera
+
+    @property
+    def settings(self) -> Any:
+        return controls.settings_of(self.camera)
+
+    def update(self) -> None:
+        """Solve the shot now, where an edit would have it solved a moment later."""
+        upkeep.update(self._editable())
+        current.view_layer().update()
+
+    def fit(self, *, from_all_sides: bool = False) -> float:
+        """Set the distance at which the subject stays in the picture over the whole shot."""
+        camera = self._tracking()
+        upkeep.update(camera)
+        scene = upkeep.scene_of(camera)
+        self.settings.distance = fitting.distance(camera, scene, from_all_sides=from_all_sides)
+        self.update()
+        return self.settings.distance
+
+    def remove(self) -> None:
+        """Delete the camera and all that was made for it."""
+        camera = self._editable()
+        for scene in bpy.data.scenes:
+            if scene.camera == camera:
+                scene.camera = None
+        _delete(camera)
+
+    def _editable(self) -> Object:
+        return arguments.editable_object("camera", self.camera)
+
+    def _tracking(self) -> Object:
+        if not wiring.anchors(self._editable()):
+            raise ValueError(f"camera '{self.camera.name}' has no target")
+        return self.camera
+
+
+def orbit(target: Object | Collection | Iterable[Object], **settings: Any) -> Rig:
+    """Add a camera that orbits an object, a bone or a group, and make it the scene's camera.
+
+    Each keyword is a setting of the same name. Without `distance`, the subject is framed.
+    """
+    scene = current.scene()
+    values = {"frame_start": scene.frame_start, "frame_end": scene.frame_end}
+    values |= arguments.checked(OrbitSettings, settings)
+    first, *others = _targets(target, scene)
+    values["target"] = first
+    if isinstance(target, Collection):
+        values["group"], others = target, []
+    _check(values, scene)
+
+    camera = bpy.data.objects.new("Orbit Camera", bpy.data.cameras.new("Orbit Camera"))
+    try:
+        scene.collection.objects.link(camera)
+        roles.mark(camera, "ORBIT")
+        rig = Rig(camera)
+        arguments.assign(rig.settings, values)
+        for obj in others:
+            rig.settings.members.add().object = obj
+        upkeep.changed(camera)
+        if "distance" in values:
+            rig.update()
+        else:
+            rig.fit(from_all_sides=True)
+    except BaseException:
+        _delete(camera)
+        raise
+    # The stack overrides this pose. The camera falls back on it if its target is lost.
+    camera.matrix_basis = camera.matrix_world
+    camera.lock_location = camera.lock_rotation = camera.lock_scale = (True, True, True)
+    data: Any = camera.data
+    data.display_size = rig.settings.distance / 10
+    scene.camera = camera
+    return rig
+
+
+def _targets(target: Any, scene: Scene) -> list[Object]:
+    if isinstance(target, Collection):
+        objects = [obj for obj in target.all_objects if not roles.role_of(obj)]
+        objects.sort(key=lambda obj: not subject.has_shape(obj))
+    else:
+        objects = list(target) if isinstance(target, list | tuple) else [target]
+    if not objects:
+        raise ValueError("target has no objects in it")
+    return [_in_scene("target", obj, scene) for obj in objects]
+
+
+def _in_scene(name: str, value: Any, scene: Scene) -> Object:
+    obj = arguments.existing_object(name, value)
+    if scene not in obj.users_scene:
+        raise ValueError(f"{name} '{obj.name}' is not in the scene")
+    return obj
+
+
+def _check(values: dict[str, Any], scene: Scene) -> None:
+    if not scene.is_editable:
+        raise ValueError(f"scene '{scene.name}' is linked from another file")
+    if values["frame_end"] < values["frame_start"]:
+        raise ValueError("frame_end must not be before frame_start")
+    if "second_target" in values:
+        _in_scene("second_target", values["second_target"], scene)
+    for prefix in ("", "second_"):
+        obj, bone = values.get(f"{prefix}target"), values.get(f"{prefix}bone")
+        if bone and not (obj and wiring.has_bone(obj, bone)):
+            owner = f"'{obj.name}'" if obj else "a second_target"
+            raise ValueError(f"{prefix}bone '{bone}' is not a bone of {owner}")
+
+
+def _delete(camera: Object) -> None:
+    data: Any = camera.data
+    actions = {item.animation_data.action for item in (camera, data) if item.animation_data}
+    bpy.data.objects.remove(camera)
+    if not data.users:
+        bpy.data.cameras.remove(data)
+    for action in actions:
+        if action and not action.users:
+            bpy.data.actions.remove(action)
+    roles.forget()

@@ -1,0 +1,57 @@
+"""The main button."""
+
+from typing import Any
+
+from bpy.props import EnumProperty, FloatProperty
+from bpy.types import Context
+
+from ... import api
+from ...scene import roles
+from ...scene.orbit.settings import OrbitSettings
+from ..base import Action, active_object
+
+
+def _like(name: str) -> dict[str, Any]:
+    """The options of a setting, for a property of the redo panel."""
+    options = OrbitSettings.__annotations__[name].keywords
+    return {key: value for key, value in options.items() if key not in {"get", "set", "update"}}
+
+
+class AddOrbit(Action):
+    bl_idname = "perilune.orbit"
+    bl_label = "Orbit Camera"
+    bl_description = (
+        "Add a camera that orbits the selected objects, or the active bone in Pose mode, "
+        "and make it the scene's camera"
+    )
+
+    follow: EnumProperty(**_like("follow"))
+    turns: FloatProperty(**_like("turns"))
+    azimuth: FloatProperty(**_like("azimuth"))
+    elevation: FloatProperty(**_like("elevation"))
+    damping: FloatProperty(**_like("damping"))
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        if context.active_object is None:
+            return "Select the object to orbit"
+        if roles.role_of(context.active_object) == "ORBIT":
+            return "This is an orbit camera already. Select the object to orbit"
+        if context.mode not in {"OBJECT", "POSE"}:
+            return "Switch to Object mode, or to Pose mode to orbit a bone"
+        return None
+
+    def run(self, context: Context) -> None:
+        target = active_object(context)
+        bone = context.active_pose_bone if context.mode == "POSE" else None
+        selected = () if bone or not target.select_get() else context.selected_objects or ()
+        others = [obj for obj in selected if obj != target and obj.type not in {"CAMERA", "LIGHT"}]
+        api.orbit(
+            [target, *others],
+            bone=bone.name if bone else None,
+            follow=self.follow,
+            turns=self.turns,
+            azimuth=self.azimuth,
+            elevation=self.elevation,
+            damping=self.damping,
+        )

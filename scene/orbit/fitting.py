@@ -1,0 +1,52 @@
+"""Finds the distance that keeps the subject in the picture over the whole shot."""
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core import framing, rotations
+from . import controls, sampling, subject, survey, wiring
+
+_MOST_FRAMES = 250
+# A deforming subject is read on fewer frames, the more vertices it has.
+_VERTEX_BUDGET = 5_000_000
+_SIDES = rotations.about_z(np.linspace(0, 2 * np.pi, 24, endpoint=False))
+
+
+def groups(camera: Object) -> list[list[Object]]:
+    """The targets with their companions."""
+    first, *second = (anchor.obj for anchor in wiring.anchors(camera))
+    return [[first, *subject.companions(camera)], *([obj] for obj in second)]
+
+
+def distance(camera: Object, scene: Scene, *, from_all_sides: bool) -> float:
+    tracked = groups(camera)
+    frames = _frames(camera, subject.parts([obj for group in tracked for obj in group], scene))
+    shot = sampling.run(survey.motion(camera, scene, frames, at_once=True))
+    shapes = sampling.run(survey.outlines(scene, tracked, frames, at_once=True))
+    margin = controls.settings_of(camera).margin
+    centres = shot.centres
+    if len(tracked[0]) > 1:
+        centres = centres + survey.group_shift(camera, shot, shapes)
+    needed = 0.0
+    for row, outlines in enumerate(shapes):
+        blend = shot.blends[row] if len(outlines) > 1 else 0
+        if 0.01 < blend < 0.99:
+            continue  # on the way from one target to the other, neither has to be in view
+        aims = shot.aims[row : row + 1]
+        if from_all_sides:
+            aims = shot.frames[row] @ _SIDES @ shot.frames[row].T @ aims
+        points = outlines[round(blend)] - centres[row]
+        fit = framing.fitting_distance(points, aims, shot.tangents[row], shot.places[row], margin)
+        needed = max(needed, fit)
+    least, most = controls.CONTROLS["distance"].limits
+    return min(needed, most) if needed > least else controls.read(camera, "distance")
+
+
+def _frames(camera: Object, parts: list[Object]) -> list[float]:
+    start, end = wiring.frame_range(camera)
+    work = sum(
+        100 + (0 if subject.is_rigid(obj) else len(getattr(obj.data, "vertices", ())))
+        for obj in parts
+    )
+    count = min(end + 1 - start, _MOST_FRAMES, max(_VERTEX_BUDGET // max(work, 1), 12))
+    return np.linspace(start, end, count).round().tolist()

@@ -1,0 +1,133 @@
+"""What a rig looks at: which objects, and where their surfaces are."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Depsgraph, Object, Scene
+
+from ...core import framing
+from ...core.arrays import Floats, transform_points
+from .. import roles, versions
+from . import controls
+
+_SOLID = {"MESH", "CURVE", "SURFACE", "META", "FONT", "CURVES", "POINTCLOUD", "VOLUME"}
+_SOLID |= {"GREASEPENCIL"}
+
+
+def has_shape(obj: Object) -> bool:
+    return (obj.type in _SOLID and roles.role_of(obj) != "CRATERS") or obj.is_instancer
+
+
+def companions(camera: Object) -> list[Object]:
+    """What is tracked along with the target."""
+    settings = controls.settings_of(camera)
+    listed = [member.object for member in settings.members]
+    grouped = settings.group.all_objects if settings.group else ()
+    return [
+        obj
+        for obj in dict.fromkeys([*listed, *grouped])
+        if obj and obj != settings.target and obj.users_collection and not roles.role_of(obj)
+    ]
+
+
+def parts(targets: Iterable[Object], scene: Scene) -> list[Object]:
+    """The visible bodies of the targets: themselves, their children, and what they deform."""
+    targets = list(targets)
+    family = set(targets)
+    for target in targets:
+        family.update(target.children_recursive)
+    armatures = {obj for obj in family if obj.type == "ARMATURE"}
+    return [
+        obj
+        for obj in dict.fromkeys([*targets, *scene.objects])
+        if (obj in family or (armatures and _is_deformed(obj, armatures)))
+        and has_shape(obj)
+        and (obj in targets or not obj.hide_render)
+    ]
+
+
+def _is_deformed(obj: Object, armatures: set[Object]) -> bool:
+    modifiers: Any = obj.modifiers
+    return any(item.type == "ARMATURE" and item.object in armatures for item in modifiers)
+
+
+def is_rigid(obj: Object) -> bool:
+    """Whether an object's shape is sure to be the same on every frame."""
+    data: Any = obj.data
+    still = {"BEVEL", "SUBSURF", "SOLIDIFY", "TRIANGULATE", "WEIGHTED_NORMAL", "EDGE_SPLIT"}
+    return (
+        all(modifier.type in still for modifier in obj.modifiers)
+        and not (obj.modifiers and obj.animation_data and _animates_modifiers(obj))
+        and not (obj.parent and obj.parent_type in {"ARMATURE", "LATTICE"})
+        and not getattr(data, "shape_keys", None)
+        and not getattr(data, "animation_data", None)
+    )
+
+
+def _animates_modifiers(obj: Any) -> bool:
+    curves = [*versions.fcurves_of(obj), *obj.animation_data.drivers]
+    return any(curve.data_path.startswith("modifiers") for curve in curves)
+
+
+def bodies(depsgraph: Depsgraph, objects: set[Object]) -> Iterator[tuple[Any, Floats, bool]]:
+    """The objects and their instances: evaluated object, world matrix, and whether it is rigid.
+
+    An evaluated object is valid only until the next one is asked for.
+    """
+    for instance in depsgraph.object_instances:
+        obj: Any = instance.object
+        maker: Any = instance.parent if instance.is_instance else obj
+        if maker.original in objects and obj.type in _SOLID:
+            own = not instance.is_instance or maker.type == "EMPTY"
+            yield obj, np.array(instance.matrix_world), own and is_rigid(obj.original)
+
+
+def vertices(mesh: Any) -> Floats:
+    positions = np.empty((len(mesh.vertices), 3), dtype=np.float32)
+    if len(positions):
+        mesh.attributes["position"].data.foreach_get("vector", positions.ravel())
+    return positions
+
+
+class Outlines:
+    """Reads the outermost points of objects, frame after frame."""
+
+    def __init__(self) -> None:
+        self._rigid: dict[int, Floats] = {}
+
+    def points(self, depsgraph: Depsgraph, objects: Iterable[Object]) -> Floats:
+        """In world space. There are none if the objects have no geometry."""
+        found = [np.empty((0, 3))]
+        shared: dict[int, Floats] = {}
+        for obj, matrix, rigid in bodies(depsgraph, set(objects)):
+            cache = self._rigid if rigid else shared
+            key = obj.original.session_uid if rigid else obj.data.as_pointer()
+            if key not in cache:
+                cache[key] = own_points(obj)
+            found.append(transform_points(matrix, cache[key]))
+        return np.concatenate(found)
+
+
+def markers(obj: Any) -> Floats:
+    """World points that stand for an evaluated object with no surface: its bones, or its icon."""
+    if obj.pose and obj.pose.bones:
+        ends = np.array([end for bone in obj.pose.bones for end in (bone.head, bone.tail)])
+    else:
+        ends = np.concatenate((np.eye(3), -np.eye(3))) * obj.empty_display_size
+    return transform_points(np.array(obj.matrix_world), ends)
+
+
+def own_points(obj: Any) -> Floats:
+    """The outermost points of an evaluated object in its own space, without its instances."""
+    if obj.type not in _SOLID:
+        return np.empty((0, 3))
+    if isinstance(obj.data, bpy.types.Mesh):
+        return framing.outline(vertices(obj.data))
+    corners = np.array(obj.bound_box)
+    # The surface of a curve or a text comes by as a mesh instance, and its own box may be larger.
+    has_mesh = obj.type in {"FONT", "META", "SURFACE"} or (
+        obj.type == "CURVE" and (obj.data.bevel_depth or obj.data.extrude or obj.data.bevel_object)
+    )
+    return corners[:0] if has_mesh or not corners.any() else corners
