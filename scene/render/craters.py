@@ -1,29 +1,24 @@
 """Keeps a crater set's render data in step with the set."""
 
-from typing import Any
-
 from bpy.types import Object
 
 from . import owned
+from .graph import Graph
 
-_KIND = "craters"
+_KIND = "Craters"
 
 
 def sync(obj: Object) -> None:
     """Call when a set is made, and when its craters or its look have changed."""
-    if owned.modifier_of(obj, _KIND):
-        return
-    graph = owned.new_graph("Perilune Craters", "GeometryNodeTree", _KIND)
-    points = graph.input("Geometry", "Geometry")
-    shown = graph.node("Switch", graph.node("IsViewport"), points, input_type="GEOMETRY")
-    graph.output("Geometry", "Geometry", shown)
-    graph.arrange()
-    modifier: Any = obj.modifiers.new("Perilune Craters", "NODES")
-    modifier.node_group = graph.tree
+    owned.keep_modifier(obj, _KIND, _nothing, None)
+
+
+def _nothing(graph: Graph) -> None:
+    graph.input("Geometry", "Geometry")
+    graph.output("Geometry", "Geometry", graph.node("JoinGeometry"))
 
 
 def remove(obj: Object) -> None:
     """Call before a set is deleted."""
-    if modifier := owned.modifier_of(obj, _KIND):
-        obj.modifiers.remove(modifier)
+    owned.remove_modifier(obj, _KIND)
     owned.sweep()

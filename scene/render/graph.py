@@ -55,6 +55,14 @@ class Graph:
         elif value is not None:
             socket.default_value = value
 
+    def source_of(self, socket: Any) -> "Value | None":
+        """What feeds an input."""
+        links = [link for link in socket.links if not link.is_muted]
+        return Value(self, links[0].from_socket) if links else None
+
+    def attribute(self, name: str, kind: str = "FLOAT") -> "Value":
+        return self.node("InputNamedAttribute", name, data_type=kind)
+
     def input(self, name: str, kind: str) -> "Value":
         """Give the group an input, of a kind such as "Float" or "Geometry"."""
         self.tree.interface.new_socket(name, in_out="INPUT", socket_type=f"NodeSocket{kind}")
@@ -127,6 +135,9 @@ class Value:
 
     __radd__ = __add__
     __rmul__ = __mul__
+
+    def equals(self, whole_number: Any) -> "Value":
+        return self.graph.math("COMPARE", self, whole_number, 0.5)
 
     def at_least(self, other: Any) -> "Value":
         return self._arithmetic("MAXIMUM", self, other)

@@ -1,12 +1,119 @@
-"""Keeps a mirror's render data in step with the mirror."""
+"""Keeps a mirror's render data in step with the mirror.
 
-from bpy.types import Object
+A modifier puts copies of the object's materials, with a reflection layered over them, on the flat
+faces. The user's own materials, slots and mesh are never written to.
+"""
+
+from typing import Any, cast
+
+import bpy
+import numpy as np
+from bpy.types import Depsgraph, Material, Object
+
+from .. import roles
+from ..changes import Changes
+from ..mirror import surface
+from . import materials, owned, probes, values
+from .graph import Graph
+
+_KIND = "Mirror"
+# Custom properties of the modifier's tree.
+_FINISH, _PLANE = "finish", "plane"
 
 
 def sync(obj: Object) -> list[str]:
     """Call when a mirror is made or its settings change. Returns what the user should be told."""
-    return []
+    if not owned.may_change(obj):
+        return []
+    if modifier := owned.modifier_of(obj, _KIND):
+        if modifier.node_group.users == 1:
+            values.follow(modifier.node_group[_FINISH], _settings(obj))
+        refit_later(obj)
+        return []
+    _refit(obj)
+    return probes.start_ray_tracing(obj)
 
 
 def remove(obj: Object) -> None:
     """Call before an object stops being a mirror."""
+    owned.remove_modifier(obj, _KIND)
+    probes.tidy([mirror for mirror in roles.find("MIRROR") if mirror != obj])
+    owned.sweep()
+
+
+def on_edit(obj: Object, depsgraph: Depsgraph, changes: Changes) -> None:
+    modifier = owned.modifier_of(obj, _KIND)
+    # Solid shading shows the copies too, so they cannot wait.
+    if modifier and materials.may_have_changed(obj, changes):
+        _keep_layer(obj, depsgraph, list(modifier.node_group[_PLANE]))
+    if obj.session_uid in changes.geometry or changes.types & {"ACTION", "COLLECTION"}:
+        refit_later(obj)
+
+
+def refit_later(obj: Object) -> None:
+    owned.later(obj, "MIRROR", _refit)
+
+
+def _settings(obj: Object) -> Any:
+    return cast(Any, obj).perilune_mirror
+
+
+def _refit(obj: Object) -> None:
+    """Find the flat part again, and fit the layer and the probes to it."""
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    found = surface.evaluated_surface(obj, depsgraph)
+    plane = [0.0] * 5
+    if found:
+        points = found.corners.reshape(-1, 3)
+        gap = np.abs(points @ found.plane[:3] + found.plane[3]).max()
+        tolerance = 2 * gap + 1e-5 * np.abs(points).max()
+        plane = np.append(found.plane, tolerance).tolist()
+    _keep_layer(obj, depsgraph, plane)
+    probes.fit(obj, found)
+
+
+def _keep_layer(obj: Object, depsgraph: Depsgraph, plane: list[float]) -> None:
+    """`plane` is the normal, the offset, and how far off it a face may lie."""
+    settings, sources = _settings(obj), materials.of(obj, depsgraph)
+    source = plane, settings.face_attribute, materials.states(sources)
+    modifier = owned.keep_modifier(
+        obj, _KIND, lambda graph: _layer(graph, plane, settings.face_attribute, sources), source
+    )
+    values.follow(modifier.node_group[_FINISH], settings)
+
+
+def _layer(graph: Graph, plane: list[float], marks: str, sources: list[Material | None]) -> None:
+    finish = graph.tree[_FINISH] = owned.new_tree("Finish", "ShaderNodeTree", _finish)
+    graph.tree[_PLANE] = plane
+    normal, (offset, tolerance) = tuple(plane[:3]), plane[3:]
+    mesh = graph.input("Geometry", "Geometry")
+    height = graph.math("ABSOLUTE", graph.node("InputPosition").dot(normal) + offset)
+    facing = graph.math("ABSOLUTE", graph.node("InputNormal")["True Normal"].dot(normal))
+    marked = graph.attribute(marks, "BOOLEAN")
+    reflects = (height < tolerance) * (facing > 0.9) * marked.at_least(1 - marked["Exists"])
+    for index, source in enumerate(sources):
+        layered = materials.copy(source, "Mirror")
+        assert layered.node_tree
+        shader = Graph(layered.node_tree)
+        for socket, own in materials.surfaces(shader):
+            shader.feed(socket, shader.group(finish, own))
+        chosen = reflects * graph.node("InputMaterialIndex").equals(index)
+        mesh = graph.node("SetMaterial", mesh, chosen, layered)
+    graph.output("Geometry", "Geometry", mesh)
+
+
+def _finish(graph: Graph) -> None:
+    own = graph.input("Surface", "Shader")
+    strength, fresnel = values.setting(graph, "strength"), values.setting(graph, "fresnel")
+    geometry = graph.node("NewGeometry")
+    normal = geometry["True Normal"]
+    cosine = graph.math("ABSOLUTE", normal.dot(geometry["Incoming"]))
+    grazing = graph.math("POWER", (1 - cosine).at_least(0), 5)
+    share = strength + ((strength * 10).at_most(1) - strength) * fresnel * grazing
+    reflection = graph.node(
+        "BsdfAnisotropic",
+        Color=graph.vector(*(values.setting(graph, "tint", index) for index in range(3))),
+        Roughness=values.setting(graph, "roughness"),
+        Normal=normal,
+    )
+    graph.output("Surface", "Shader", graph.node("MixShader", share, own, reflection))

@@ -1,32 +1,60 @@
 """The node groups, materials and images that we make, and that go when nothing uses them."""
 
+import zlib
+from collections.abc import Callable
 from typing import Any
 
 import bpy
-from bpy.types import ID, NodesModifier, Object
+from bpy.types import ID, NodesModifier, NodeTree, Object
 
+from .. import jobs, roles
 from .graph import Graph
 
-# A custom property, so that it can be read in a file whatever Perilune has registered.
-_KIND = "perilune_render"
+# Raise this when a tree or the atlas changes, and files bring theirs up to date as they open.
+_EDITION = 1
+# Custom properties, which stay in a file whatever Perilune has registered.
+_KIND, _STAMP = "perilune_render", "perilune_stamp"
+
+Build = Callable[[Graph], None]
 
 
-def claim(block: ID, kind: str) -> None:
+def claim(block: ID, kind: str, source: Any = None) -> None:
+    """Mark a data-block as ours, and as made from `source`, which must have a stable `repr`."""
     block[_KIND] = kind
+    block[_STAMP] = _stamp(source)
+    block.use_fake_user = False
 
 
 def kind_of(block: ID | None) -> str | None:
     return None if block is None else block.get(_KIND)
 
 
-def new_graph(name: str, tree_type: Any, kind: str) -> Graph:
+def is_made_from(block: ID, source: Any) -> bool:
+    return block.get(_STAMP) == _stamp(source)
+
+
+def find(blocks: Any, kind: str, source: Any = None) -> Any:
+    ours = (block for block in blocks if kind_of(block) == kind and not block.library)
+    return next((block for block in ours if is_made_from(block, source)), None)
+
+
+def new_tree(kind: str, tree_type: Any, build: Build, source: Any = None) -> NodeTree:
     # The dot keeps it out of Blender's menus.
-    tree = bpy.data.node_groups.new(f".{name}", tree_type)
-    claim(tree, kind)
-    return Graph(tree)
+    tree = bpy.data.node_groups.new(f".Perilune {kind}", tree_type)
+    claim(tree, kind, "unfinished")
+    graph = Graph(tree)
+    build(graph)
+    graph.arrange()
+    claim(tree, kind, source)
+    return tree
 
 
-def modifier_of(obj: Object, kind: str) -> NodesModifier | None:
+def shared_tree(kind: str, build: Build, tree_type: str = "GeometryNodeTree") -> NodeTree:
+    """A group that is the same for all its users."""
+    return find(bpy.data.node_groups, kind) or new_tree(kind, tree_type, build)
+
+
+def modifier_of(obj: Object, kind: str) -> Any:
     """The object's modifier that runs one of our trees, whatever it has been renamed to."""
     for modifier in obj.modifiers:
         if isinstance(modifier, NodesModifier) and kind_of(modifier.node_group) == kind:
@@ -34,13 +62,61 @@ def modifier_of(obj: Object, kind: str) -> NodesModifier | None:
     return None
 
 
+def keep_modifier(obj: Object, kind: str, build: Build, source: Any) -> Any:
+    """The object's modifier of this kind, with a tree of its own that is made from `source`."""
+    modifier = modifier_of(obj, kind)
+    if modifier and modifier.node_group.users == 1 and is_made_from(modifier.node_group, source):
+        return modifier
+    tree = new_tree(kind, "GeometryNodeTree", build, source)
+    if modifier:
+        sweep_later()
+    else:
+        modifier = obj.modifiers.new(f"Perilune {kind}", "NODES")
+        modifier.use_pin_to_last = True
+        modifier.show_in_editmode = modifier.show_expanded = modifier.show_group_selector = False
+    modifier.node_group = tree
+    return modifier
+
+
+def remove_modifier(obj: Object, kind: str) -> None:
+    if modifier := modifier_of(obj, kind):
+        obj.modifiers.remove(modifier)
+
+
+def may_change(obj: Object) -> bool:
+    """Whether an object's render data lives in this file."""
+    return obj.is_editable and not obj.override_library
+
+
+def later(obj: Object, role: roles.Role, work: Callable[[Object], None]) -> None:
+    """Work on an object when the edit has ended, if it is still there and still ours."""
+    uid = obj.session_uid
+
+    def start() -> None:
+        for found in roles.find(role):
+            if found.session_uid == uid and found.users_collection:
+                work(found)
+
+    jobs.request((work, uid), "Render", start)
+
+
 def sweep() -> None:
     """Delete what we made and nothing uses any more."""
     data = bpy.data
+    kinds = data.node_groups, data.materials, data.images, data.actions
     while unused := [
         block
-        for blocks in (data.node_groups, data.materials, data.images, data.actions)
+        for blocks in (*kinds, data.objects, data.meshes, data.lightprobes)
         for block in blocks
         if not block.users and kind_of(block)
     ]:
         data.batch_remove(unused)
+
+
+def sweep_later() -> None:
+    """While handlers are told of an update, nothing that it mentions may be deleted."""
+    jobs.request(sweep, "Render", sweep)
+
+
+def _stamp(source: Any) -> str:
+    return f"{_EDITION}-{zlib.crc32(repr(source).encode(errors='replace')):x}"

@@ -1,5 +1,30 @@
 """What the render data listens to."""
 
-from ..part import Part
+from bpy.types import Depsgraph, Scene
 
-PART = Part()
+from .. import jobs, roles
+from ..changes import Changes
+from ..part import Part
+from . import mirrors, owned, probes
+
+
+def _on_edit(scene: Scene, depsgraph: Depsgraph, changes: Changes) -> None:
+    for obj in filter(owned.may_change, roles.cached("MIRROR", scene)):
+        mirrors.on_edit(obj, depsgraph, changes)
+    if "COLLECTION" in changes.types:
+        jobs.request(_tidy, "Render", _tidy)
+
+
+def _verify(scene: Scene) -> None:
+    for obj in filter(owned.may_change, roles.cached("MIRROR", scene)):
+        mirrors.refit_later(obj)
+    jobs.request(_tidy, "Render", _tidy)
+
+
+def _tidy() -> None:
+    """Clear up after mirrors and crater sets that were deleted like any other object."""
+    probes.tidy(roles.find("MIRROR"))
+    owned.sweep()
+
+
+PART = Part(on_edit=_on_edit, verify=_verify)

@@ -1,0 +1,119 @@
+"""Copies of the user's materials to add our nodes to, and what tells that a copy is out of date."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import bpy
+from bpy.types import ID, Depsgraph, Material, NodeTree, Object
+
+from .. import versions
+from ..changes import Changes
+from . import owned
+from .graph import Graph, Value
+
+_KIND = "Material"
+_NOT_THE_LOOK = {"node_tree", "use_nodes", "texture_paint_images", "texture_paint_slots"}
+
+
+def of(obj: Object, depsgraph: Depsgraph) -> list[Material | None]:
+    """The material for each index that the object's faces may have, before our modifiers."""
+    slots = obj.evaluated_get(depsgraph).material_slots
+    found: list[Any] = [slot.material and slot.material.original for slot in slots]
+    while len(found) > len(obj.material_slots) and owned.kind_of(found[-1]):
+        found.pop()
+    return found or [None]
+
+
+def may_have_changed(obj: Object, changes: Changes) -> bool:
+    return bool(changes.types & {"MATERIAL", "NODETREE"}) or obj.session_uid in changes.shading
+
+
+def copy(material: Material | None, suffix: str) -> Material:
+    """A material with nodes that looks like this one. None stands for Blender's default."""
+    made: Any = material.copy() if material else bpy.data.materials.new("Default")
+    made.name = f".{material.name if material else 'Default'} {suffix}"
+    made.asset_clear()
+    owned.claim(made, _KIND)
+    if material and not versions.uses_nodes(material):
+        tree = versions.node_tree_of(made)
+        tree.nodes.clear()
+        graph = Graph(tree)
+        surface = graph.node(
+            "BsdfPrincipled",
+            Base_Color=material.diffuse_color,
+            Metallic=material.metallic,
+            Roughness=material.roughness,
+            Specular_IOR_Level=material.specular_intensity,
+        )
+        graph.node("OutputMaterial", surface)
+    versions.node_tree_of(made)
+    return made
+
+
+def surfaces(graph: Graph) -> Iterator[tuple[Any, Value | None]]:
+    """The Surface socket of each output, for either engine, and what feeds it."""
+    for node in list(graph.tree.nodes):
+        if node.type == "OUTPUT_MATERIAL":
+            yield node.inputs["Surface"], graph.source_of(node.inputs["Surface"])
+
+
+def trees_in(tree: Any) -> Iterator[NodeTree]:
+    """A tree, and the groups in it at any depth."""
+    if tree:
+        yield tree
+        for node in tree.nodes:
+            yield from trees_in(getattr(node, "node_tree", None))
+
+
+def states(materials: Sequence[Material | None]) -> list[Any]:
+    """Plain values that change whenever one of these materials does."""
+    return [
+        material
+        and (
+            material.name_full,
+            versions.uses_nodes(material),
+            _state(material, {*ID.bl_rna.properties.keys(), *_NOT_THE_LOOK}),
+            [_tree_state(tree) for tree in trees_in(material.node_tree)],
+        )
+        for material in materials
+    ]
+
+
+def _tree_state(tree: Any) -> Any:
+    layout = set(bpy.types.Node.bl_rna.properties.keys()) - {"mute", "name"}
+    nodes = [
+        (
+            _state(node, layout),
+            [_plain(getattr(s, "default_value", None)) for s in (*node.inputs, *node.outputs)],
+        )
+        for node in tree.nodes
+    ]
+    links = [
+        (link.from_socket.path_from_id(), link.to_socket.path_from_id(), link.is_muted)
+        for link in tree.links
+    ]
+    # Solid shading shows the active image.
+    active = tree.nodes.active
+    return nodes, links, _plain(tree.animation_data), _plain(getattr(active, "image", None))
+
+
+def _state(struct: Any, skipped: Any = (), depth: int = 0) -> Any:
+    names = (prop.identifier for prop in struct.bl_rna.properties)
+    return [
+        _plain(getattr(struct, name), depth + 1)
+        for name in names
+        if name != "rna_type" and name not in skipped
+    ]
+
+
+def _plain(value: Any, depth: int = 0) -> Any:
+    if isinstance(value, ID):
+        return value.name_full
+    if isinstance(value, bpy.types.bpy_struct):
+        # Deep enough for the points of a curve and the targets of a driver.
+        return _state(value, (), depth) if depth < 5 else None
+    if isinstance(value, set):
+        return sorted(value)
+    if hasattr(value, "__len__") and not isinstance(value, str):
+        return [_plain(item, depth) for item in value]
+    return value

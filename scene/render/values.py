@@ -1,0 +1,69 @@
+"""Value nodes that follow settings.
+
+A driver cannot read a setting once the extension is absent, so values are copied, and the curves of
+animated ones are sampled into an action of the tree's own.
+"""
+
+import math
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import NodeTree
+
+from .. import current, versions
+from . import owned
+from .graph import Graph, Value
+
+_PREFIX = "Setting "
+_MOST_SAMPLES = 10_000
+
+
+def setting(graph: Graph, name: str, index: int = 0) -> Value:
+    """A node for a number among the settings, or for one component of a colour."""
+    return graph.node("Value", name=f"{_PREFIX}{name} {index}", label=name)
+
+
+def follow(tree: NodeTree, settings: Any) -> None:
+    """Bring a tree's setting nodes up to date, touching nothing that is right already."""
+    curves = {(c.data_path, c.array_index): c for c in versions.fcurves_of(settings.id_data)}
+    keys = {}
+    nodes: Any = tree.nodes
+    for node in nodes:
+        if node.name.startswith(_PREFIX):
+            _, name, index = node.name.split()
+            socket = node.outputs[0]
+            curve = curves.get((settings.path_from_id(name), int(index)))
+            value = np.ravel(getattr(settings, name))[int(index)]
+            if curve and not curve.mute:
+                keys[socket.path_from_id("default_value")] = _samples(curve)
+            elif socket.default_value != value:
+                socket.default_value = value
+    action = tree.animation_data and tree.animation_data.action
+    if action and not owned.is_made_from(action, keys):
+        tree.animation_data_clear()
+        owned.sweep_later()
+    if keys and not tree.animation_data:
+        _animate(tree, keys)
+
+
+def _samples(curve: Any) -> list[float]:
+    """Frames and values in turn."""
+    scene = current.scene()
+    first, last = curve.range()
+    if curve.modifiers or curve.extrapolation != "CONSTANT":
+        first, last = min(first, scene.frame_start), max(last, scene.frame_end)
+    first, last = math.floor(first), math.ceil(last)
+    frames = np.linspace(first, last, min(last - first + 1, _MOST_SAMPLES)).tolist()
+    return [number for frame in frames for number in (frame, curve.evaluate(frame))]
+
+
+def _animate(tree: Any, keys: dict[str, list[float]]) -> None:
+    action: Any = bpy.data.actions.new(tree.name)
+    owned.claim(action, "Action", keys)
+    tree.animation_data_create().action = action
+    for path, samples in keys.items():
+        curve = action.fcurve_ensure_for_datablock(tree, path)
+        curve.keyframe_points.add(len(samples) // 2)
+        curve.keyframe_points.foreach_set("co", samples)
+        curve.update()
