@@ -1,5 +1,75 @@
-"""Panels: crater_look."""
+"""The sub-panels that decide how a crater set looks."""
 
+from typing import Any
+
+from bpy.types import Context, UILayout
+
+from ..scene.craters import store
 from ..scene.part import Part
+from .base import SidebarPanel
 
-PART = Part()
+
+class _LookPanel(SidebarPanel):
+    bl_parent_id = "PERILUNE_PT_craters"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return store.set_for(context.active_object) is not None
+
+    def draw(self, context: Context) -> None:
+        obj = store.set_for(context.active_object)
+        assert obj
+        self.draw_settings(self.settings_layout(), store.settings_of(obj))
+
+    def draw_settings(self, layout: UILayout, settings: Any) -> None:
+        raise NotImplementedError
+
+
+def _has_own_images(settings: Any) -> bool:
+    return bool(settings.normal_map or settings.mask)
+
+
+class PERILUNE_PT_crater_shape(_LookPanel):
+    bl_label = "Shape"
+
+    def draw_settings(self, layout: UILayout, settings: Any) -> None:
+        layout.prop(settings, "depth")
+        built_in = layout.column()
+        built_in.active = not _has_own_images(settings)
+        built_in.prop(settings, "rays")
+        built_in.prop(settings, "complex_above")
+
+
+class PERILUNE_PT_crater_light(_LookPanel):
+    bl_label = "Light"
+
+    def draw_settings(self, layout: UILayout, settings: Any) -> None:
+        layout.prop(settings, "light", placeholder="Automatic")
+        column = layout.column()
+        column.prop(settings, "ambient")
+        column.prop(settings, "specular")
+        column.prop(settings, "relight")
+        column.prop(settings, "shadows")
+        layout.prop(settings, "display")
+
+
+class PERILUNE_PT_crater_images(_LookPanel):
+    bl_label = "Own Images"
+
+    def draw_settings(self, layout: UILayout, settings: Any) -> None:
+        for name, label in (("normal_map", "Normal Map"), ("mask", "Mask")):
+            column = layout.column(align=True)
+            column.use_property_split = False
+            column.label(text=label)
+            column.template_ID(settings, name, open="image.open")
+        column = layout.column()
+        column.active = _has_own_images(settings)
+        column.prop(settings, "convention")
+        column.prop(settings, "aspect")
+        column.prop(settings, "stain")
+
+
+PART = Part(
+    classes=(PERILUNE_PT_crater_shape, PERILUNE_PT_crater_light, PERILUNE_PT_crater_images)
+)

@@ -1,0 +1,9 @@
+// Adds one layer of craters to the sum of the others.
+uniform sampler2D layer;
+
+out vec4 share;
+
+void main()
+{
+  share = texelFetch(layer, ivec2(gl_FragCoord.xy), 0);
+}

@@ -1,0 +1,60 @@
+// Lights the ground with the sum of its craters. The result is a factor on what Blender drew, so
+// the ground keeps its colours, textures and smoothed edges.
+#include "view.glsl"
+#include "craters/ground_data.glsl"
+#include "craters/divisor.glsl"
+
+uniform sampler2D ground_positions;
+uniform sampler2D ground_normals;
+uniform sampler2D shares;
+
+// A negative factor is a grey that replaces the pixel.
+out vec4 factor_and_depth;
+
+// Display in core/crater_packing.py.
+#define RELIT 0.0
+#define N_DOT_L 2.0
+#define N_DOT_H 3.0
+
+#define SHININESS 24.0
+// The light that is taken to come from elsewhere, when Blender's own shading stays.
+#define OTHER_LIGHT 0.08
+
+// The light that comes back from a white ground, given N.L and N.H of the bare ground.
+float shade(vec2 bare, vec3 share, float ambient)
+{
+  float cosine = max(bare.x + share.x, 0.0);
+  float highlight = pow(clamp(bare.y + share.y, 1e-6, 1.0), SHININESS) * min(4.0 * cosine, 1.0);
+  float day = smoothstep(-0.04, 0.02, bare.x);
+  // A wall in the shade faces the sunlit one, which keeps its relief readable.
+  float bounce = clamp(1.0 - 1.5 * share.x, 0.3, 1.6);
+  return (cosine + ground.specular * highlight) * day * exp(min(share.z, 2.0)) + ambient * bounce;
+}
+
+void main()
+{
+  ivec2 pixel = ivec2(gl_FragCoord.xy);
+  vec4 position = texelFetch(ground_positions, pixel, 0);
+  if (position.w <= 0.0) {
+    discard;
+  }
+  vec3 normal = texelFetch(ground_normals, pixel, 0).xyz;
+  vec3 share = texelFetch(shares, pixel, 0).xyz;
+  vec3 light = normalize(ground.light.xyz - position.xyz * ground.light.w);
+  vec3 eye = towards_eye(position.xyz);
+  vec2 bare = vec2(dot(normal, light), dot(normal, light + eye) / max(length(light + eye), 1e-6));
+
+  vec3 factor;
+  if (ground.display >= N_DOT_L) {
+    vec2 cosines = bare + share.xy;
+    factor = vec3(-clamp(ground.display == N_DOT_H ? cosines.y : cosines.x, 1e-4, 1.0));
+  }
+  else if (ground.display == RELIT) {
+    factor = shade(bare, share, ground.ambient) * ground.light_colour.rgb / divisor(normal, eye);
+  }
+  else {
+    float ambient = ground.ambient + OTHER_LIGHT;
+    factor = vec3(shade(bare, share, ambient) / shade(bare, vec3(0.0), ambient));
+  }
+  factor_and_depth = vec4(factor, position.w);
+}

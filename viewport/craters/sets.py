@@ -1,0 +1,121 @@
+"""A crater set on the GPU."""
+
+from collections.abc import Hashable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+from gpu.types import GPUTexture
+
+from ...core import crater_packing
+from ...core.arrays import Floats
+from ...core.crater_arrays import ALWAYS, CraterArrays
+from ...core.crater_cells import Cells, Choice
+from ...core.crater_packing import QUADS, Look, Tiles
+from ...core.view import View
+from ...scene.crater_look import marks
+from ...scene.craters import store
+from .. import gpu_data
+from . import resources
+
+# Added craters are uploaded on their own, until there are this many and an eighth of the rest.
+_LONGEST_TAIL = 4096
+_FORMATS = {1: "R32F", 2: "RG32F", 4: "RGBA32F"}
+
+
+def data_texture(texels: Floats) -> GPUTexture:
+    return gpu_data.texture(texels, _FORMATS[texels.shape[2]])
+
+
+class Listing:
+    """The craters of a piece that one viewport draws."""
+
+    def __init__(self, choice: Choice) -> None:
+        self.choice = choice
+        self._lists: dict[int, GPUTexture | None] = {}
+
+    def of_layer(self, layer: int) -> GPUTexture | None:
+        """One row of entries for each instance of the batch of quads."""
+        if layer not in self._lists:
+            entries = self.choice.entries(layer)
+            is_empty = not len(entries)
+            self._lists[layer] = (
+                None if is_empty else data_texture(crater_packing.in_rows(QUADS, entries))
+            )
+        return self._lists[layer]
+
+
+class Piece:
+    """A run of craters that were uploaded together."""
+
+    def __init__(self, craters: CraterArrays) -> None:
+        self.count = len(craters)
+        self.textures = {
+            name: data_texture(texels)
+            for name, texels in crater_packing.crater_textures(craters).items()
+        }
+        self.births = np.unique(craters.births[craters.births > ALWAYS])
+        self.listings: dict[Hashable, Listing] = {}
+        self._cells = Cells(craters.positions, craters.diameters)
+
+    def listing(self, viewport: Hashable, view: View, matrix: Floats) -> Listing:
+        needed, spare = self._cells.seen(view, matrix)
+        listing = self.listings.get(viewport)
+        if listing is None or not listing.choice.serves(needed, spare):
+            listing = self.listings[viewport] = Listing(Choice(self._cells, spare))
+        return listing
+
+
+class Maps:
+    """The built-in atlas, or the user's own images."""
+
+    def __init__(self, settings: Any) -> None:
+        self.signature = marks.signature(settings)
+        self.images = {image.session_uid for image in (settings.normal_map, settings.mask) if image}
+        mark = marks.read(settings)
+        self._own, self.tiles = (None, Tiles()) if mark is None else self._uploaded(mark)
+
+    @staticmethod
+    def _uploaded(mark: Floats) -> tuple[GPUTexture, Tiles]:
+        texels, tiles = crater_packing.mark_texture(mark)
+        return gpu_data.texture(texels, "RGBA16F"), tiles
+
+    @cached_property
+    def texture(self) -> GPUTexture:
+        return self._own or resources.atlas()
+
+
+def look_of(settings: Any) -> Look:
+    return Look(*(getattr(settings, name) for name in Look._fields))
+
+
+class UploadedSet:
+    """Keeps in step with a set, and uploads no more than has changed."""
+
+    def __init__(self) -> None:
+        self.pieces: list[Piece] = []
+        self.maps: Maps | None = None
+        self._revision: store.Revision | None = None
+
+    def update(self, obj: Object) -> Maps:
+        self._update_pieces(obj)
+        settings = store.settings_of(obj)
+        if self.maps is None or self.maps.signature != marks.signature(settings):
+            self.maps = Maps(settings)
+        return self.maps
+
+    def births_until(self, frame: float) -> tuple[int, ...]:
+        return tuple(int(piece.births.searchsorted(frame, "right")) for piece in self.pieces)
+
+    def _update_pieces(self, obj: Object) -> None:
+        before, now = self._revision, store.revision(obj)
+        if before == now:
+            return
+        kept = self.pieces[0].count if self.pieces and before and before.epoch == now.epoch else 0
+        if kept and 0 < now.length - kept <= max(_LONGEST_TAIL, kept // 8):
+            self.pieces = [self.pieces[0], Piece(store.read_since(obj, kept))]
+        else:
+            craters = store.read(obj)
+            self.pieces = [Piece(craters)] if len(craters) else []
+        self._revision = now

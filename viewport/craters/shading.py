@@ -1,0 +1,129 @@
+"""Works out, for each pixel of a view, the factor by which craters and their light change it."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import gpu
+import numpy as np
+from gpu.types import GPUFrameBuffer, GPUTexture
+
+from ...core import crater_packing
+from ...core.arrays import Floats
+from ...core.view import View
+from .. import gpu_data
+from ..frame import Frame
+from . import resources
+from .gathering import GroundToDraw
+from .resources import Inputs, Rectangle
+
+# No crater reaches a ground point here, and a depth of 0 marks the pixel as empty.
+NO_GROUND = (1e30, 1e30, 1e30, 0.0)
+NOTHING = (0.0, 0.0, 0.0, 0.0)
+# How far, in pixels, the scene's depth may be from ours. Render engines jitter theirs.
+_SOLID_SLACK, _ENGINE_SLACK = 0.25, 1.0
+
+
+class Buffers:
+    """One viewport's offscreen pictures."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        def texture(texture_format: Any) -> GPUTexture:
+            return GPUTexture(size, format=texture_format)
+
+        self.size = size
+        self.holds: Hashable = None
+        self.positions, self.normals = texture("RGBA32F"), texture("RGBA16F")
+        self.layer, self.shares = texture("RGBA16F"), texture("RGBA16F")
+        self.factors = texture("RGBA32F")
+        self.depth = texture("DEPTH_COMPONENT32F")
+
+    def target(self, *textures: GPUTexture) -> GPUFrameBuffer:
+        # Made afresh, because a framebuffer belongs to the GPU context of one window.
+        return GPUFrameBuffer(depth_slot=self.depth, color_slots=textures)
+
+
+def shade(frame: Frame, grounds: list[tuple[GroundToDraw, Rectangle]], buffers: Buffers) -> None:
+    """Fill `buffers.factors`. The grounds share one depth buffer, so the nearest wins."""
+    with gpu_data.bound(target := buffers.target(buffers.factors)):
+        gpu.state.depth_mask_set(True)
+        target.clear(color=NOTHING, depth=1.0)
+    for ground, rectangle in grounds:
+        inputs = _blocks(frame, ground)
+        _draw_ground(frame, ground, inputs, buffers)
+        surface = {"ground_positions": buffers.positions, "ground_normals": buffers.normals}
+        _draw_craters(frame, ground, rectangle, {**inputs, **surface}, buffers)
+        gpu.state.blend_set("NONE")
+        gpu.state.depth_test_set("NONE")
+        with gpu_data.bound(buffers.target(buffers.factors)):
+            resources.fill(rectangle, "light", {**inputs, **surface, "shares": buffers.shares})
+
+
+def _blocks(frame: Frame, ground: GroundToDraw) -> Inputs:
+    shift = np.eye(4)
+    shift[:3, 3] = ground.matrix[:3, 3]
+    view = View(frame.view.view_matrix @ shift, frame.view.projection, frame.view.size)
+    block = crater_packing.ground_block(
+        ground.matrix,
+        ground.mesh.bounds,
+        ground.lighting,
+        np.zeros(4) if frame.clip_plane is None else frame.clip_plane,
+        _SOLID_SLACK if frame.space.shading.type == "SOLID" else _ENGINE_SLACK,
+    )
+    return {
+        "view": gpu_data.uniform_buffer(view.uniform_block()),
+        "ground": gpu_data.uniform_buffer(block),
+    }
+
+
+def _draw_ground(frame: Frame, ground: GroundToDraw, inputs: Inputs, buffers: Buffers) -> None:
+    assert ground.mesh.batch
+    with gpu_data.bound(target := buffers.target(buffers.positions)):
+        target.clear(color=NO_GROUND)
+    with gpu_data.restored_state(), gpu_data.bound(buffers.target(buffers.positions, buffers.normals)):
+        gpu.state.blend_set("NONE")
+        gpu.state.depth_test_set("LESS_EQUAL")
+        gpu.state.depth_mask_set(True)
+        # The back of a ground has no craters, and the scene's own depth hides what lies behind it.
+        gpu.state.front_facing_set(frame.view.is_mirrored != _mirrors(ground.matrix))
+        gpu.state.face_culling_set("BACK")
+        defines = () if frame.clip_plane is None else ("CLIPPED",)
+        ground.mesh.batch.draw(resources.shader("ground", "ground", inputs, *defines))
+
+
+def _mirrors(matrix: Floats) -> bool:
+    return bool(np.linalg.det(matrix) < 0)
+
+
+def _draw_craters(
+    frame: Frame, ground: GroundToDraw, rectangle: Rectangle, inputs: Inputs, buffers: Buffers
+) -> None:
+    """Sum the layers into `buffers.shares`."""
+    gpu.state.depth_mask_set(False)
+    total, scratch = buffers.target(buffers.shares), buffers.target(buffers.layer)
+    with gpu_data.bound(total):
+        total.clear(color=NOTHING)
+    is_first = True
+    for pieces, maps, look, matrix in ground.sets:
+        shifted = crater_packing.from_origin(matrix, ground.matrix[:3, 3])
+        block = crater_packing.set_block(shifted, look, maps.tiles, frame.scene.frame_float)
+        shared = {**inputs, "crater_set": gpu_data.uniform_buffer(block)}
+        listings = [piece.listing(frame.viewport, frame.view, matrix) for piece in pieces]
+        for layer in sorted(set[int]().union(*(listing.choice.layers for listing in listings))):
+            lists = [listing.of_layer(layer) for listing in listings]
+            with gpu_data.bound(total if is_first else scratch):
+                if not is_first:
+                    scratch.clear(color=NOTHING)
+                gpu.state.blend_set("ALPHA_PREMULT")
+                gpu.state.depth_test_set("LESS_EQUAL")
+                for piece, entries in zip(pieces, lists, strict=True):
+                    if entries:
+                        own = {**piece.textures, "atlas": maps.texture, "crater_list": entries}
+                        shader = resources.shader("billboard", "billboard", {**shared, **own})
+                        quads = resources.quads(crater_packing.QUADS)
+                        quads.draw_instanced(shader, instance_count=entries.height)
+            if not is_first:
+                with gpu_data.bound(total):
+                    gpu.state.blend_set("ADDITIVE_PREMULT")
+                    gpu.state.depth_test_set("NONE")
+                    resources.fill(rectangle, "add", {"layer": buffers.layer})
+            is_first = False
