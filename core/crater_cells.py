@@ -77,14 +77,12 @@ class Choice:
     def __init__(self, cells: Cells, chosen: Bools) -> None:
         self._cells, self._chosen = cells, chosen
         indices = np.flatnonzero(chosen[cells.cell_of])
-        self._entries = (indices + 1).astype(np.float32)
+        self._indices = indices
         self._layer, self._wiped = cells.layer[indices], cells.coarsest_wiped[indices]
-        self.layers = {
-            int(layer) - 128 for layer in np.flatnonzero(np.bincount(self._layer + np.int16(128)))
-        }
+        self.layers = layers.present(self._layer)
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return len(self._indices)
 
     def serves(self, needed: Bools, spare: Bools) -> bool:
         """Whether this has all that is needed, and not much more than a new choice would."""
@@ -92,7 +90,4 @@ class Choice:
         return not wasteful and not (needed & ~self._chosen).any()
 
     def entries(self, layer: int) -> Floats:
-        """Index + 1 of the layer's own craters, and its negative for those that only wipe it."""
-        rows = np.flatnonzero(self._wiped >= layer)
-        entries = self._entries[rows]
-        return np.where(self._layer[rows] == layer, entries, -entries)
+        return layers.listed(layer, self._indices, self._layer, self._wiped)[1]

@@ -30,3 +30,18 @@ def coarsest_wiped(diameters: Floats) -> Ints:
 def wipe(radii: Floats) -> Floats:
     """The share of older relief that is gone, at distances in rim radii."""
     return 1 - smoothstep(WIPE_FULL, WIPE_END, radii)
+
+
+def present(layers: Ints) -> set[int]:
+    """The layers that hold a crater."""
+    return set((np.flatnonzero(np.bincount(layers.astype(np.int16) + 128)) - 128).tolist())
+
+
+def listed(layer: int, indices: Ints, own: Ints, wiped: Ints) -> tuple[Ints, Floats]:
+    """The rows that take part in a layer, and their entries in the shaders' list.
+
+    An entry is the crater's index + 1, negated if it only wipes this layer.
+    """
+    rows = np.flatnonzero(wiped >= layer)
+    entries = (indices[rows] + 1).astype(np.float32)
+    return rows, np.where(own[rows] == layer, entries, -entries)

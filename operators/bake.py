@@ -1,5 +1,61 @@
-"""Operators: bake."""
+"""The Bake to Ground button."""
 
+from typing import Any
+
+from bpy.types import Context, Event
+
+from .. import api
+from ..output.bake_settings import BakeOptions, BakeSettings
+from ..scene import current
+from ..scene.craters import store
 from ..scene.part import Part
+from .base import Action
 
-PART = Part()
+
+class PERILUNE_OT_bake(BakeOptions, Action):
+    """Bake the ground's craters into normal, color and height maps"""
+
+    bl_idname = "perilune.bake"
+    bl_label = "Bake to Ground"
+    # No redo panel, which would bake again at every step of a slider.
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        obj = store.set_for(context.active_object)
+        if obj is None or store.ground_of(obj) is None:
+            return "Select a ground that has craters"
+        return None if context.mode == "OBJECT" else "Switch to Object mode"
+
+    def invoke(self, context: Context, event: Event) -> set[Any]:
+        return current.window_manager().invoke_props_dialog(self, confirm_text="Bake")
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        assert layout
+        layout.use_property_split = True
+        layout.use_property_decorate = False
+        layout.prop(self, "size")
+        layout.prop(self, "margin")
+        maps = layout.column(heading="Maps")
+        for name in ("colour", "normal", "height"):
+            maps.prop(self, name)
+        layout.prop(self, "convention")
+        layout.prop(self, "use_in_material")
+
+    def run(self, context: Context) -> None:
+        obj = store.set_for(context.active_object)
+        assert obj and obj.parent
+        options = {name: getattr(self, name) for name in BakeOptions.__annotations__}
+        manager = current.window_manager()
+        manager.progress_begin(0, 1)
+        try:
+            baked = api.bake(obj.parent, progress=manager.progress_update, **options)
+        finally:
+            manager.progress_end()
+        names = ", ".join(f"'{image.name}'" for image in baked[:3] if image)
+        hidden = ". The crater sets are now hidden" if self.use_in_material else ""
+        self.report({"INFO"}, f"Baked {names} in UV map '{baked.uv_map}'{hidden}")
+
+
+PART = Part(classes=(BakeSettings, PERILUNE_OT_bake))

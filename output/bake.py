@@ -1,3 +1,128 @@
-"""Public names."""
+"""Bakes a ground's craters into height, colour and normal maps."""
 
-__all__: list[str] = []
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+import bpy
+from bpy.types import Image, Object
+
+from ..core.arrays import Floats
+from ..core.billboard import mean_scale
+from ..scene import arguments, jobs, roles
+from ..scene.craters import store
+from . import bake_materials, bake_mesh, gpu_context
+from .bake_maps import Baker, Kind
+from .bake_mesh import LaidOut
+from .bake_settings import BakeOptions, BakeSettings
+
+__all__ = ["Baked", "bake"]
+
+_KINDS: dict[str, Kind] = {"colour": "COLOUR", "normal": "NORMAL", "height": "HEIGHT"}
+
+
+class Baked(NamedTuple):
+    """Packed images, or None for those that were not asked for, and the UV map that they are in."""
+
+    colour: Image | None
+    normal: Image | None
+    height: Image | None
+    uv_map: str
+
+
+def bake(ground: Object, *, progress: Any = None, **options: Any) -> Baked:
+    """Bake all the craters on a ground, as of the current frame.
+
+    The keywords are `size`, `normal`, `colour`, `height`, `convention`, `margin` and
+    `use_in_material`. `progress` is called with the share that is done.
+    """
+    properties: Any = BakeSettings.bl_rna.properties
+    defaults = {name: properties[name].default for name in BakeOptions.__annotations__}
+    options = defaults | arguments.checked(BakeSettings, options)
+    kinds = [kind for name, kind in _KINDS.items() if options[name]]
+    if not kinds:
+        raise ValueError("normal, colour and height are all off, so there is nothing to bake")
+    sets = _checked_sets(ground)
+    size, margin = options["size"], options["margin"]
+    materials = bake_materials.sources(ground)
+    if options["use_in_material"]:
+        arguments.editable_object("ground", ground)
+        bake_materials.refuse_unwirable(materials)
+
+    gpu_context.ensure()
+    images: dict[str, Image] = {}
+    with ExitStack() as cleanup, ExitStack() as on_failure:
+        laid_out = _laid_out(ground, min(margin / size, 0.02), cleanup, on_failure)
+        baker = Baker(laid_out, sets, size, bake_materials.plain_colours(materials))
+        green_sign = -1 if options["convention"] == "DIRECTX" else 1
+        for kind in kinds:
+            if progress:
+                progress(len(images) / len(kinds))
+            own_map = bake_materials.own_map(ground, laid_out, materials, kind, size)
+            pixels = baker.bake(kind, own_map, green_sign, margin)
+            images[kind] = _packed_image(f"{ground.name} {kind.title()}", kind, pixels)
+            on_failure.callback(bpy.data.images.remove, images[kind])
+        on_failure.pop_all()
+    if options["use_in_material"]:
+        bake_materials.wire(ground, images, laid_out.uv_map, options["convention"])
+        for obj in sets:
+            obj.hide_render = True
+            if obj.visible_get():
+                obj.hide_set(True)
+    return Baked(images.get("COLOUR"), images.get("NORMAL"), images.get("HEIGHT"), laid_out.uv_map)
+
+
+def _checked_sets(ground: Object) -> list[Object]:
+    arguments.existing_object("ground", ground, "MESH")
+    if ground.mode == "EDIT":
+        raise ValueError(f"ground '{ground.name}' is in Edit mode. Leave it first")
+    roles.forget()
+    own: Any = ground.data
+    own.update_tag()  # Blender does not notice that a script has removed a UV map
+    bpy.context.evaluated_depsgraph_get()  # tells the sets of a script's last edits
+    jobs.finish()
+    sets = store.sets_on(ground)
+    if not any(store.count(obj) for obj in sets):
+        raise ValueError(f"ground '{ground.name}' has no craters")
+    if not all(mean_scale(store.matrix_of(obj)) > 0 for obj in (ground, *sets)):
+        raise ValueError(f"ground '{ground.name}' or its craters have a scale of zero")
+    return sets
+
+
+def _laid_out(ground: Object, margin: float, cleanup: ExitStack, on_failure: ExitStack) -> LaidOut:
+    """The ground in the first UV map that will do, which may have to be a new one."""
+    mesh: Any = cleanup.enter_context(bake_mesh.plain_mesh(ground))
+    if not len(mesh.polygons):
+        raise ValueError(f"ground '{ground.name}' has no faces")
+    for name in _uv_maps(mesh):
+        if (laid_out := LaidOut(mesh, name, ground)).is_one_to_one():
+            return laid_out
+    name = bake_mesh.add_uv_map(ground, margin)
+    own: Any = ground.data
+    on_failure.callback(lambda: own.uv_layers.remove(own.uv_layers[name]))
+    mesh = cleanup.enter_context(bake_mesh.plain_mesh(ground))
+    if name in mesh.uv_layers and (laid_out := LaidOut(mesh, name, ground)).is_one_to_one():
+        return laid_out
+    raise ValueError(
+        f"ground '{ground.name}' could not be unwrapped without overlaps. "
+        "Apply its modifiers, or give it a UV map of your own"
+    )
+
+
+def _uv_maps(mesh: Any) -> Iterator[str]:
+    """The active one first."""
+    names = mesh.uv_layers.keys()
+    return iter(sorted(names, key=lambda name: mesh.uv_layers[name] != mesh.uv_layers.active))
+
+
+def _packed_image(name: str, kind: Kind, pixels: Floats) -> Image:
+    size = len(pixels)
+    image: Any = bpy.data.images.new(
+        name, size, size, float_buffer=kind == "HEIGHT", is_data=kind != "COLOUR"
+    )
+    image.use_half_precision = False
+    image.pixels.foreach_set(pixels.ravel())
+    image.pack()
+    # Or a map that no material uses would be gone when the file is opened again.
+    image.use_fake_user = True
+    return image

@@ -1,5 +1,16 @@
-"""Panels: bake."""
+"""The sub-panel with the Bake to Ground button."""
+
+from bpy.types import Context
 
 from ..scene.part import Part
+from .crater_look import SetPanel
 
-PART = Part()
+
+class PERILUNE_PT_crater_bake(SetPanel):
+    bl_label = "Bake"
+
+    def draw(self, context: Context) -> None:
+        self.settings_layout().operator("perilune.bake", text="Bake to Ground…", icon="TEXTURE")
+
+
+PART = Part(classes=(PERILUNE_PT_crater_bake,))

@@ -9,7 +9,7 @@ from ..scene.part import Part
 from .base import SidebarPanel
 
 
-class _LookPanel(SidebarPanel):
+class SetPanel(SidebarPanel):
     bl_parent_id = "PERILUNE_PT_craters"
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -30,7 +30,7 @@ def _has_own_images(settings: Any) -> bool:
     return bool(settings.normal_map or settings.mask)
 
 
-class PERILUNE_PT_crater_shape(_LookPanel):
+class PERILUNE_PT_crater_shape(SetPanel):
     bl_label = "Shape"
 
     def draw_settings(self, layout: UILayout, settings: Any) -> None:
@@ -41,7 +41,7 @@ class PERILUNE_PT_crater_shape(_LookPanel):
         built_in.prop(settings, "complex_above")
 
 
-class PERILUNE_PT_crater_light(_LookPanel):
+class PERILUNE_PT_crater_light(SetPanel):
     bl_label = "Light"
 
     def draw_settings(self, layout: UILayout, settings: Any) -> None:
@@ -54,7 +54,7 @@ class PERILUNE_PT_crater_light(_LookPanel):
         layout.prop(settings, "display")
 
 
-class PERILUNE_PT_crater_images(_LookPanel):
+class PERILUNE_PT_crater_images(SetPanel):
     bl_label = "Own Images"
 
     def draw_settings(self, layout: UILayout, settings: Any) -> None:

@@ -1,6 +1,6 @@
 """GPU objects that all crater sets share, and the calls that draw with them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -19,7 +19,7 @@ from ...core.arrays import Floats, Ints
 from ...gpu_shaders import loader
 from .. import gpu_data
 
-Inputs = Mapping[str, GPUTexture | GPUUniformBuf]
+Inputs = Mapping[str, GPUTexture | GPUUniformBuf | Sequence[float] | float]
 # Left, bottom, right and top, from −1 to 1.
 Rectangle = tuple[float, ...]
 EVERYWHERE = (-1.0, -1.0, 1.0, 1.0)
@@ -55,16 +55,16 @@ def shader(vertex: str, fragment: str, inputs: Inputs, *defines: str) -> GPUShad
     for name, value in inputs.items():
         if isinstance(value, GPUTexture):
             made.uniform_sampler(name, value)
-        else:
+        elif isinstance(value, GPUUniformBuf):
             made.uniform_block(name, value)
+        else:
+            made.uniform_float(name, value)
     return made
 
 
 def fill(rectangle: Rectangle, fragment: str, inputs: Inputs, *defines: str) -> None:
     """Run a fragment shader over a rectangle."""
-    made = shader("rectangle", fragment, inputs, *defines)
-    made.uniform_float("rectangle", rectangle)
-    quads(1).draw(made)
+    quads(1).draw(shader("rectangle", fragment, {**inputs, "rectangle": rectangle}, *defines))
 
 
 def forget() -> None:

@@ -28,6 +28,11 @@ def data_texture(texels: Floats) -> GPUTexture:
     return gpu_data.texture(texels, _FORMATS[texels.shape[2]])
 
 
+def crater_textures(craters: CraterArrays) -> dict[str, GPUTexture]:
+    packed = crater_packing.crater_textures(craters)
+    return {name: data_texture(texels) for name, texels in packed.items()}
+
+
 class Listing:
     """The craters of a piece that one viewport draws."""
 
@@ -51,10 +56,7 @@ class Piece:
 
     def __init__(self, craters: CraterArrays) -> None:
         self.count = len(craters)
-        self.textures = {
-            name: data_texture(texels)
-            for name, texels in crater_packing.crater_textures(craters).items()
-        }
+        self.textures = crater_textures(craters)
         self.births = np.unique(craters.births[craters.births > ALWAYS])
         self.listings: dict[Hashable, Listing] = {}
         self._cells = Cells(craters.positions, craters.diameters)

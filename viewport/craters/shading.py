@@ -1,6 +1,6 @@
 """Works out, for each pixel of a view, the factor by which craters and their light change it."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import gpu
@@ -14,11 +14,9 @@ from .. import gpu_data
 from ..frame import Frame
 from . import resources
 from .gathering import GroundToDraw
+from .layering import NO_GROUND, NOTHING, sum_layers
 from .resources import Inputs, Rectangle
 
-# No crater reaches a ground point here, and a depth of 0 marks the pixel as empty.
-NO_GROUND = (1e30, 1e30, 1e30, 0.0)
-NOTHING = (0.0, 0.0, 0.0, 0.0)
 # How far, in pixels, the scene's depth may be from ours. Render engines jitter theirs.
 _SOLID_SLACK, _ENGINE_SLACK = 0.25, 1.0
 
@@ -51,9 +49,8 @@ def shade(frame: Frame, grounds: list[tuple[GroundToDraw, Rectangle]], buffers: 
         inputs = _blocks(frame, ground)
         _draw_ground(frame, ground, inputs, buffers)
         surface = {"ground_positions": buffers.positions, "ground_normals": buffers.normals}
-        _draw_craters(frame, ground, rectangle, {**inputs, **surface}, buffers)
-        gpu.state.blend_set("NONE")
-        gpu.state.depth_test_set("NONE")
+        layers = _layers(frame, ground, {**inputs, **surface})
+        sum_layers(layers, ("billboard",), (buffers.shares, buffers.layer), buffers.depth, rectangle)
         with gpu_data.bound(buffers.target(buffers.factors)):
             resources.fill(rectangle, "light", {**inputs, **surface, "shares": buffers.shares})
 
@@ -94,36 +91,15 @@ def _mirrors(matrix: Floats) -> bool:
     return bool(np.linalg.det(matrix) < 0)
 
 
-def _draw_craters(
-    frame: Frame, ground: GroundToDraw, rectangle: Rectangle, inputs: Inputs, buffers: Buffers
-) -> None:
-    """Sum the layers into `buffers.shares`."""
-    gpu.state.depth_mask_set(False)
-    total, scratch = buffers.target(buffers.shares), buffers.target(buffers.layer)
-    with gpu_data.bound(total):
-        total.clear(color=NOTHING)
-    is_first = True
+def _layers(frame: Frame, ground: GroundToDraw, inputs: Inputs) -> Iterator[list[Inputs]]:
     for pieces, maps, look, matrix in ground.sets:
         shifted = crater_packing.from_origin(matrix, ground.matrix[:3, 3])
         block = crater_packing.set_block(shifted, look, maps.tiles, frame.scene.frame_float)
         shared = {**inputs, "crater_set": gpu_data.uniform_buffer(block)}
         listings = [piece.listing(frame.viewport, frame.view, matrix) for piece in pieces]
         for layer in sorted(set[int]().union(*(listing.choice.layers for listing in listings))):
-            lists = [listing.of_layer(layer) for listing in listings]
-            with gpu_data.bound(total if is_first else scratch):
-                if not is_first:
-                    scratch.clear(color=NOTHING)
-                gpu.state.blend_set("ALPHA_PREMULT")
-                gpu.state.depth_test_set("LESS_EQUAL")
-                for piece, entries in zip(pieces, lists, strict=True):
-                    if entries:
-                        own = {**piece.textures, "atlas": maps.texture, "crater_list": entries}
-                        shader = resources.shader("billboard", "billboard", {**shared, **own})
-                        quads = resources.quads(crater_packing.QUADS)
-                        quads.draw_instanced(shader, instance_count=entries.height)
-            if not is_first:
-                with gpu_data.bound(total):
-                    gpu.state.blend_set("ADDITIVE_PREMULT")
-                    gpu.state.depth_test_set("NONE")
-                    resources.fill(rectangle, "add", {"layer": buffers.layer})
-            is_first = False
+            yield [
+                {**shared, **piece.textures, "atlas": maps.texture, "crater_list": entries}
+                for piece, listing in zip(pieces, listings, strict=True)
+                if (entries := listing.of_layer(layer))
+            ]

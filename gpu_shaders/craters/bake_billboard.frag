@@ -1,0 +1,24 @@
+#include "craters/relief.glsl"
+
+flat in float v_island;
+
+// For NORMAL the gradient of the height in world space, else the height and the log albedo; and
+// how much of older craters is wiped out.
+out vec4 share;
+
+void main()
+{
+  vec4 position = texelFetch(ground_positions, ivec2(gl_FragCoord.xy), 0);
+  Relief relief;
+  // A crater's rectangles on two islands may overlap.
+  if (position.w != v_island || !read_relief(position.xyz, relief)) {
+    discard;
+  }
+#ifdef NORMAL
+  vec3 turned_back = relief.ground_normal * vec3(-1.0, -1.0, 1.0);
+  vec3 values = tangent_frame() * levelled(vec3(relief.slope, 0.0), turned_back);
+#else
+  vec3 values = vec3(relief.height / v_centre.w, relief.albedo, 0.0);
+#endif
+  share = vec4(values * relief.shown, relief.wipe);
+}

@@ -1,0 +1,52 @@
+"""Draws craters by the rule of core/layers.py, for a view or for a bake."""
+
+from collections.abc import Iterable, Sequence
+
+import gpu
+from gpu.types import GPUFrameBuffer, GPUTexture
+
+from ...core.crater_packing import QUADS
+from .. import gpu_data
+from . import resources
+from .resources import Inputs, Rectangle
+
+# No crater reaches a ground point here, and the 0 marks the pixel as empty.
+NO_GROUND = (1e30, 1e30, 1e30, 0.0)
+NOTHING = (0.0, 0.0, 0.0, 0.0)
+
+
+def sum_layers(
+    layers: Iterable[Sequence[Inputs]],
+    shader: tuple[str, ...],
+    targets: tuple[GPUTexture, GPUTexture],
+    depth: GPUTexture | None = None,
+    rectangle: Rectangle = resources.EVERYWHERE,
+) -> None:
+    """Add up layers in the first of `targets`; the second is scratch.
+
+    Each layer is the inputs of its draw calls, oldest craters first. `shader` is the name of both
+    stages' files, followed by the names to define.
+    """
+    name, *defines = shader
+    total, scratch = (GPUFrameBuffer(depth_slot=depth, color_slots=[each]) for each in targets)
+    gpu.state.depth_mask_set(False)
+    with gpu_data.bound(total):
+        total.clear(color=NOTHING)
+    for number, draws in enumerate(layers):
+        with gpu_data.bound(scratch if number else total):
+            if number:
+                scratch.clear(color=NOTHING)
+            gpu.state.blend_set("ALPHA_PREMULT")
+            gpu.state.depth_test_set("LESS_EQUAL" if depth else "NONE")
+            for inputs in draws:
+                entries = inputs["crater_list"]
+                assert isinstance(entries, GPUTexture)
+                bound = resources.shader(name, name, inputs, *defines)
+                resources.quads(QUADS).draw_instanced(bound, instance_count=entries.height)
+        if number:
+            with gpu_data.bound(total):
+                gpu.state.blend_set("ADDITIVE_PREMULT")
+                gpu.state.depth_test_set("NONE")
+                resources.fill(rectangle, "add", {"layer": targets[1]})
+    gpu.state.blend_set("NONE")
+    gpu.state.depth_test_set("NONE")
