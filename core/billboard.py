@@ -68,7 +68,7 @@ def to_world(matrix: Floats, positions: Floats, colours: Floats, diameters: Floa
     """Craters through their object's matrix. Frames stay orthonormal and right-handed."""
     local = decode(colours)
     normals = transform_normals(matrix, local[:, :, 2])
-    u = local[:, :, 0] @ matrix[:3, :3].T
+    u: Floats = local[:, :, 0] @ matrix[:3, :3].T
     u = unit(u - normals * np.einsum("ij,ij->i", u, normals)[:, None])
     frames = np.stack([u, np.cross(normals, u), normals], axis=2)
     return Billboards(transform_points(matrix, positions), frames, diameters * mean_scale(matrix))

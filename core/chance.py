@@ -5,15 +5,15 @@ import numpy as np
 from .arrays import Floats, Ints
 
 
-def uniform(seed: int, start: int, count: int, width: int) -> Floats:
+def uniform(seed: int, start: int, count: int, width: int = 2, *, stream: int = 0) -> Floats:
     """Columns `start` onwards of an endless table of `width` rows of float32 in 0..1.
 
     NumPy keeps a bit generator's raw stream stable, which it does not promise of distributions.
     `width` is even, because each raw number gives two.
     """
-    stream = np.random.PCG64(seed)
-    stream.advance(start * width // 2)
-    raw = stream.random_raw(count * width // 2).view(np.uint32)
+    generator = np.random.PCG64([seed, stream])
+    generator.advance(start * width // 2)
+    raw = generator.random_raw(count * width // 2).view(np.uint32)
     raw >>= 8
     table = raw.view(np.int32).reshape(count, width).T.astype(np.float32, order="C")
     table *= np.float32(2**-24)

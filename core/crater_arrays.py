@@ -1,5 +1,6 @@
 """The craters of a set, as arrays in the ground's space."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -7,12 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import billboard
 from .arrays import Bools, Floats, Ints
+from .surface import CHUNK, Surface
 
 MAX_CRATERS = 5_000_000
 # The birth frame of a crater that has always been there. No scene starts before it.
 ALWAYS = -2_000_000.0
-# Ids below this belong to the scatter, and the others to craters that were added.
+# New craters that are added take ids from here up, clear of those of any scatter.
 FIRST_PLACED_ID = 1 << 30
 
 
@@ -28,6 +31,8 @@ class CraterArrays:
     # Where each sits on the ground: a triangle, and the weights (n, 2) of its last two corners.
     triangles: Ints
     weights: Floats
+    # Whether it was added rather than scattered. Only those outlast a new scatter.
+    placed: Bools
 
     @classmethod
     def blank(cls, count: int = 0) -> "CraterArrays":
@@ -36,7 +41,7 @@ class CraterArrays:
 
         births = np.full(count, ALWAYS, dtype=np.float32)
         ids, triangles = zeros(dtype=np.int32), zeros(dtype=np.int32)
-        return cls(zeros(3), zeros(4), zeros(), ids, births, triangles, zeros(2))
+        return cls(zeros(3), zeros(4), zeros(), ids, births, triangles, zeros(2), zeros(dtype=bool))
 
     @classmethod
     def joined(cls, parts: Sequence["CraterArrays"]) -> "CraterArrays":
@@ -57,9 +62,16 @@ class CraterArrays:
     def columns(self) -> Iterator[NDArray[Any]]:
         return (getattr(self, field.name) for field in fields(self))
 
+    def seat(self, surface: Surface, spins: Floats) -> None:
+        """Set positions and orientations from where each crater sits on the surface."""
+        for start in range(0, len(self), CHUNK):
+            rows = slice(start, start + CHUNK)
+            self.positions[rows], normals = surface.at(self.triangles[rows], self.weights[rows])
+            self.colours[rows, :3] = billboard.encode(normals, spins[rows])
+
     @property
-    def is_placed(self) -> Bools:
-        return self.ids >= FIRST_PLACED_ID
+    def spins(self) -> Floats:
+        return self.colours[:, 0].astype(np.float64) * math.tau
 
 
 def refuse_too_many(count: float, name: str) -> None:

@@ -1,30 +1,97 @@
-"""Seeded craters on a surface."""
+"""Seeded craters on a surface.
+
+A seed gives an endless row of candidates, whose place in it is their id. A scatter takes from the
+start of the row, so a higher count only adds craters.
+"""
 
 import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from . import billboard, chance
+from . import chance
+from .arrays import Floats
 from .crater_arrays import CraterArrays
+from .flyover import Patches
+from .sizes import SizeLaw
 from .surface import CHUNK, Surface
 
+# The chance, from 0 to 1, that each candidate is kept.
+Mask = Callable[[CraterArrays], Floats]
 
-def scatter(
-    surface: Surface, seed: int, count: int, least: float, greatest: float, exponent: float
-) -> CraterArrays:
-    lottery = chance.Lottery(surface.areas)
-    craters = CraterArrays.blank(count)
-    for start in range(0, count, CHUNK):
-        part = craters[start : start + CHUNK]
-        coarse, fine, u, v, size, spin = chance.uniform(seed, start, len(part), 6)
-        part.triangles[:] = lottery.pick(coarse + fine.astype(float) * 2**-24)
-        root = np.sqrt(u)
-        part.weights[:, 0], part.weights[:, 1] = root * v, root * (1 - v)
-        part.positions[:], normals = surface.at(part.triangles, part.weights)
-        part.colours[:, :3] = billboard.encode(normals, spin * math.tau)
-        part.diameters[:] = least * (1 - size * (1 - (least / greatest) ** exponent)) ** (
-            -1 / exponent
-        )
-    craters.ids[:] = np.arange(count)
-    craters.colours[:, 3] = np.linspace(1, 0, count)
-    return craters
+# The search for candidates that pass the masks gives up after this many a crater, within limits.
+_TRIES, _LEAST_TRIES, _MOST_TRIES = 100, 1_000_000, 20_000_000
+
+
+@dataclass
+class Scatter:
+    surface: Surface
+    # Of the triangles or, if there are any, of the patches.
+    weights: Floats
+    law: SizeLaw
+    seed: int
+    masks: Sequence[Mask] = ()
+    patches: Patches | None = None
+    # An earlier scatter of this seed, by rising id. Its craters stay where they are, as they are
+    # turned, although the surface may have been edited since.
+    earlier: CraterArrays = field(default_factory=CraterArrays.blank)
+
+    def __post_init__(self) -> None:
+        self._lottery = chance.Lottery(self.weights)
+
+    def thinned(self, count: int) -> CraterArrays:
+        """Those of the first `count` candidates that pass the masks."""
+        if self.masks:
+            starts = range(0, count, CHUNK)
+            return CraterArrays.joined([self._passed(i, min(CHUNK, count - i)) for i in starts])
+        craters = CraterArrays.blank(count)
+        for start in range(0, count, CHUNK):
+            self._fill(craters[start : start + CHUNK], start)
+        return craters
+
+    def exactly(self, count: int) -> CraterArrays:
+        """The first `count` candidates that pass the masks, unless those leave almost no room."""
+        if not self.masks:
+            return self.thinned(count)
+        parts, found = [], 0
+        for start in range(0, min(max(_TRIES * count, _LEAST_TRIES), _MOST_TRIES), CHUNK):
+            if found >= count:
+                break
+            parts.append(self._passed(start, CHUNK)[: count - found])
+            found += len(parts[-1])
+        return CraterArrays.joined(parts)
+
+    def _passed(self, start: int, count: int) -> CraterArrays:
+        craters = CraterArrays.blank(count)
+        self._fill(craters, start)
+        chances = np.prod([mask(craters) for mask in self.masks], axis=0)
+        return craters[chance.uniform(self.seed, start, count, stream=1)[0] < chances]
+
+    def _fill(self, craters: CraterArrays, start: int) -> None:
+        coarse, fine, u, v, size, spins = chance.uniform(self.seed, start, len(craters), 6)
+        picked = self._lottery.pick(coarse + fine.astype(float) * 2**-24)
+        root, shares = np.sqrt(u), 1 - size
+        u, v = root * v, root * (1 - v)
+        if self.patches:
+            a, b, c = self.patches.corners.take(picked, axis=0).transpose(1, 2, 0)
+            u, v = a + (b - a) * u + (c - a) * v
+            shares = shares * self.patches.shares.take(picked)
+            picked = self.patches.triangles.take(picked)
+        craters.ids[:] = np.arange(start, start + len(craters))
+        craters.diameters[:] = self.law.diameters(shares)
+        craters.triangles[:], craters.weights[:, 0], craters.weights[:, 1] = picked, u, v
+        ends = np.array([start, start + len(craters)], dtype=np.int32)
+        low, high = self.earlier.ids.searchsorted(ends)
+        earlier = self.earlier[low:high]
+        rows = earlier.ids - start
+        craters.triangles[rows], craters.weights[rows] = earlier.triangles, earlier.weights
+        craters.seat(self.surface, spins * math.tau)
+        craters.colours[rows, 0], craters.births[rows] = earlier.colours[:, 0], earlier.births
+
+
+def wear_by_age(count: int, mean: float) -> Floats:
+    """Wear that falls from the oldest crater to the youngest, with this mean."""
+    if mean in (0, 1):
+        return np.full(count, mean, dtype=np.float32)
+    return (np.arange(count - 0.5, 0, -1, dtype=np.float32) / count) ** np.float32(1 / mean - 1)

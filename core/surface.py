@@ -36,6 +36,11 @@ class Surface:
         return triangle_areas(self.positions, self.triangles)
 
     @cached_property
+    def bounds(self) -> Floats:
+        """The least and the greatest corner (2, 3) of the box around the vertices."""
+        return np.array([(axis.min(), axis.max()) for axis in self.positions.T], dtype=float).T
+
+    @cached_property
     def topology(self) -> int:
         """A checksum that stays the same for as long as points on the surface stay valid."""
         return zlib.crc32(self.corner_vertices.data, len(self.corners)) >> 1
@@ -59,6 +64,12 @@ class Surface:
         rows = self.corners.take(triangles, axis=0) if self.normals_by_corner else vertices
         origin, first, second = _edges(self.normals, rows)
         return points.T, (origin + first * u + second * v).T
+
+    def stretched_areas(self, stretch: Floats | None) -> Floats:
+        """The triangles' areas after a matrix (3, 3), if there is one."""
+        if stretch is None:
+            return self.areas
+        return triangle_areas(self.positions @ stretch.astype(np.float32), self.triangles)
 
     def corner_normals(self) -> Floats:
         """Shading normals (triangles, 3, 3) at every triangle's corners."""

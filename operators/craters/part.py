@@ -1,6 +1,24 @@
 """The crater operators to register."""
 
 from ...scene.part import Part
-from .sets import PERILUNE_OT_scatter
+from . import brush, catalogues, sets
 
-PART = Part(classes=(PERILUNE_OT_scatter,))
+PART = Part(
+    classes=(
+        sets.PERILUNE_OT_scatter,
+        sets.PERILUNE_OT_craters_preset,
+        sets.PERILUNE_OT_craters_rescatter,
+        sets.PERILUNE_OT_craters_new_seed,
+        sets.PERILUNE_OT_craters_restore,
+        sets.PERILUNE_OT_craters_remove,
+        sets.PERILUNE_OT_craters_from_impacts,
+        catalogues.PERILUNE_OT_import_craters,
+        catalogues.PERILUNE_OT_export_craters,
+        brush.PERILUNE_OT_crater_stroke,
+    ),
+    menus=(
+        ("TOPBAR_MT_file_import", catalogues.import_entry),
+        ("TOPBAR_MT_file_export", catalogues.export_entry),
+    ),
+    tools=(brush.CraterTool,),
+)

@@ -1,24 +1,27 @@
-"""A ground's evaluated mesh as arrays, and the points on it that are nearest or under a ray."""
+"""A ground's evaluated mesh as arrays."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
-from mathutils.bvhtree import BVHTree
 
-from ...core.arrays import Bools, Floats, Ints
+from ...core import billboard
+from ...core.arrays import Bools, Floats, Ints, transform_points
 from ...core.surface import Surface
 from .. import current
 from ..changes import Inbox
+from ..render import carve
+from .finder import Finder
 
 
 @contextmanager
 def evaluated_mesh(obj: Object, depsgraph: Depsgraph) -> Iterator[Mesh]:
-    evaluated = obj.evaluated_get(depsgraph)
+    evaluated: Any = obj.evaluated_get(depsgraph)
     try:
         yield evaluated.to_mesh()
     finally:
@@ -53,56 +56,146 @@ def read_uvs(obj: Object, depsgraph: Depsgraph) -> Floats | None:
 class Ground:
     """A ground's surface as it is now. All points are in the ground's own space."""
 
-    def __init__(self, obj: Object, depsgraph: Depsgraph) -> None:
-        self.surface = read_surface(obj, depsgraph)
-        self._uid = obj.session_uid
-        self._inbox = Inbox(current.scene())
+    def __init__(self, obj: Object, surface: Surface) -> None:
+        self.obj = obj
+        self.surface = surface
+        self.finder = Finder(surface)
+        self._group_weights: dict[str, Floats] = {}
 
-    def is_current(self, obj: Object) -> bool:
-        return (
-            self._uid == obj.session_uid
-            and self._inbox.scene_uid == current.scene().session_uid
-            and self._uid not in self._inbox.take().geometry
-        )
+    @property
+    def matrix(self) -> Floats:
+        return np.array(self.obj.matrix_world, dtype=np.float64)
 
-    def nearest(self, points: Floats) -> tuple[Ints, Floats]:
-        """The triangles and weights of the nearest points on the surface."""
-        _, triangles, weights = self._seats(map(self._tree.find_nearest, points.tolist()))
-        return triangles, weights
+    @property
+    def scale(self) -> float:
+        return billboard.mean_scale(self.matrix)
+
+    @property
+    def stretch(self) -> Floats | None:
+        """The uneven part of the scale (3, 3), after which craters are round, if there is one."""
+        linear = self.matrix[:3, :3] / self.scale
+        squares, axes = np.linalg.eigh(linear.T @ linear)
+        if np.allclose(squares, 1, atol=1e-4):
+            return None
+        return (axes * np.sqrt(squares)) @ axes.T
+
+    def to_local(self, points: Floats) -> Floats:
+        return transform_points(np.linalg.inv(self.matrix), points)
+
+    def to_world(self, points: Floats) -> Floats:
+        return transform_points(self.matrix, points)
 
     def cast(self, origins: Floats, directions: Floats) -> tuple[Bools, Ints, Floats]:
-        """Which rays hit the surface, and the triangles and weights where those do."""
-        return self._seats(map(self._tree.ray_cast, origins.tolist(), directions.tolist()))
+        """`Finder.cast`, of rays in world space."""
+        local = directions @ np.linalg.inv(self.matrix[:3, :3]).T
+        return self.finder.cast(self.to_local(origins), local)
 
     @cached_property
-    def _tree(self) -> Any:
-        positions, triangles = self.surface.positions.tolist(), self.surface.triangles.tolist()
-        return BVHTree.FromPolygons(positions, triangles, all_triangles=True)
+    def uvs(self) -> Floats | None:
+        with _bare(self.obj) as depsgraph:
+            return read_uvs(self.obj, depsgraph)
 
-    def _seats(self, answers: Iterator[Any]) -> tuple[Bools, Ints, Floats]:
-        # Blender's tree takes one question at a time.
-        rows = np.fromiter(
-            ((*point, index) if point else (0, 0, 0, -1) for point, _, index, _ in answers),
-            dtype=(np.float64, 4),
-        )
-        hit = rows[:, 3] >= 0
-        triangles = rows[hit, 3].astype(np.int32)
-        return hit, triangles, self.surface.weights_of(triangles, rows[hit, :3])
+    def group_weights(self, name: str) -> Floats:
+        """A vertex group's weight at each vertex."""
+        if name not in self.obj.vertex_groups:
+            raise ValueError(f"vertex_group '{name}' is not a vertex group of '{self.obj.name}'")
+        if name not in self._group_weights:
+            with _bare(self.obj) as depsgraph:
+                self._group_weights[name] = _read_group(self.obj.evaluated_get(depsgraph), name)
+        return self._group_weights[name]
 
 
-_latest: list[Ground] = []
+@dataclass
+class _Latest:
+    """The ground last worked on, which spares a brush or a slider reading it again and again."""
+
+    ground: Ground
+    uid: int
+    inbox: Inbox
+
+
+_latest: list[_Latest] = []
+_being_read: set[int] = set()
 
 
 def of(obj: Object) -> Ground:
-    """A ground, read afresh only if it has changed. This evaluates the scene: not for redraws."""
-    depsgraph = bpy.context.evaluated_depsgraph_get()
-    if not (_latest and _latest[0].is_current(obj)):
-        _latest[:] = [Ground(obj, depsgraph)]
-    return _latest[0]
+    """A ground that can carry craters. This evaluates the scene, so it is not for redraws."""
+    if not obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).is_evaluated or (
+        obj.hide_viewport
+    ):
+        raise ValueError(f"ground '{obj.name}' is disabled, or is not in this view layer")
+    matrix = np.array(obj.matrix_world)
+    if not (np.isfinite(matrix).all() and billboard.mean_scale(matrix) > 0):
+        raise ValueError(f"ground '{obj.name}' has a scale of zero")
+    for latest in _latest:
+        here = (latest.uid, latest.inbox.scene_uid) == (
+            obj.session_uid,
+            current.scene().session_uid,
+        )
+        if here and latest.uid not in latest.inbox.take().geometry:
+            return latest.ground
+    previous = _latest.pop().ground if _latest else None
+    with _bare(obj) as depsgraph:
+        ground = Ground(obj, read_surface(obj, depsgraph))
+    _refuse_unfit(ground)
+    if previous and previous.surface.shape == ground.surface.shape:
+        ground.finder = previous.finder
+    _latest.append(_Latest(ground, obj.session_uid, Inbox(current.scene())))
+    return ground
+
+
+def is_being_read(obj: Object) -> bool:
+    """Whether a change of this ground comes only from reading it."""
+    return obj.session_uid in _being_read
 
 
 def forget() -> None:
     _latest.clear()
+
+
+@contextmanager
+def _bare(obj: Object) -> Iterator[Depsgraph]:
+    """The scene evaluated without the ground's carving, into which craters would sink."""
+    bpy.context.evaluated_depsgraph_get()
+    _being_read.add(obj.session_uid)
+    try:
+        with carve.suspended(obj):
+            yield bpy.context.evaluated_depsgraph_get()
+    finally:
+        bpy.context.evaluated_depsgraph_get()
+        _being_read.clear()
+        for latest in _latest:
+            latest.inbox.take()
+
+
+def _refuse_unfit(ground: Ground) -> None:
+    name, surface = ground.obj.name, ground.surface
+    if not len(surface.corners):
+        raise ValueError(f"ground '{name}' has no faces")
+    if not np.isfinite(surface.positions).all():
+        raise ValueError(f"ground '{name}' has vertices that are not finite numbers")
+    if not surface.areas.any():
+        raise ValueError(f"ground '{name}' has faces, but they have no area")
+
+
+def _read_group(evaluated: Object, name: str) -> Floats:
+    # Python reaches weights only vertex by vertex. A Displace modifier turns them into positions.
+    mesh: Any = bpy.data.meshes.new_from_object(evaluated)
+    probe, scene = bpy.data.objects.new("Perilune", mesh), bpy.data.scenes.new("Perilune")
+    try:
+        if name not in probe.vertex_groups:  # a modifier has dropped it
+            return np.zeros(len(mesh.vertices), dtype=np.float32)
+        zeros = np.zeros(len(mesh.vertices) * 3, dtype=np.float32)
+        mesh.attributes["position"].data.foreach_set("vector", zeros)
+        modifier: Any = probe.modifiers.new("Weights", "DISPLACE")
+        modifier.direction, modifier.mid_level, modifier.vertex_group = "X", 0, name
+        scene.collection.objects.link(probe)
+        layer: Any = scene.view_layers[0]
+        layer.update()
+        moved: Any = probe.evaluated_get(layer.depsgraph).data
+        return _array(moved.attributes["position"].data, "vector", 3, np.float32)[:, 0].copy()
+    finally:
+        bpy.data.batch_remove([scene, probe, mesh])
 
 
 def _array(collection: Any, name: str, width: int, dtype: type) -> Any:

@@ -6,14 +6,29 @@ from bpy.types import Depsgraph, Object, Scene
 from .. import roles
 from ..changes import Changes
 from ..part import Part
-from . import ground, store
+from . import ground, scattering, store
 from .settings import CraterSettings
 
 
 def _on_edit(scene: Scene, _depsgraph: Depsgraph, changes: Changes) -> None:
     for obj in roles.cached("CRATERS", scene):
-        if obj.data and obj.data.session_uid in changes.geometry:
-            store.notice_edit(obj)
+        is_edited = obj.data and obj.data.session_uid in changes.geometry and store.notice_edit(obj)
+        parent = store.ground_of(obj)
+        if not parent or ground.is_being_read(parent):
+            continue
+        # A set that moves without its ground has been given another, or an offset.
+        if (
+            is_edited
+            or parent.session_uid in changes.geometry
+            or changes.transform & {obj.session_uid, parent.session_uid} == {obj.session_uid}
+        ):
+            scattering.follow_ground_later(obj)
+
+
+def _verify(scene: Scene) -> None:
+    """An undo step or a file may hold an edit of the ground without the seating that followed."""
+    for obj in roles.cached("CRATERS", scene):
+        scattering.follow_ground_later(obj)
 
 
 def _forget() -> None:
@@ -25,5 +40,6 @@ PART = Part(
     classes=(CraterSettings,),
     properties=((Object, "perilune_craters", PointerProperty(type=CraterSettings)),),
     on_edit=_on_edit,
+    verify=_verify,
     forget=_forget,
 )

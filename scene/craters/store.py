@@ -23,6 +23,7 @@ _ATTRIBUTES = (
     ("birth", "FLOAT", "value"),
     ("seat_triangle", "INT", "value"),
     ("seat_weights", "FLOAT2", "vector"),
+    ("placed", "BOOLEAN", "value"),
 )
 # Up to this many craters are quicker to write one by one than by rewriting the set.
 _FEW = 256
@@ -41,6 +42,7 @@ class Revision(NamedTuple):
 class _History:
     # The craters as last read or written, followed by those appended since.
     pieces: list[CraterArrays] = field(default_factory=list)
+    is_edited: bool = False
     epoch: int = field(default_factory=lambda: next(_epochs))
 
 
@@ -55,6 +57,17 @@ def ground_of(obj: Object) -> Object | None:
 
 def sets_on(ground: Object) -> list[Object]:
     return [obj for obj in roles.cached("CRATERS", current.scene()) if obj.parent == ground]
+
+
+def editable_ground(obj: Object) -> Object:
+    """The ground of a set that may be changed now, or an error that says why it may not."""
+    if not (obj.is_editable and _mesh(obj).is_editable):
+        raise ValueError(f"'{obj.name}' is linked from another file. Make it local first")
+    if _mesh(obj).is_editmode:
+        raise ValueError(f"'{obj.name}' is in Edit mode. Leave Edit mode first")
+    if not (ground := ground_of(obj)):
+        raise ValueError(f"'{obj.name}' has lost its ground. Parent it to a mesh")
+    return ground
 
 
 def set_for(obj: Object | None) -> Object | None:
@@ -74,6 +87,14 @@ def matrix_of(obj: Object) -> Floats:
 
 def count(obj: Object) -> int:
     return len(_mesh(obj).vertices)
+
+
+def has_placed(obj: Object) -> bool:
+    """Whether any crater was added rather than scattered, at less cost than reading them all."""
+    placed = np.zeros(count(obj), dtype=bool)
+    if attribute := _attribute(_mesh(obj), "placed", "BOOLEAN"):
+        attribute.data.foreach_get("value", placed)
+    return bool(placed.any())
 
 
 def revision(obj: Object) -> Revision:
@@ -111,9 +132,9 @@ def write(obj: Object, craters: CraterArrays) -> None:
 
 
 def append(obj: Object, craters: CraterArrays) -> None:
-    bpy.context.evaluated_depsgraph_get()  # so that a user's edit is not taken for part of ours
+    """Add craters. Evaluate the scene first, or a user's last edit is taken for part of this."""
     mesh, start = _mesh(obj), count(obj)
-    if len(craters) > _FEW:
+    if len(craters) > _FEW or not start:
         _write_all(obj, CraterArrays.joined([read(obj), craters]))
     else:
         mesh.vertices.add(len(craters))
@@ -130,8 +151,15 @@ def notice_edit(obj: Object) -> bool:
     uid = _mesh(obj).session_uid
     if uid in _writing:
         return False
-    _histories[uid] = _History(_history(obj).pieces if _mesh(obj).is_editmode else [])
+    _histories[uid] = _History(_history(obj).pieces if _mesh(obj).is_editmode else [], True)
     return True
+
+
+def take_edit(obj: Object) -> bool:
+    """Whether someone else has changed the set's mesh since this was last asked."""
+    history = _history(obj)
+    is_edited, history.is_edited = history.is_edited, False
+    return is_edited
 
 
 def forget() -> None:
