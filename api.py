@@ -1,11 +1,32 @@
 """The public names. They do all that the buttons do; docs/scripting.md describes them."""
 
+from bpy.types import Object
+
 from .output.bake import *
 from .output.capture import capture as capture
 from .output.gltf import *
 from .output.playblast import Playblast as Playblast
 from .output.playblast import playblast as playblast
+from .scene import arguments, jobs, roles
 from .scene.craters.public import *
 from .scene.mirror.public import *
 from .scene.orbit.public import *
 from .scene.view import View as View
+
+
+def get(obj: Object) -> Rig | Mirror | CraterSet | None:
+    """The rig, mirror or crater set that an object is, or else the first crater set on it."""
+    roles.refuse_newer(arguments.existing_object("obj", obj))
+    match roles.role_of(obj):
+        case "ORBIT":
+            return Rig(obj)
+        case "MIRROR":
+            return Mirror(obj)
+        case "CRATERS":
+            return CraterSet(obj)
+    return next((CraterSet(on) for on in roles.find("CRATERS") if on.parent == obj), None)
+
+
+def update() -> None:
+    """Do now all that would follow a moment after an edit: solves, re-seating and render data."""
+    jobs.finish()

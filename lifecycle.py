@@ -1,5 +1,6 @@
 """Every application handler and timer. They pass Blender's events on to the parts."""
 
+import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -36,6 +37,7 @@ class Lifecycle:
             (handlers.undo_post, _persistent(self._replaced)),
             (handlers.redo_post, _persistent(self._replaced)),
             (handlers.save_pre, _persistent(self._before_save)),
+            (handlers.render_init, _persistent(self._before_render)),
             (changes.on_new_inbox, self._follow_frames),
             (jobs.on_request, self._wake),
         )
@@ -43,6 +45,7 @@ class Lifecycle:
             listeners.append(listener)
             undo.callback(listeners.remove, listener)
         undo.callback(self._forget)
+        undo.callback(jobs.advance, float("inf"))
 
     def _edited(self, scene: Scene, depsgraph: Depsgraph) -> None:
         if depsgraph.mode != "VIEWPORT":
@@ -97,11 +100,15 @@ class Lifecycle:
                         part.verify(scene)
 
     def _before_save(self, *_: Any) -> None:
-        roles.forget()
-        if any(roles.marked(scene) for scene in bpy.data.scenes):
-            bpy.context.evaluated_depsgraph_get()  # tells the parts of a script's last edits
-            self._verify()
         jobs.finish()
+        roles.forget()
+        self._verify()
+        jobs.finish()
+
+    def _before_render(self, scene: Scene, *_: Any) -> None:
+        # A script's render leaves no pause for the timer. F12 calls this from another thread.
+        if threading.current_thread() is threading.main_thread() and roles.find("CRATERS", scene):
+            jobs.finish(for_render=True)
 
     def _wake(self) -> None:
         self._last_request = time.monotonic()

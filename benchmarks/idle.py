@@ -4,8 +4,8 @@ import statistics
 import sys
 from collections.abc import Iterator
 
-import addon_utils
 import bpy
+import addon_utils
 
 import harness
 from harness import Row, seconds

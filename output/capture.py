@@ -39,7 +39,6 @@ def capture(*, camera: Object | None = None, size: tuple[int, int] | None = None
 def capture_linear(camera: Object | None, size: tuple[int, int] | None) -> Floats:
     camera, pixel_size = checked_camera(camera), checked_size(size)
     gpu_context.ensure()
-    bpy.context.evaluated_depsgraph_get()  # tells the tools of a script's last edits
     jobs.finish()
     view = View.from_camera(camera, None if size is None else pixel_size)
     scene, view_layer = current.scene(), current.view_layer()

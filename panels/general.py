@@ -39,7 +39,7 @@ class PERILUNE_MT_add(Menu):
 
     bl_label = "Perilune"
 
-    def draw(self, context: Context) -> None:
+    def draw(self, context: Context | None) -> None:
         assert self.layout
         self.layout.operator("perilune.orbit", icon="CON_CAMERASOLVER")
         self.layout.operator("perilune.mirror", icon="MOD_MIRROR")

@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable, Generator, Hashable
 from dataclasses import dataclass
 
+import bpy
+
 from . import faults
 
 # A job may be a generator, which hands the interface a turn at each `yield`. It is closed if it
@@ -16,6 +18,7 @@ Work = Callable[[], Steps | None]
 class _Job:
     label: str
     work: Work
+    before_render: bool
     steps: Steps | None = None
 
 
@@ -25,15 +28,16 @@ _running: set[Hashable] = set()
 on_request: list[Callable[[], None]] = []
 
 
-def request(key: Hashable, label: str, work: Work) -> None:
+def request(key: Hashable, label: str, work: Work, *, before_render: bool = False) -> None:
     """Do `work` once the user pauses. It replaces the job with the same key, even a started one.
 
-    A request that a job's own step sets off is dropped.
+    A request that a job's own step sets off is dropped. `before_render` work is also done as a
+    script's render starts, so it must not change the frame or evaluate another scene.
     """
     if key in _running:
         return
     cancel(key)
-    _jobs[key] = _Job(label, work)
+    _jobs[key] = _Job(label, work, before_render)
     for listener in on_request:
         listener()
 
@@ -47,19 +51,24 @@ def is_pending(key: Hashable) -> bool:
     return key in _jobs
 
 
-def advance(seconds: float) -> bool:
+def advance(seconds: float, *, for_render: bool = False) -> bool:
     """Work for about this long, and say whether any work is left."""
     deadline = time.perf_counter() + seconds
-    while not _running and _jobs and time.perf_counter() < deadline:
-        key, job = next(iter(_jobs.items()))
+    while not _running and time.perf_counter() < deadline:
+        due = [item for item in _jobs.items() if item[1].before_render or not for_render]
+        if not due:
+            break
+        key, job = due[0]
         with faults.recorded(job.label):
             _step(key, job)
     return bool(_jobs)
 
 
-def finish() -> None:
+def finish(*, for_render: bool = False) -> None:
     """Do all the waiting work now: before a save or a picture, or where no timer runs."""
-    advance(float("inf"))
+    if not _running:
+        bpy.context.evaluated_depsgraph_get()  # tells the parts of a script's last edits
+        advance(float("inf"), for_render=for_render)
 
 
 def forget() -> None:

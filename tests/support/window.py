@@ -15,6 +15,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 import bpy
+import mathutils
 from PIL import ImageGrab
 
 import scratch_profile
@@ -189,7 +190,9 @@ def _gather(function, sources, modules, values):
     for name in set(_names(function.__code__)) & set(function.__globals__) - set(sources):
         value = function.__globals__[name]
         if isinstance(value, types.ModuleType):
-            modules[name] = value.__name__
+            modules[name] = value.__name__, None
+        elif isinstance(value, type) and value is getattr(mathutils, value.__name__, None):
+            modules[name] = "mathutils", value.__name__  # these cannot be pickled
         elif isinstance(value, types.FunctionType) and value.__module__ == function.__module__:
             _gather(value, sources, modules, values)
         else:

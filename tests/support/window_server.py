@@ -1,5 +1,6 @@
 """Runs inside the real Blender, and does what `Window` asks between redraws."""
 
+import importlib
 import os
 import pickle
 import sys
@@ -27,9 +28,9 @@ def in_viewport():
 def answer(request):
     name, sources, modules, values, arguments, hold = pickle.loads(request)
     namespace = dict(values)
-    for alias, module in modules.items():
-        __import__(module)
-        namespace[alias] = sys.modules[module]
+    for alias, (module_name, member) in modules.items():
+        module = importlib.import_module(module_name)
+        namespace[alias] = getattr(module, member) if member else module
     for filename, source in sources:
         exec(compile(source, filename, "exec"), namespace)
     with in_viewport():
