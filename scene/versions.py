@@ -36,6 +36,14 @@ def set_modifier_input(modifier: NodesModifier, identifier: str, value: Any) -> 
         inputs[identifier] = value
 
 
+def triangulate_as_drawn(node: Any) -> None:
+    """Have a Triangulate node split quads as Blender draws them. From 5.0 on that is a socket."""
+    if bpy.app.version >= (5, 0):
+        node.inputs["Quad Method"].default_value = "Fixed"
+    else:
+        node.quad_method = "FIXED"
+
+
 def fcurves_of(owner: ID) -> Iterator[FCurve]:
     """The curves that animate a data-block. From 5.0 on, an action has no flat list of them."""
     animation: Any = getattr(owner, "animation_data", None)

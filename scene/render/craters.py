@@ -1,24 +1,185 @@
-"""Keeps a crater set's render data in step with the set."""
+"""Keeps a crater set's render data in step with the set.
 
-from bpy.types import Object
+A modifier on the set turns its vertices into patches that lie on the ground and wear copies of the
+ground's materials. Its tree is built once an edit has ended, so that editing never waits for it.
+"""
 
-from . import owned
-from .graph import Graph
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, cast
+
+import bpy
+import numpy as np
+from bpy.types import Material, Object
+
+from ...core.crater_arrays import ALWAYS
+from .. import roles
+from ..changes import Changes
+from . import atlas, beneath, billboards, carve, crater_material, dress, fields, grounds
+from . import materials, owned, patches, values
+from .atlas import Maps
+from .crater_material import Needs
+from .graph import Graph, Value
 
 _KIND = "Craters"
+# A custom property of the modifier's tree.
+_RELIEF = "relief"
+_CONCERNS = {"ACTION", "COLLECTION", "IMAGE", "LIGHT", "MATERIAL", "NODETREE"}
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """All that the modifier's tree is built from, besides the ground's materials."""
+
+    ground: Object
+    maps: Maps
+    needs: Needs
+    sun: Object | None
+    has_births: bool
+    is_carved: bool
+    in_viewport: bool
 
 
 def sync(obj: Object) -> None:
     """Call when a set is made, and when its craters or its look have changed."""
-    owned.keep_modifier(obj, _KIND, _nothing, None)
-
-
-def _nothing(graph: Graph) -> None:
-    graph.input("Geometry", "Geometry")
-    graph.output("Geometry", "Geometry", graph.node("JoinGeometry"))
+    if not owned.may_change(obj):
+        return
+    if not owned.modifier_of(obj, _KIND):
+        owned.keep_modifier(obj, _KIND, _build_nothing, None)
+    if _ground_of(obj):
+        _carve(obj)
+    refit_later(obj)
 
 
 def remove(obj: Object) -> None:
     """Call before a set is deleted."""
     owned.remove_modifier(obj, _KIND)
+    others = [other for other in roles.find("CRATERS") if other != obj]
+    if ground := _ground_of(obj):
+        carve.keep(ground, [other for other in others if other.parent == ground])
+    tidy(others)
     owned.sweep()
+
+
+def on_edit(obj: Object, changes: Changes) -> None:
+    related = {block.session_uid for block in (obj, obj.data, obj.parent) if block}
+    if related & changes.touched or changes.types & _CONCERNS:
+        refit_later(obj)
+
+
+def refit_later(obj: Object) -> None:
+    owned.later(obj, "CRATERS", _refit)
+
+
+def tidy(sets: Sequence[Object]) -> None:
+    """Take back what was done to any ground but those of these sets."""
+    in_use = {obj.parent for obj in sets if obj.users_collection}
+    for obj in bpy.data.objects:
+        if obj.modifiers or grounds.keeps_rest_position(obj):
+            if obj not in in_use and owned.may_change(obj) and not grounds.has_newer_sets(obj):
+                carve.keep(obj, [])
+                grounds.keep_rest_position(obj, False)
+
+
+def _settings(obj: Object) -> Any:
+    return cast(Any, obj).perilune_craters
+
+
+def _ground_of(obj: Object) -> Object | None:
+    """Our own nodes keep a deleted ground in the file, though in no collection."""
+    ground = obj.parent
+    return ground if ground and ground.type == "MESH" and ground.users_collection else None
+
+
+def _carve(obj: Object) -> None:
+    ground = cast(Object, obj.parent)
+    if _settings(obj).carve_above or carve.is_carved(ground):
+        sets = [other for other in roles.find("CRATERS") if other.parent == ground]
+        carve.keep(ground, [other for other in sets if other.users_collection])
+
+
+def _refit(obj: Object) -> None:
+    ground, settings = _ground_of(obj), _settings(obj)
+    if ground is None:
+        owned.keep_modifier(obj, _KIND, _build_nothing, None)
+        grounds.release(obj.parent)
+        return
+    if obj.mode == "EDIT":
+        return
+    _carve(obj)
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    sources = materials.of(ground, depsgraph)
+    plan = _Plan(
+        ground,
+        atlas.maps_of(settings),
+        grounds.offer(ground, depsgraph),
+        _sun(obj),
+        _has_births(obj),
+        carve.is_carved(ground),
+        settings.render_in_viewport,
+    )
+    source = plan, materials.states(sources)
+    tree = owned.keep_modifier(obj, _KIND, partial(_build, plan, sources), source).node_group
+    values.follow(tree, settings)
+    values.follow(tree[_RELIEF], settings)
+    grounds.lend_look(ground, obj)
+
+
+def _sun(obj: Object) -> Object | None:
+    """The sun whose shadows the rims cast."""
+    settings = _settings(obj)
+    lamps: list[Any] = [settings.light]
+    if not settings.light:
+        lamps = [lamp for scene in obj.users_scene for lamp in scene.objects if lamp.type == "LIGHT"]
+    suns = [lamp for lamp in lamps if getattr(lamp.data, "type", "") == "SUN" and not lamp.hide_render]
+    return max(suns, key=lambda sun: sun.data.energy, default=None) if settings.shadows else None
+
+
+def _has_births(obj: Object) -> bool:
+    """A tree that reads the frame is evaluated on every frame, so it does only where it must."""
+    births = grounds.numbers_of(obj, "birth")
+    return bool(np.any(births > ALWAYS))
+
+
+def _build_nothing(graph: Graph) -> None:
+    graph.input("Geometry", "Geometry")
+    graph.output("Geometry", "Geometry", graph.node("JoinGeometry"))
+
+
+def _build(plan: _Plan, sources: list[Material | None], graph: Graph) -> None:
+    def group(kind: str, build: Any, *inputs: Any, maps: Maps | None = None) -> Value:
+        tree = owned.shared_tree(kind, partial(build, maps=maps) if maps else build, maps)
+        return graph.group(tree, *inputs)
+
+    craters, maps = graph.input("Geometry", "Geometry"), plan.maps
+    info = graph.node("ObjectInfo", plan.ground)
+    ground, matrix = info["Geometry"], info["Transform"]
+    carve_above = values.setting(graph, "carve_above")
+    choices = (
+        graph.node("InputSceneTime")["Frame"] if plan.has_births else -ALWAYS,
+        values.setting(graph, "depth"),
+        values.setting(graph, "complex_above"),
+        graph.choose(carve_above > 0, carve_above, 1e38),
+    )
+    craters = group("Decode", billboards.build_decode, craters, matrix)
+    craters = group("Choose", billboards.build_choose, craters, *choices, maps=maps)
+    if plan.is_carved:
+        craters = carve.sunk(craters, ground, fields.Space(matrix))
+    triangles = group("Ground", patches.build_ground, ground, matrix)
+    mesh = group("Patches", patches.build_patches, craters, triangles, matrix, maps=maps)
+    sun = values.towards(graph, plan.sun)
+    mesh = group("Beneath", beneath.build, mesh, craters, matrix, sun, maps=maps)
+
+    build_relief = partial(crater_material.build_relief, maps=maps, sun=plan.sun)
+    relief = graph.tree[_RELIEF] = owned.new_tree("Relief", "ShaderNodeTree", build_relief)
+    copies = [crater_material.made_from(source, relief, plan.needs) for source in sources]
+    mesh = dress.dressed(mesh, ground, copies, plan.needs)
+    grounds.keep_rest_position(plan.ground, plan.needs.generated and plan.needs.is_deformed)
+
+    in_viewport = graph.node("IsViewport")
+    hidden_in_viewport = values.driven(graph, plan.ground, "hide_viewport") if plan.in_viewport else 1
+    is_hidden = graph.choose(
+        in_viewport, hidden_in_viewport, values.driven(graph, plan.ground, "hide_render")
+    )
+    graph.output("Geometry", "Geometry", graph.node("Switch", is_hidden, mesh, input_type="GEOMETRY"))

@@ -15,13 +15,14 @@ from typing import Any
 import bpy
 from bpy.types import NodeTree
 
-_PREFIXES = ("GeometryNode", "ShaderNode", "FunctionNode", "Node")
+_PREFIXES = ("GeometryNode", "FunctionNode", "ShaderNode", "Node")
 _COLUMN_WIDTH, _ROW_HEIGHT = 220, 240
 
 
 class Graph:
     def __init__(self, tree: NodeTree) -> None:
         self.tree: Any = tree
+        self.is_shader = tree.bl_idname == "ShaderNodeTree"
         self._input: Any = None
         self._output: Any = None
 
@@ -31,8 +32,7 @@ class Graph:
         Keywords in lower case set its properties. Capitalised ones feed its inputs, with an
         underscore for a space. An input is a `Value`, a constant, or None to leave it alone.
         """
-        is_shader = self.tree.bl_idname == "ShaderNodeTree"
-        names = (prefix + kind for prefix in _PREFIXES[is_shader:])
+        names = (prefix + kind for prefix in _PREFIXES[2 * self.is_shader :])
         node = self.tree.nodes.new(next(name for name in names if hasattr(bpy.types, name)))
         for name, value in named.items():
             if name.islower():
@@ -60,9 +60,6 @@ class Graph:
         links = [link for link in socket.links if not link.is_muted]
         return Value(self, links[0].from_socket) if links else None
 
-    def attribute(self, name: str, kind: str = "FLOAT") -> "Value":
-        return self.node("InputNamedAttribute", name, data_type=kind)
-
     def input(self, name: str, kind: str) -> "Value":
         """Give the group an input, of a kind such as "Float" or "Geometry"."""
         self.tree.interface.new_socket(name, in_out="INPUT", socket_type=f"NodeSocket{kind}")
@@ -82,6 +79,10 @@ class Graph:
 
     def vector(self, x: Any, y: Any, z: Any = 0.0) -> "Value":
         return self.node("CombineXYZ", x, y, z)
+
+    def choose(self, condition: "Value", if_so: Any, otherwise: Any) -> "Value":
+        """`condition` is 0 or 1."""
+        return condition * if_so + (1 - condition) * otherwise
 
     def smoothstep(self, low: Any, high: Any, value: Any) -> "Value":
         return self.node("MapRange", value, low, high, interpolation_type="SMOOTHSTEP")

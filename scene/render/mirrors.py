@@ -89,7 +89,7 @@ def _layer(graph: Graph, plane: list[float], marks: str, sources: list[Material 
     mesh = graph.input("Geometry", "Geometry")
     height = graph.math("ABSOLUTE", graph.node("InputPosition").dot(normal) + offset)
     facing = graph.math("ABSOLUTE", graph.node("InputNormal")["True Normal"].dot(normal))
-    marked = graph.attribute(marks, "BOOLEAN")
+    marked = graph.node("InputNamedAttribute", marks, data_type="BOOLEAN")
     reflects = (height < tolerance) * (facing > 0.9) * marked.at_least(1 - marked["Exists"])
     for index, source in enumerate(sources):
         layered = materials.copy(source, "Mirror")

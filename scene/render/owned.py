@@ -1,5 +1,6 @@
 """The node groups, materials and images that we make, and that go when nothing uses them."""
 
+import re
 import zlib
 from collections.abc import Callable
 from typing import Any
@@ -49,9 +50,10 @@ def new_tree(kind: str, tree_type: Any, build: Build, source: Any = None) -> Nod
     return tree
 
 
-def shared_tree(kind: str, build: Build, tree_type: str = "GeometryNodeTree") -> NodeTree:
-    """A group that is the same for all its users."""
-    return find(bpy.data.node_groups, kind) or new_tree(kind, tree_type, build)
+def shared_tree(kind: str, build: Build, source: Any = None) -> NodeTree:
+    """A geometry group that is the same for all its users."""
+    made = find(bpy.data.node_groups, kind, source)
+    return made or new_tree(kind, "GeometryNodeTree", build, source)
 
 
 def modifier_of(obj: Object, kind: str) -> Any:
@@ -65,7 +67,7 @@ def modifier_of(obj: Object, kind: str) -> Any:
 def keep_modifier(obj: Object, kind: str, build: Build, source: Any) -> Any:
     """The object's modifier of this kind, with a tree of its own that is made from `source`."""
     modifier = modifier_of(obj, kind)
-    if modifier and modifier.node_group.users == 1 and is_made_from(modifier.node_group, source):
+    if modifier and _is_sound(modifier.node_group) and is_made_from(modifier.node_group, source):
         return modifier
     tree = new_tree(kind, "GeometryNodeTree", build, source)
     if modifier:
@@ -111,11 +113,23 @@ def sweep() -> None:
         if not block.users and kind_of(block)
     ]:
         data.batch_remove(unused)
+    # A replacement takes over the name, so that the numbers do not grow for ever.
+    for blocks in (*kinds, data.objects, data.meshes):
+        for block in [block for block in blocks if kind_of(block) and block.is_editable]:
+            name = re.sub(r"\.\d{3}$", "", block.name)
+            if name.startswith(".") and name not in blocks:
+                block.name = name
 
 
 def sweep_later() -> None:
     """While handlers are told of an update, nothing that it mentions may be deleted."""
     jobs.request(sweep, "Render", sweep)
+
+
+def _is_sound(tree: Any) -> bool:
+    """False for a tree that a duplicate shares, or whose drivers read an object that is gone."""
+    drivers = tree.animation_data.drivers if tree.animation_data else ()
+    return tree.users == 1 and all(curve.driver.variables[0].targets[0].id for curve in drivers)
 
 
 def _stamp(source: Any) -> str:

@@ -5,12 +5,14 @@ from bpy.types import Depsgraph, Scene
 from .. import jobs, roles
 from ..changes import Changes
 from ..part import Part
-from . import mirrors, owned, probes
+from . import craters, mirrors, owned, probes
 
 
 def _on_edit(scene: Scene, depsgraph: Depsgraph, changes: Changes) -> None:
     for obj in filter(owned.may_change, roles.cached("MIRROR", scene)):
         mirrors.on_edit(obj, depsgraph, changes)
+    for obj in filter(owned.may_change, roles.cached("CRATERS", scene)):
+        craters.on_edit(obj, changes)
     if "COLLECTION" in changes.types:
         jobs.request(_tidy, "Render", _tidy)
 
@@ -18,12 +20,15 @@ def _on_edit(scene: Scene, depsgraph: Depsgraph, changes: Changes) -> None:
 def _verify(scene: Scene) -> None:
     for obj in filter(owned.may_change, roles.cached("MIRROR", scene)):
         mirrors.refit_later(obj)
+    for obj in filter(owned.may_change, roles.cached("CRATERS", scene)):
+        craters.refit_later(obj)
     jobs.request(_tidy, "Render", _tidy)
 
 
 def _tidy() -> None:
     """Clear up after mirrors and crater sets that were deleted like any other object."""
     probes.tidy(roles.find("MIRROR"))
+    craters.tidy(roles.find("CRATERS"))
     owned.sweep()
 
 

@@ -5,11 +5,11 @@ animated ones are sampled into an action of the tree's own.
 """
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
-from bpy.types import NodeTree
+from bpy.types import NodeTree, Object
 
 from .. import current, versions
 from . import owned
@@ -22,6 +22,22 @@ _MOST_SAMPLES = 10_000
 def setting(graph: Graph, name: str, index: int = 0) -> Value:
     """A node for a number among the settings, or for one component of a colour."""
     return graph.node("Value", name=f"{_PREFIX}{name} {index}", label=name)
+
+
+def driven(graph: Graph, obj: Object, path: str) -> Value:
+    """One of Blender's own properties. Unlike a node, a driver lets the object be deleted."""
+    value = graph.node("Value", label=path)
+    driver = value.socket.driver_add("default_value").driver
+    driver.type = "SUM"
+    target = driver.variables.new().targets[0]
+    target.id, target.data_path = obj, path
+    return value
+
+
+def towards(graph: Graph, sun: Object | None) -> Value:
+    """The direction of a sun in the world. It is zero if there is none."""
+    axes = [driven(graph, sun, f"matrix_world[2][{axis}]") if sun else 0.0 for axis in range(3)]
+    return graph.vector(*axes).unit()
 
 
 def follow(tree: NodeTree, settings: Any) -> None:
@@ -41,9 +57,9 @@ def follow(tree: NodeTree, settings: Any) -> None:
                 socket.default_value = value
     action = tree.animation_data and tree.animation_data.action
     if action and not owned.is_made_from(action, keys):
-        tree.animation_data_clear()
+        action = cast(Any, tree).animation_data.action = None
         owned.sweep_later()
-    if keys and not tree.animation_data:
+    if keys and not action:
         _animate(tree, keys)
 
 

@@ -1,0 +1,87 @@
+"""What a crater set's patches take from its ground, and the one flag that they may set on it."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Depsgraph, Object
+
+from ...core.arrays import Floats
+from .. import roles
+from . import owned
+from .crater_material import Needs
+
+_TURNED_ON = "perilune_turned_on_rest_position"
+# Generated coordinates go through these along with the vertices.
+_SHAPING = {
+    *("ARRAY", "BEVEL", "BOOLEAN", "DECIMATE", "EDGE_SPLIT", "MIRROR", "MULTIRES", "REMESH"),
+    *("SOLIDIFY", "SUBSURF", "TRIANGULATE", "WEIGHTED_NORMAL", "WELD"),
+}
+_LOOK = ("pass_index", "is_holdout", "is_shadow_catcher", "visible_camera", "visible_glossy")
+
+
+def offer(ground: Object, depsgraph: Depsgraph) -> Needs:
+    original: Any = ground.data
+    mesh: Any = ground.evaluated_get(depsgraph).data
+    size = np.array(original.texspace_size) * 2
+    uv_maps = [layer.name for layer in mesh.uv_layers]
+    for_render = [layer.name for layer in mesh.uv_layers if layer.active_render]
+    deforms = any(
+        modifier.show_render
+        and modifier.type not in _SHAPING
+        and not owned.kind_of(getattr(modifier, "node_group", None))
+        for modifier in ground.modifiers
+    )
+    return Needs(
+        uv_maps,
+        [*for_render, *uv_maps, ""][0],
+        mesh.attributes.default_color_name,
+        tuple(size.tolist()),
+        tuple((0.5 - np.array(original.texspace_location) / size).tolist()),
+        deforms or bool(original.shape_keys),
+    )
+
+
+def lend_look(ground: Object, obj: Object) -> None:
+    """Have the set look like part of the ground, which it must neither shade nor light."""
+    wanted = {name: getattr(ground, name) for name in _LOOK}
+    wanted |= {"visible_shadow": False, "visible_diffuse": False, "color": (*ground.color[:3], 0)}
+    for name, value in wanted.items():
+        if not np.array_equal(getattr(obj, name), value):
+            setattr(obj, name, value)
+
+
+def keeps_rest_position(ground: Object) -> bool:
+    return _TURNED_ON in ground
+
+
+def keep_rest_position(ground: Object, needed: bool) -> None:
+    """Nodes can find a deformed mesh's generated coordinates only from its rest positions."""
+    if needed and not ground.add_rest_position_attribute and owned.may_change(ground):
+        ground.add_rest_position_attribute = ground[_TURNED_ON] = True
+    elif not needed and keeps_rest_position(ground):
+        ground.add_rest_position_attribute = False
+        del ground[_TURNED_ON]
+
+
+def has_newer_sets(ground: Object) -> bool:
+    return any(roles.is_newer(child) for child in ground.children)
+
+
+def release(ground: Object | None) -> None:
+    """Finish deleting a ground that only our nodes kept in the file."""
+    if ground and not ground.users_collection and ground.users:
+        owned.sweep()
+        if not ground.users:
+            bpy.data.objects.remove(ground)
+
+
+def numbers_of(obj: Object, name: str) -> Floats:
+    """One float attribute of a set's vertices, which is far less to read than the whole set."""
+    data: Any = obj.data
+    attribute = data.attributes.get(name)
+    is_there = attribute and attribute.data_type == "FLOAT"
+    numbers = np.empty(len(attribute.data) if is_there else 0, dtype=np.float32)
+    if is_there:
+        attribute.data.foreach_get("value", numbers)
+    return numbers
