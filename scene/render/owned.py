@@ -99,7 +99,7 @@ def later(obj: Object, role: roles.Role, work: Callable[[Object], None]) -> None
             if found.session_uid == uid and found.users_collection:
                 work(found)
 
-    jobs.request((work, uid), "Render", start)
+    jobs.request((work, uid), "Render", start, before_render=True)
 
 
 def sweep() -> None:

@@ -17,7 +17,7 @@ _SURFACE = fields.numbers("surface", "FLOAT_COLOR")
 
 # About this many cells go to the large craters, and as many again to the small ones.
 _CELLS = 1_000_000
-_MOST_CELLS_OF_SMALL = 8
+_MOST_CELLS_OF_SMALL = 5.6
 _LEAST_CELLS_ACROSS_GROUND = 256
 # Grids come in sizes that grow by √2, from 1 to 512 cells across.
 _GRID_SIZES = 19
@@ -26,7 +26,7 @@ _SHARPEST_BEND = 1.2
 # How far a cell may dip into the ground, for each unit of its length and radian of bend.
 _DIP = 0.2
 # The youngest lies this many times as high as the oldest.
-_STACK = 3.0
+_STACK = 12.0
 
 
 def build_ground(graph: Graph) -> None:
@@ -61,12 +61,13 @@ def build_patches(graph: Graph, maps: Maps) -> None:
 
     # Enough for single precision to keep the patches apart, and little beside the smallest crater.
     smallest = fields.statistic(craters, billboards.RADIUS.read(graph), "Min")
-    rounding = size * 4e-6 + space.distance_from_origin() * 1e-6
-    clearance = (smallest * 0.02).at_most(cell * 0.1).at_least(rounding)
+    rounding = size * 2e-6 + space.distance_from_origin() * 1e-6
+    clearance = (smallest * 0.005).at_most(cell * 0.02).at_least(rounding)
     clearance = clearance + bend * cell * graph.math("SQRT", (cell / edge).at_least(1)) * _DIP
     mesh, dip = _without_bridges(mesh, ground, crater.radius)
     mesh = CEILING.write(mesh, clearance * _STACK + dip.at_least(0))
-    lift = clearance * (1 + _order(CRATER.read(graph), count) * (_STACK - 1)) + dip
+    order = fields.at(craters, _order(graph, count), CRATER.read(graph))
+    lift = clearance * (1 + order * (_STACK - 1)) + dip
     lift = lift.at_least(clearance * 0.5)
     mesh = fields.moved(mesh, FOOT.read(graph) + GROUND_NORMAL.read(graph) * lift)
     graph.output("Patches", "Geometry", mesh)
@@ -146,7 +147,14 @@ def _without_bridges(mesh: Value, ground: Value, radius: Value) -> tuple[Value, 
     return mesh, to_ground.dot(GROUND_NORMAL.read(graph))
 
 
-def _order(index: Value, count: Value) -> Value:
-    """From 0 to 1 by age. The last few, which may be stacked by hand, are the furthest apart."""
-    recent = 1 - index.graph.math("LOGARITHM", count - index, count + 1)
-    return index / count * 0.75 + recent * 0.25
+def _order(graph: Graph, count: Value) -> Value:
+    """From 0 to 1 by age, with the widest gaps where one patch cutting into another would show.
+
+    That is around the large craters, and between the last few, which may be stacked by hand.
+    """
+    index = graph.node("InputIndex")
+    weight = graph.math("POWER", billboards.RADIUS.read(graph), 2.5)
+    older = graph.node("AccumulateField", weight)
+    by_size = (older - weight / 2) / older["Total"]
+    recent = 1 - graph.math("LOGARITHM", count - index, count + 1)
+    return by_size * 0.7 + index / count * 0.15 + recent * 0.15
