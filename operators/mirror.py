@@ -18,7 +18,11 @@ class PERILUNE_OT_mirror(Action):
         name="Faces",
         description="Which faces reflect",
         items=(
-            ("AUTO", "Automatic", "The selected faces if they are flat, else the largest flat part"),
+            (
+                "AUTO",
+                "Automatic",
+                "The selected faces if they are flat, else the largest flat part",
+            ),
             ("SELECTED", "Selected", "The faces that are selected in Edit mode"),
             ("LARGEST", "Largest Flat Part", "The largest flat part, whatever is selected"),
         ),

@@ -1,5 +1,74 @@
 """Panels: mirror."""
 
-from ..scene.part import Part
+from typing import Any
 
-PART = Part()
+from bpy.types import Context
+
+from ..scene import roles
+from ..scene.mirror.settings import settings_of
+from ..scene.part import Part
+from ..viewport.mirror import drawing
+from .base import SidebarPanel, paragraph
+
+_MOST_NAMES = 5
+
+
+class PERILUNE_PT_mirror(SidebarPanel):
+    bl_label = "Mirror"
+
+    def draw(self, context: Context) -> None:
+        layout = self.settings_layout()
+        obj = context.active_object
+        if obj and roles.is_newer(obj):
+            paragraph(layout, context, "This object was saved by a newer Perilune.", "ERROR")
+            return
+        if obj is None or roles.role_of(obj) != "MIRROR":
+            layout.operator("perilune.mirror", icon="MOD_MIRROR")
+            return
+        row = layout.row(align=True)
+        if obj.mode == "EDIT":
+            row.operator("perilune.mirror", text="Use Selected", icon="FACESEL")
+        row.operator("perilune.mirror_remove", text="Remove", icon="X")
+        settings = settings_of(obj)
+        layout.prop(settings, "preset")
+        column = layout.column()
+        for name in ("strength", "roughness", "tint"):
+            column.prop(settings, name)
+
+        shading: Any = getattr(context.space_data, "shading", None)
+        if drawing.has_lost_its_plane(obj):
+            paragraph(layout, context, "The mesh has no flat part any more.", "ERROR")
+        elif shading.type == "SOLID" and shading.show_xray:
+            paragraph(layout, context, "X-ray hides the reflection.")
+        if names := drawing.undrawn():
+            more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+            paragraph(layout, context, f"Not reflected: {', '.join(names[:_MOST_NAMES])}{more}.")
+
+
+class _Details(SidebarPanel):
+    bl_parent_id = "PERILUNE_PT_mirror"
+    bl_options = {"DEFAULT_CLOSED"}
+    names = ("",)
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return roles.role_of(context.active_object) == "MIRROR"
+
+    def draw(self, context: Context) -> None:
+        assert context.active_object
+        column = self.settings_layout().column()
+        for name in self.names:
+            column.prop(settings_of(context.active_object), name)
+
+
+class PERILUNE_PT_mirror_finish(_Details):
+    bl_label = "Finish"
+    names = ("fresnel", "fade_distance", "resolution")
+
+
+class PERILUNE_PT_mirror_collections(_Details):
+    bl_label = "Collections"
+    names = ("include", "exclude")
+
+
+PART = Part(classes=(PERILUNE_PT_mirror, PERILUNE_PT_mirror_finish, PERILUNE_PT_mirror_collections))

@@ -22,6 +22,8 @@ class Surface:
     corners: Floats
     # Their share of the area that was searched.
     share: float
+    # How far the whole mesh reaches behind the plane and in front of it.
+    reach: tuple[float, float]
 
 
 def evaluated_surface(obj: Object, depsgraph: Depsgraph) -> Surface | None:
@@ -61,4 +63,6 @@ def find(obj: Object, mesh: Mesh, facing: Floats, among: Bools | None = None) ->
         return None
     faces = np.zeros(len(mesh.polygons), dtype=bool)
     faces[polygons[part.triangles]] = True
-    return Surface(part.plane, faces, corners[part.triangles], part.share)
+    heights = positions @ part.plane[:3] + part.plane[3]
+    reach = -float(heights.min()), float(heights.max())
+    return Surface(part.plane, faces, corners[part.triangles], part.share, reach)

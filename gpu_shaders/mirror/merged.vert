@@ -1,0 +1,11 @@
+// Many objects in one mesh.
+#include "mirror/vertex.glsl"
+
+void main()
+{
+  point = position + origin;
+  point_normal = normal;
+  point_colour = colour;
+  point_surface = surface;
+  gl_Position = view.view_projection * vec4(point, 1.0);
+}

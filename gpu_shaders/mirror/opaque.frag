@@ -1,0 +1,8 @@
+#include "mirror/solid.glsl"
+
+out vec4 result;
+
+void main()
+{
+  result = vec4(solid_colour(true), 1.0);
+}

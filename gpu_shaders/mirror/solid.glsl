@@ -1,0 +1,81 @@
+// A surface as Solid shading shows it, under STUDIO, MATCAP or FLAT lighting, TEXTURED or not.
+#include "view.glsl"
+#include "studio.glsl"
+
+in vec3 point;
+in vec3 point_normal;
+in vec4 point_colour;
+in vec4 point_surface;
+
+uniform vec4 clip_plane;
+// x: 0 repeat, 1 extend, 2 clip, 3 mirror. y: closest texel. z: premultiplied. w: least alpha.
+uniform vec4 sampling;
+uniform sampler2D image;
+uniform sampler2D matcap_diffuse;
+uniform sampler2D matcap_specular;
+
+// Blender's texture of an image always repeats and filters, so the rest is done by hand.
+vec4 image_colour(vec2 uv)
+{
+  vec2 size = vec2(textureSize(image, 0));
+  vec2 across = dFdx(uv);
+  vec2 up = dFdy(uv);
+  float inside = sampling.x == 2.0 && uv != clamp(uv, 0.0, 1.0) ? 0.0 : 1.0;
+  if (sampling.x == 3.0) {
+    uv = 1.0 - abs(mod(uv, 2.0) - 1.0);
+  }
+  if (sampling.x > 0.0) {
+    uv = clamp(uv, 0.5 / size, 1.0 - 0.5 / size);
+  }
+  if (sampling.y > 0.0) {
+    uv = (floor(uv * size) + 0.5) / size;
+    across = up = vec2(0.0);
+  }
+  vec4 texel = textureGrad(image, uv, across, up) * inside;
+  if (sampling.z > 0.0 && texel.a > 0.0) {
+    texel.rgb /= texel.a;
+  }
+  return texel;
+}
+
+vec3 matcap_light(vec3 base, vec3 normal, vec3 to_eye)
+{
+  // The normal in the frame that the shortest turn from the view axis to this ray gives.
+  vec3 n = mat3(view.view_matrix) * normal;
+  vec3 e = mat3(view.view_matrix) * to_eye;
+  vec2 uv = 0.5 + 0.496 * (n.xy - e.xy * (dot(n, e) + n.z) / (1.0 + e.z));
+  return base * textureLod(matcap_diffuse, uv, 0.0).rgb + textureLod(matcap_specular, uv, 0.0).rgb;
+}
+
+// With `two_sided`, studio lights light the back of a face as if it were the front.
+vec3 solid_colour(bool two_sided)
+{
+  vec3 base = point_colour.rgb;
+  vec3 face_normal = cross(dFdx(point), dFdy(point));
+#ifdef TEXTURED
+  vec4 texel = image_colour(point_surface.xy);
+  if (texel.a < sampling.w) {
+    discard;
+  }
+  base = texel.rgb;
+#endif
+  if (dot(clip_plane, vec4(point, 1.0)) < 0.0) {
+    discard;
+  }
+#ifdef FLAT
+  return base;
+#else
+  vec3 to_eye = towards_eye(point);
+  float side = gl_FrontFacing ? 1.0 : -1.0;
+  face_normal *= side * sign(dot(face_normal, to_eye));
+  vec3 normal = normalize(point_normal == vec3(0.0) ? face_normal : point_normal);
+#ifdef MATCAP
+  vec3 lit = matcap_light(base, normal, to_eye);
+#else
+  normal *= two_sided ? side : 1.0;
+  vec3 lit = studio_light(base, point_surface.z, point_surface.w, normal, to_eye);
+#endif
+  // A sliver has no normal, and the blur would spread its NaN far.
+  return dot(normal, normal) > 0.5 ? lit : base * 0.5;
+#endif
+}

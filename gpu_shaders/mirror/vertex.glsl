@@ -1,0 +1,14 @@
+// What the vertex shaders of the reflected scene share. The world's origin is moved to the eye.
+#include "view.glsl"
+
+in vec3 position;
+in vec3 normal;  // zero on a flat face
+in vec4 colour;
+in vec4 surface;  // u, v, roughness, metallic
+
+out vec3 point;
+out vec3 point_normal;
+out vec4 point_colour;
+out vec4 point_surface;
+
+uniform vec3 origin;

@@ -1,0 +1,85 @@
+"""The viewport's matcap and background."""
+
+import tempfile
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+import bpy
+import gpu
+import numpy as np
+from gpu.types import GPUTexture
+
+from ...core.arrays import Floats
+from ...core.colour import display_to_linear
+from .. import gpu_data
+from ..frame import Frame
+
+_GRADIENTS = {"SINGLE_COLOR": 0, "LINEAR": 1, "RADIAL": 2}
+_EXR_HEADER = 4096
+
+
+@cache
+def blank() -> GPUTexture:
+    """Stands in for a texture that a shader declares and has no use for."""
+    return gpu_data.texture(np.zeros((1, 1, 4)), "RGBA16F")
+
+
+def matcap_path(frame: Frame) -> str | None:
+    shading: Any = frame.space.shading
+    return shading.selected_studio_light.path if shading.light == "MATCAP" else None
+
+
+def matcap(frame: Frame) -> tuple[GPUTexture, GPUTexture]:
+    """The matcap's diffuse and specular layers."""
+    path = matcap_path(frame)
+    diffuse, specular = _matcap_layers(path) if path else (blank(), blank())
+    return diffuse, specular if frame.space.shading.show_specular_highlight else blank()
+
+
+def sky(frame: Frame) -> Floats:
+    """The background as `sky_low` and `sky_high` of finish.glsl, but for the last number."""
+    shading, world = frame.space.shading, frame.scene.world
+    if shading.background_type == "VIEWPORT":
+        return np.array(((0, 0, 0, 0), (*shading.background_color, 0)))
+    if shading.background_type == "WORLD" and world:
+        return np.array(((0, 0, 0, 0), (*world.color, 0)))
+    preferences: Any = bpy.context.preferences
+    theme = preferences.themes[0].view_3d.space.gradients
+    kind = _GRADIENTS[theme.background_type]
+    return _theme_sky(kind, theme.gradient[:], theme.high_gradient[:]).copy()
+
+
+def forget() -> None:
+    blank.cache_clear()
+    _matcap_layers.cache_clear()
+
+
+@lru_cache(maxsize=1)
+def _theme_sky(kind: int, low: tuple[float, ...], high: tuple[float, ...]) -> Floats:
+    colours = display_to_linear(np.array((low, high))) ** (1 / 2.2 if kind else 1)
+    return np.column_stack((colours, (kind, 0)))
+
+
+@lru_cache(maxsize=4)
+def _matcap_layers(path: str) -> tuple[GPUTexture, GPUTexture]:
+    content = Path(path).read_bytes()
+    header = content[:_EXR_HEADER]
+    if b"specular.R\0" not in header:
+        return _first_layer(path), blank()
+    # Python gets only an EXR's first layer, and Blender puts one named Combined first. The other
+    # is renamed as well, because the file's pixels are stored in the order of the names.
+    header = header.replace(b"diffuse.", b"Ambient.").replace(b"specular.", b"Combined.")
+    with tempfile.TemporaryDirectory() as folder:
+        renamed = Path(folder) / "specular.exr"
+        renamed.write_bytes(header + content[_EXR_HEADER:])
+        return _first_layer(path), _first_layer(str(renamed))
+
+
+def _first_layer(path: str) -> GPUTexture:
+    image = bpy.data.images.load(path)
+    try:
+        image.gl_load()
+        return gpu.texture.from_image(image)  # it outlives the image
+    finally:
+        bpy.data.images.remove(image)

@@ -1,0 +1,75 @@
+"""Buffers, and passes that cover a rectangle of one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import gpu
+from gpu.types import GPUBatch, GPUFrameBuffer, GPUTexture, GPUVertBuf, GPUVertFormat
+
+from ...core.reflection import Rectangle
+from ...gpu_shaders import loader
+from .. import gpu_data
+from .counts import counts
+
+
+class Textures:
+    """Textures by name, made on first use and again when their size changes."""
+
+    def __init__(self) -> None:
+        self._textures: dict[str, tuple[tuple[int, int], GPUTexture]] = {}
+
+    def get(self, name: str, size: tuple[int, int], texture_format: Any = "RGBA16F") -> GPUTexture:
+        found = self._textures.get(name)
+        if found is None or found[0] != size:
+            found = self._textures[name] = size, GPUTexture(size, format=texture_format)
+        return found[1]
+
+
+@contextmanager
+def drawing_into(
+    *colours: GPUTexture, depth: GPUTexture | None = None, clear: bool = True
+) -> Iterator[GPUFrameBuffer]:
+    """Bind textures, and clear the colours.
+
+    The framebuffer is not kept, because it would belong to one window's GPU context.
+    """
+    framebuffer: Any = GPUFrameBuffer(depth_slot=depth, color_slots=colours)
+    with gpu_data.bound(framebuffer):
+        if clear:
+            framebuffer.clear(color=(0, 0, 0, 0))
+        yield framebuffer
+
+
+def cover(rectangle: Rectangle, fragment: str, *defines: str, **uniforms: Any) -> None:
+    """Run a fragment shader over a part of the bound buffer."""
+    shader = loader.shader("mirror/screen.vert", f"mirror/{fragment}.frag", *defines)
+    shader.bind()
+    shader.uniform_float("rectangle", rectangle)
+    for name, value in uniforms.items():
+        if isinstance(value, GPUTexture):
+            shader.uniform_sampler(name, value)
+        else:
+            shader.uniform_float(name, value)
+    gpu.state.depth_test_set("NONE")
+    counts["draw calls"] += 1
+    _square().draw(shader)
+
+
+def plain_batch(kind: Any, name: str, rows: Any) -> GPUBatch:
+    """A batch with one attribute of floats."""
+    layout = GPUVertFormat()
+    layout.attr_add(id=name, comp_type="F32", len=len(rows[0]), fetch_mode="FLOAT")
+    vertices = GPUVertBuf(layout, len(rows))
+    vertices.attr_fill(name, rows)
+    return GPUBatch(type=kind, buf=vertices)
+
+
+def forget() -> None:
+    _square.cache_clear()
+
+
+@cache
+def _square() -> GPUBatch:
+    return plain_batch("TRI_STRIP", "corner", ((0, 0), (1, 0), (0, 1), (1, 1)))

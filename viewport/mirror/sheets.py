@@ -1,0 +1,116 @@
+"""Each mirror's reflecting triangles, and where they are in a frame."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+from gpu.types import GPUBatch
+
+from ...core import flat, reflection
+from ...core.arrays import Floats, unit
+from ...core.merging import bounds
+from ...core.reflection import Rectangle
+from ...scene.changes import Inbox
+from ...scene.mirror import surface
+from ...scene.mirror.settings import settings_of
+from ...scene.mirror.surface import Surface
+from ..frame import Frame
+from . import screen
+
+_ROUNDING = 2 * float(np.finfo(np.float32).eps)
+
+
+class Sheet:
+    """In the mirror's own space."""
+
+    def __init__(self, found: Surface) -> None:
+        self.plane, self.reach = found.plane, found.reach
+        self._points = found.corners.reshape(-1, 3)
+        normal = self.plane[:3]
+        across = unit(np.cross(normal, np.identity(3)[np.argmin(np.abs(normal))]))
+        axes = np.array((across, np.cross(normal, across), normal))
+        low, high = bounds(self._points @ axes.T)
+        level = -self.plane[3]
+        self.unevenness = float(max(high[2] - level, level - low[2]))
+        outline = [(low[0], low[1]), (high[0], low[1]), (high[0], high[1]), (low[0], high[1])]
+        self.outline = np.array([(*((x, y, level) @ axes), 1) for x, y in outline])
+
+    @cached_property
+    def batch(self) -> GPUBatch:
+        return screen.plain_batch("TRIS", "position", self._points)
+
+
+@dataclass
+class Sighting:
+    """A mirror that a frame shows."""
+
+    uid: int
+    settings: Any
+    sheet: Sheet
+    matrix: Floats
+    # In the world, with its normal on the eye's side.
+    plane: Floats
+    corners: Floats
+    part: Rectangle
+    # How far from the plane its faces may lie, once rounded to single precision.
+    thickness: float
+    # Whether some of its object stands on the eye's side of the plane.
+    reflects_itself: bool
+
+    def is_coplanar(self, other: "Sighting") -> bool:
+        gap = np.abs(other.corners @ self.plane).max()
+        return bool(
+            gap <= self.thickness + other.thickness and self.plane[:3] @ other.plane[:3] > 0
+        )
+
+
+@dataclass
+class Sheets:
+    """The sheets of one view layer's mirrors, read again when their meshes change."""
+
+    inbox: Inbox
+    # None for a mirror with no flat part.
+    by_uid: dict[int, Sheet | None] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, scene: Scene) -> "Sheets":
+        return cls(Inbox(scene))
+
+    def sightings(self, frame: Frame, mirrors: list[Object]) -> list[Sighting]:
+        current = {mirror.session_uid for mirror in mirrors} - self.inbox.take().geometry
+        self.by_uid = {uid: sheet for uid, sheet in self.by_uid.items() if uid in current}
+        return [found for mirror in mirrors if (found := self._sighting(frame, mirror))]
+
+    def _sighting(self, frame: Frame, mirror: Object) -> Sighting | None:
+        evaluated = mirror.evaluated_get(frame.depsgraph)
+        is_shown = mirror.visible_get(view_layer=frame.view_layer, viewport=frame.space)
+        if not is_shown or evaluated.type != "MESH" or evaluated.display_type in ("WIRE", "BOUNDS"):
+            return None
+        uid, settings = mirror.session_uid, settings_of(mirror)
+        if uid not in self.by_uid:
+            found = surface.evaluated_surface(mirror, frame.depsgraph)
+            self.by_uid[uid] = Sheet(found) if found else None
+        sheet = self.by_uid[uid]
+        matrix = np.array(evaluated.matrix_world, dtype=np.float64)
+        if sheet is None or settings.strength == 0 or not np.isfinite(matrix.sum()):
+            return None
+        corners = sheet.outline @ matrix.T
+        part = reflection.polygon_rectangle(corners @ frame.view.view_projection.T)
+        if part is None:
+            return None
+        plane = flat.transform_plane(matrix, sheet.plane)
+        side = reflection.eye_side(frame.view, plane)
+        if side == 0:
+            return None
+        stretch = abs(float(plane[:3] @ matrix[:3, :3] @ sheet.plane[:3]))
+        magnitude = float((np.abs(corners[:, :3]) @ np.abs(plane[:3])).max())
+        # The clip test is made relative to the eye, so its rounding grows with the distance.
+        distance = float(np.abs(corners[:, :3] - frame.view.eye).max())
+        thickness = sheet.unevenness * stretch + _ROUNDING * (magnitude + min(distance, 1e3) * 2)
+        reflects_itself = sheet.reach[side > 0] * stretch > thickness
+        plane = plane if side > 0 else -plane
+        return Sighting(
+            uid, settings, sheet, matrix, plane, corners, part, thickness, reflects_itself
+        )
