@@ -40,7 +40,7 @@ class Action(Operator):
         try:
             yield
         except (ValueError, TypeError, OSError) as error:
-            message = str(error)
+            message = str(error).removeprefix("obj ")  # an argument's name means nothing here
             self.report({"ERROR"}, message[:1].upper() + message[1:])
 
 
