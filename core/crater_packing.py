@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -86,9 +87,11 @@ def crater_textures(craters: CraterArrays) -> dict[str, Floats]:
     }
 
 
+@cache
 def atlas_texture() -> Floats:
+    """Kept, because every undo drops what is on the GPU."""
     atlas = profile.atlas()
-    return _with_levels(np.dstack((atlas.slope, atlas.albedo, atlas.height)))
+    return _with_levels(np.dstack((atlas.slope, atlas.albedo, atlas.height))).astype(np.float16)
 
 
 def mark_texture(mark: Floats) -> tuple[Floats, Tiles]:
@@ -120,6 +123,7 @@ def mark_extent(aspect: float) -> tuple[float, float]:
 
 def set_block(matrix: Floats, look: Look, tiles: Tiles, frame: float) -> Floats:
     """`SetData` in set_data.glsl."""
+    carve_above = 1e38 if tiles.is_own or not look.carve_above else look.carve_above
     reaches = np.zeros(8)
     reaches[: profile.ROWS] = 1 / MARK_SHARE if tiles.is_own else profile.REACH
     numbers = (
@@ -129,7 +133,7 @@ def set_block(matrix: Floats, look: Look, tiles: Tiles, frame: float) -> Floats:
         *((1, 1) if tiles.is_own else (profile.COLUMNS, profile.ROWS)),
         *(mark_extent(look.aspect) if tiles.is_own else (0, 0)),
         *(tiles.texels, LEVELS - 1, mean_scale(matrix), frame),
-        *(look.complex_above, look.carve_above or 1e38, look.depth, look.rays),
+        *(look.complex_above, carve_above, look.depth, look.rays),
         *(look.stain, look.shadows and not tiles.is_own, profile.WEAR_LOSS, profile.COMPLEX_ROW),
         *(profile.COMPLEX_EXPONENT, profile.LEAST_COMPLEX_RELIEF),
         *(layers.WIPE_FULL, layers.WIPE_END, LEAST_PIXELS, FULL_PIXELS, 0, 0),

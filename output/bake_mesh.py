@@ -72,13 +72,14 @@ def add_uv_map(ground: Object, margin: float) -> str:
     copy = mesh.copy()
     try:
         copy.uv_layers.active = copy.uv_layers.new()
-        with staged(copy, ground):
+        with staged(copy, ground) as obj:
             bpy.ops.object.mode_set(mode="EDIT")
-            bpy.ops.mesh.reveal()
-            bpy.ops.mesh.select_all(action="SELECT")
-            bpy.ops.uv.smart_project(
-                margin_method="FRACTION", island_margin=margin, correct_aspect=False
-            )
+            with bpy.context.temp_override(edit_object=obj):
+                bpy.ops.mesh.reveal()
+                bpy.ops.mesh.select_all(action="SELECT")
+                bpy.ops.uv.smart_project(
+                    margin_method="FRACTION", island_margin=margin, correct_aspect=False
+                )
             bpy.ops.object.mode_set(mode="OBJECT")
         uvs = _array(copy.uv_layers.active.uv, "vector", 2)
     finally:

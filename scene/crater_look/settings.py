@@ -68,6 +68,7 @@ class LookSettings:
         ),
         type=Object,
         poll=_is_lamp,
+        update=_sync,
     )
     relight: BoolProperty(
         name="Relight Ground",

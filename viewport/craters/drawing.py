@@ -2,14 +2,12 @@
 
 from collections.abc import Hashable
 
-import gpu
+import bpy
 import numpy as np
 
-from ...core.crater_packing import Display
 from ...core.screen_bounds import box_rectangles
-from .. import gpu_data
 from ..frame import Frame
-from . import gathering, resources, shading
+from . import applying, gathering, resources, shading
 from .gathering import GroundToDraw
 from .resources import Rectangle
 
@@ -28,21 +26,19 @@ def draw(frame: Frame) -> None:
         buffers = _buffers[frame.viewport] = shading.Buffers(view.size)
     # Blender redraws a still view many times over, to smooth its edges and for every gizmo.
     wanted = view.view_projection.tobytes(), *(ground.signature for ground, _ in grounds)
+    edits = gathering.edit_count(frame)
+    is_at_rest = (buffers.holds, buffers.edits) == (wanted, edits)
     if buffers.holds != wanted:
         buffers.holds = None
         shading.shade(frame, grounds, buffers)
-        buffers.holds = wanted
+    buffers.holds, buffers.edits = wanted, edits
 
     corners = np.array([rectangle for _, rectangle in grounds])
     rectangle = (*corners[:, :2].min(axis=0), *corners[:, 2:].max(axis=0))
-    with gpu_data.restored_state(), gpu_data.bound(frame.framebuffer):
-        gpu.state.depth_test_set("LESS_EQUAL")
-        gpu.state.depth_mask_set(False)
-        gpu.state.blend_set("MULTIPLY")
-        resources.fill(rectangle, "apply", {"factors": buffers.factors}, "FRINGE")
-        if any(ground.lighting.display >= Display.N_DOT_L for ground, _ in grounds):
-            gpu.state.blend_set("NONE")
-            resources.fill(rectangle, "apply", {"factors": buffers.factors}, "GREYS")
+    displays = {ground.lighting.display for ground, _ in grounds}
+    region = bpy.context.region
+    is_live = region is not None and frame.viewport == region.as_pointer()
+    applying.apply(frame, buffers.factors, rectangle, displays, exact=is_at_rest or not is_live)
 
 
 def _in_sight(frame: Frame, grounds: list[GroundToDraw]) -> list[tuple[GroundToDraw, Rectangle]]:

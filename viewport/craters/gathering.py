@@ -43,6 +43,7 @@ class SceneCache:
         self._grounds: dict[int, UploadedGround] = {}
         self._lamps = lamps.ranked(scene)
         self._inbox = Inbox(scene)
+        self.edits = 0
 
     def gather(self, frame: Frame, objects: list[Object]) -> list[GroundToDraw]:
         self._catch_up(frame.scene, objects)
@@ -55,7 +56,8 @@ class SceneCache:
 
     def _catch_up(self, scene: Scene, objects: list[Object]) -> None:
         changes = self._inbox.take()
-        if changes.types & {"COLLECTION", "LIGHT"}:
+        self.edits += bool(changes)
+        if changes.types & {"SCENE", "COLLECTION", "LIGHT"}:
             self._lamps = lamps.ranked(scene)
         for uid in self.sets.keys() - {obj.session_uid for obj in objects}:
             del self.sets[uid]
@@ -68,22 +70,20 @@ class SceneCache:
 
     def _ground(self, frame: Frame, ground: Object, objects: list[Object]) -> GroundToDraw | None:
         matrix = _matrix(ground, frame)
-        if matrix is None:
+        if ground.session_uid not in self._grounds:
+            self._grounds[ground.session_uid] = UploadedGround(ground, frame.depsgraph)
+        mesh = self._grounds[ground.session_uid]
+        if matrix is None or mesh.batch is None:
             return None
         sets, signatures = [], []
         for obj in objects:
             uploaded = self.sets.setdefault(obj.session_uid, UploadedSet())
-            maps, set_matrix = uploaded.update(obj), _matrix(obj, frame)
+            maps, set_matrix = uploaded.update(obj, mesh.carving), _matrix(obj, frame)
             if set_matrix is not None:
                 look = look_of(store.settings_of(obj))
                 sets.append(SetToDraw(uploaded.pieces, maps, look, set_matrix))
                 born = uploaded.births_until(frame.scene.frame_float)
                 signatures.append((store.revision(obj), maps, look, set_matrix.tobytes(), born))
-        if ground.session_uid not in self._grounds:
-            self._grounds[ground.session_uid] = UploadedGround(ground, frame.depsgraph)
-        mesh = self._grounds[ground.session_uid]
-        if mesh.batch is None:
-            return None
         lighting = self._lighting(frame, [store.settings_of(obj) for obj in objects])
         signature = mesh, matrix.tobytes(), lighting, *signatures
         return GroundToDraw(ground, mesh, matrix, lighting, sets, signature)
@@ -121,8 +121,17 @@ def _matrix(obj: Object, frame: Frame) -> Floats | None:
 _caches: dict[tuple[int, str], SceneCache] = {}
 
 
+def _key(frame: Frame) -> tuple[int, str]:
+    return frame.scene.session_uid, frame.view_layer.name
+
+
+def edit_count(frame: Frame) -> int:
+    """Grows with each edit or change of frame that `gather` has heard of."""
+    return _caches[_key(frame)].edits
+
+
 def gather(frame: Frame) -> list[GroundToDraw]:
-    key = frame.scene.session_uid, frame.view_layer.name
+    key = _key(frame)
     objects = roles.cached("CRATERS", frame.scene)
     if not objects:
         _caches.pop(key, None)

@@ -5,8 +5,28 @@ from typing import Any
 import numpy as np
 from bpy.types import Depsgraph, Object
 
+from ...core import triangle_tree
+from ...core.arrays import Floats
+from ...core.surface import Surface
 from ...scene.craters import ground as reading
 from . import resources
+
+_CARVED = "perilune_carved"
+
+
+class Carving:
+    """How carving has moved a ground. Its craters are stored where the ground was before."""
+
+    def __init__(self, surface: Surface, offsets: Floats) -> None:
+        triangles = surface.triangles[offsets.any(axis=1)[surface.triangles].any(axis=1)]
+        self._offsets = offsets[triangles]
+        self._corners = surface.positions[triangles] - self._offsets
+
+    def moved(self, points: Floats) -> Floats:
+        # A bent quad is not quite where its triangles were, once it is subdivided.
+        edges = np.linalg.norm(self._corners[:, 1] - self._corners[:, 0], axis=1)
+        tolerance = float(np.median(edges)) / 2
+        return points + triangle_tree.values_at(self._corners, self._offsets, points, tolerance)
 
 
 class UploadedGround:
@@ -14,19 +34,27 @@ class UploadedGround:
         surface = reading.read_surface(obj, depsgraph)
         positions, normals, triangles = surface.positions, surface.normals, surface.corners
         self.batch = None
+        self.carving: Carving | None = None
         self.bounds = np.zeros((2, 3))
         if not len(triangles):
             return
         axes = positions.T.copy()
         self.bounds[:] = axes.min(axis=1), axes.max(axis=1)
-        if normals is None:
-            # Those of the faces, as Blender shades them: a bent quad's triangles have others.
-            with reading.evaluated_mesh(obj, depsgraph) as mesh:
-                flat: Any = np.empty((len(mesh.loops), 3), dtype=np.float32)
-                mesh.corner_normals.foreach_get("vector", flat.ravel())
-            normals = flat
+        with reading.evaluated_mesh(obj, depsgraph) as mesh:
+            if normals is None:
+                # Those of the faces, as Blender shades them: a bent quad's triangles have others.
+                normals = _vectors(mesh.corner_normals)
+            carved: Any = mesh.attributes.get(_CARVED)
+            if carved and (offsets := _vectors(carved.data)).any():
+                self.carving = Carving(surface, offsets)
         if surface.normals is None or surface.normals_by_corner:
             positions = positions.take(surface.corner_vertices, axis=0)
         else:
             triangles = surface.triangles
         self.batch = resources.batch({"position": positions, "normal": normals}, triangles)
+
+
+def _vectors(collection: Any) -> Floats:
+    values = np.empty((len(collection), 3), dtype=np.float32)
+    collection.foreach_get("vector", values.ravel())
+    return values

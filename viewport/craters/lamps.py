@@ -27,7 +27,7 @@ def is_shown(obj: Object, frame: Frame) -> bool:
 
 def light(chosen: Object | None, lamps: list[Object], frame: Frame) -> Light:
     """The light as `Lighting` holds it, and its colour."""
-    if chosen is None or chosen.type != "LIGHT":
+    if chosen not in lamps:
         chosen = next((lamp for lamp in lamps if is_shown(lamp, frame)), None)
     if chosen is None:
         return (*_key_light(frame), 0), (1, 1, 1)

@@ -1,6 +1,7 @@
 """A crater set on the GPU."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +19,7 @@ from ...scene.crater_look import marks
 from ...scene.craters import store
 from .. import gpu_data
 from . import resources
+from .grounds import Carving
 
 # Added craters are uploaded on their own, until there are this many and an eighth of the rest.
 _LONGEST_TAIL = 4096
@@ -54,7 +56,9 @@ class Listing:
 class Piece:
     """A run of craters that were uploaded together."""
 
-    def __init__(self, craters: CraterArrays) -> None:
+    def __init__(self, craters: CraterArrays, carving: Carving | None) -> None:
+        if carving:
+            craters = replace(craters, positions=carving.moved(craters.positions))
         self.count = len(craters)
         self.textures = crater_textures(craters)
         self.births = np.unique(craters.births[craters.births > ALWAYS])
@@ -99,8 +103,11 @@ class UploadedSet:
         self.pieces: list[Piece] = []
         self.maps: Maps | None = None
         self._revision: store.Revision | None = None
+        self._carving: Carving | None = None
 
-    def update(self, obj: Object) -> Maps:
+    def update(self, obj: Object, carving: Carving | None) -> Maps:
+        if carving is not self._carving:
+            self._revision, self._carving = None, carving
         self._update_pieces(obj)
         settings = store.settings_of(obj)
         if self.maps is None or self.maps.signature != marks.signature(settings):
@@ -116,8 +123,8 @@ class UploadedSet:
             return
         kept = self.pieces[0].count if self.pieces and before and before.epoch == now.epoch else 0
         if kept and 0 < now.length - kept <= max(_LONGEST_TAIL, kept // 8):
-            self.pieces = [self.pieces[0], Piece(store.read_since(obj, kept))]
+            self.pieces = [self.pieces[0], Piece(store.read_since(obj, kept), self._carving)]
         else:
             craters = store.read(obj)
-            self.pieces = [Piece(craters)] if len(craters) else []
+            self.pieces = [Piece(craters, self._carving)] if len(craters) else []
         self._revision = now

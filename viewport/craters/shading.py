@@ -29,7 +29,9 @@ class Buffers:
             return GPUTexture(size, format=texture_format)
 
         self.size = size
+        # What `factors` shows, and how many edits the scene had seen at the last redraw.
         self.holds: Hashable = None
+        self.edits = 0
         self.positions, self.normals = texture("RGBA32F"), texture("RGBA16F")
         self.layer, self.shares = texture("RGBA16F"), texture("RGBA16F")
         self.factors = texture("RGBA32F")

@@ -1,0 +1,18 @@
+// As apply.frag, with exact edges.
+#include "craters/edges.glsl"
+
+out vec4 colour;
+
+void main()
+{
+  ivec2 pixel = ivec2(gl_FragCoord.xy);
+  vec4 own = factor_at(pixel);
+  if (is_on_edge(pixel)) {
+    own = vec4(edge_factor(pixel), 1e-9);
+  }
+  if (own.w <= 0.0) {
+    discard;
+  }
+  colour = vec4(abs(own.rgb), 1.0);
+  gl_FragDepth = own.w;
+}

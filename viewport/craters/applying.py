@@ -1,0 +1,50 @@
+"""Multiplies the scene's picture by the craters' factors."""
+
+from typing import Any
+
+import gpu
+import numpy as np
+from gpu.types import Buffer, GPUTexture
+
+from ...core.crater_packing import Display
+from .. import gpu_data
+from ..frame import Frame
+from . import resources
+from .resources import Inputs, Rectangle
+
+
+def apply(
+    frame: Frame, factors: GPUTexture, rectangle: Rectangle, displays: set[Display], exact: bool
+) -> None:
+    """`exact` reads the picture back to mend its anti-aliased edges, which stalls the GPU."""
+    inputs: Inputs = {"factors": factors}
+    with gpu_data.restored_state(), gpu_data.bound(frame.framebuffer):
+        gpu.state.depth_test_set("LESS_EQUAL")
+        gpu.state.depth_mask_set(False)
+        gpu.state.blend_set("MULTIPLY")
+        # A reflection is not anti-aliased, and without relighting most factors are 1.
+        if frame.clip_plane is not None or Display.RELIT not in displays:
+            resources.fill(rectangle, "apply", inputs)
+        elif exact:
+            resources.fill(rectangle, "apply_smoothly", {**inputs, **_scene_copy(frame, rectangle)})
+        else:
+            resources.fill(rectangle, "apply", inputs, "FRINGE")
+        if max(displays) >= Display.N_DOT_L:
+            gpu.state.blend_set("NONE")
+            resources.fill(rectangle, "apply", inputs, "GREYS")
+
+
+def _scene_copy(frame: Frame, rectangle: Rectangle) -> Inputs:
+    """Python cannot sample the scene's buffer, so a part of it takes the long way round."""
+    low, high = (np.reshape(rectangle, (2, 2)) + 1) / 2 * frame.view.size
+    left, bottom = np.floor(low).astype(int).tolist()
+    width, height = (np.ceil(high).astype(int) - (left, bottom)).tolist()
+    colour: Any = Buffer("FLOAT", width * height * 4)
+    depth: Any = Buffer("FLOAT", width * height)
+    frame.framebuffer.read_color(left, bottom, width, height, 4, 0, "FLOAT", data=colour)
+    frame.framebuffer.read_depth(left, bottom, width, height, data=depth)
+    return {
+        "scene_colour": GPUTexture((width, height), format="RGBA32F", data=colour),
+        "scene_depth": GPUTexture((width, height), format="R32F", data=depth),
+        "scene_origin": (left, bottom),
+    }
