@@ -2,6 +2,8 @@
 
 import csv
 import itertools
+import math
+import re
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import itemgetter
@@ -17,6 +19,13 @@ from .table import Table
 _DELIMITERS = ",;\t| "
 # The header is looked for in this many lines, under any title and remarks.
 _HEADER_LINES = 200
+_STARTS_AS_NUMBER = re.compile(r"[-+−]?[.,]?\d")
+_SUMMARIES = {
+    case(word) + colon
+    for word in ("total", "totals", "subtotal", "grand total", "sum", "mean", "average", "median")
+    for case in (str.lower, str.upper, str.title, str.capitalize)
+    for colon in ("", ":")
+}
 _HEADINGS = {
     "x": "x (m)",
     "y": "y (m)",
@@ -42,6 +51,7 @@ def read(text: Iterable[str], *, unit: str | None = None, decimal: str | None = 
     columns = catalogue.choose_columns(headings.recognise(named), header_line)
     table = _table(itertools.chain(first, rows), header, list(columns.values()))
     numbers = table.numbers(decimal, point_is_usual=delimiter != ";")
+    _refuse_sums(numbers.values(), table.lines)
     return catalogue.build(columns, table, numbers, unit)
 
 
@@ -85,11 +95,12 @@ def _rows(lines: Iterable[str], delimiter: str, offset: int) -> Iterator[tuple[i
     """The rows that are not blank, each with the number of its line."""
     data = map(str.strip, lines) if delimiter == " " else lines
     reader = csv.reader(data, delimiter=delimiter, skipinitialspace=True)
+    swallowed_row = re.compile(rf'\n.*\d"? *{re.escape(delimiter)} *"?[-+.\d]')
     start = offset + 1
     try:
         for row in reader:
             end = offset + reader.line_num
-            if end > start and any(cell.count(delimiter) > 1 and "\n" in cell for cell in row):
+            if end > start and any(map(swallowed_row.search, row)):
                 raise ValueError(f"line {start}: a quote is not closed, and takes in the next rows")
             if (row and row[0].strip()) or "".join(row).strip():
                 yield start, row
@@ -98,11 +109,34 @@ def _rows(lines: Iterable[str], delimiter: str, offset: int) -> Iterator[tuple[i
         raise ValueError(f"line {start}: {error}") from None
 
 
+def _refuse_sums(columns: Iterable[Floats], lines: Sequence[int]) -> None:
+    """A last row of totals need not be labelled, or not in English."""
+    sums = [it[-1] for it in columns if len(it) > 3 and it[-1] and _is_sum(it)]
+    if len(sums) > 2:
+        raise ValueError(
+            f"line {lines[-1]}: it sums up the other rows, and is no crater. Remove it"
+        )
+
+
+def _is_sum(column: Floats) -> bool:
+    return math.isclose(column[:-1].clip(-1e15, 1e15).sum(), column[-1], rel_tol=1e-7)
+
+
 def _holds_units(header: Sequence[str], row: Sequence[str]) -> bool:
     found = headings.recognise(header)
     cells = [row[it[0].position] for it in found.values() if it[0].position < len(row)]
     cells = [cell for cell in cells if cell.strip(" -")]
     return bool(cells) and all(map(headings.unit_of, cells))
+
+
+def _is_remark(line: int, row: Sequence[str], positions: Sequence[int]) -> bool:
+    """Whether a row that starts with "#" is a remark, and not a "#DIV/0!" or a name like "#12"."""
+    others = [row[position : position + 1] for position in positions if position]
+    if not any(cell and _STARTS_AS_NUMBER.match(cell[0]) for cell in others):
+        return True
+    if 0 not in positions:
+        raise ValueError(f"line {line}: it may be a remark or a crater. Remove it, or its '#'")
+    return row[0].startswith("# ") or bool(_STARTS_AS_NUMBER.match(row[0][1:]))
 
 
 def _table(
@@ -114,10 +148,10 @@ def _table(
     cells: list[str] = []
     lines = array("q")
     for line, row in rows:
-        if row[0].startswith("#"):
-            if 0 in positions or len(row) < width:
-                continue
-            raise ValueError(f"line {line}: it may be a remark or a crater. Remove it, or its '#'")
+        if row[0].startswith("#") and _is_remark(line, row, positions):
+            continue
+        if not _SUMMARIES.isdisjoint(row):
+            raise ValueError(f"line {line}: it sums up the other rows, and is no crater. Remove it")
         if len(row) != width and (len(row) < width or "".join(row[width:]).strip()):
             raise ValueError(f"line {line}: there are {len(row)} cells under {width} headings")
         if row != header:  # files that were joined repeat it

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from . import billboard
 from .arrays import Bools, Floats, Ints
-from .surface import CHUNK, Surface
+from .chunks import in_chunks
+from .surface import Surface
 
 MAX_CRATERS = 5_000_000
 # The birth frame of a crater that has always been there. No scene starts before it.
@@ -64,10 +65,12 @@ class CraterArrays:
 
     def seat(self, surface: Surface, spins: Floats) -> None:
         """Set positions and orientations from where each crater sits on the surface."""
-        for start in range(0, len(self), CHUNK):
-            rows = slice(start, start + CHUNK)
+
+        def seat_rows(rows: slice) -> None:
             self.positions[rows], normals = surface.at(self.triangles[rows], self.weights[rows])
             self.colours[rows, :3] = billboard.encode(normals, spins[rows])
+
+        in_chunks(seat_rows, len(self))
 
     @property
     def spins(self) -> Floats:

@@ -54,7 +54,7 @@ class Column(NamedTuple):
     heading: str
     unit: str | None
     sign: int
-    # The hemispheres that may follow a number, and their signs against the heading's own.
+    # The hemispheres or unit that may follow a number, and their signs against the heading's.
     suffixes: dict[str, int]
 
 
@@ -71,6 +71,7 @@ def recognise(headings: Sequence[str]) -> dict[str, list[Column]]:
             quantity, unit, sign = meaning
             signs = _SIGNS.get(quantity, {})
             suffixes = {letter: signs[letter] * sign for letter in "nsew" if letter in signs}
+            suffixes |= {unit.lower(): 1} if unit else {}
             column = Column(position, heading.strip(), unit, sign, suffixes)
             columns.setdefault(quantity, []).append(column)
     return columns

@@ -12,10 +12,11 @@ import numpy as np
 
 from . import chance
 from .arrays import Floats
+from .chunks import CHUNK, in_chunks
 from .crater_arrays import CraterArrays
 from .flyover import Patches
 from .sizes import SizeLaw
-from .surface import CHUNK, Surface
+from .surface import Surface
 
 # The chance, from 0 to 1, that each candidate is kept.
 Mask = Callable[[CraterArrays], Floats]
@@ -27,8 +28,8 @@ _TRIES, _LEAST_TRIES, _MOST_TRIES = 100, 1_000_000, 20_000_000
 @dataclass
 class Scatter:
     surface: Surface
-    # Of the triangles or, if there are any, of the patches.
-    weights: Floats
+    # Picks triangles or, if there are any, patches.
+    lottery: chance.Lottery
     law: SizeLaw
     seed: int
     masks: Sequence[Mask] = ()
@@ -37,17 +38,12 @@ class Scatter:
     # turned, although the surface may have been edited since.
     earlier: CraterArrays = field(default_factory=CraterArrays.blank)
 
-    def __post_init__(self) -> None:
-        self._lottery = chance.Lottery(self.weights)
-
     def thinned(self, count: int) -> CraterArrays:
         """Those of the first `count` candidates that pass the masks."""
         if self.masks:
-            starts = range(0, count, CHUNK)
-            return CraterArrays.joined([self._passed(i, min(CHUNK, count - i)) for i in starts])
+            return CraterArrays.joined(in_chunks(self._passed, count))
         craters = CraterArrays.blank(count)
-        for start in range(0, count, CHUNK):
-            self._fill(craters[start : start + CHUNK], start)
+        in_chunks(lambda rows: self._fill(craters[rows], rows.start), count)
         return craters
 
     def exactly(self, count: int) -> CraterArrays:
@@ -58,11 +54,12 @@ class Scatter:
         for start in range(0, min(max(_TRIES * count, _LEAST_TRIES), _MOST_TRIES), CHUNK):
             if found >= count:
                 break
-            parts.append(self._passed(start, CHUNK)[: count - found])
+            parts.append(self._passed(slice(start, start + CHUNK))[: count - found])
             found += len(parts[-1])
         return CraterArrays.joined(parts)
 
-    def _passed(self, start: int, count: int) -> CraterArrays:
+    def _passed(self, rows: slice) -> CraterArrays:
+        start, count = rows.start, rows.stop - rows.start
         craters = CraterArrays.blank(count)
         self._fill(craters, start)
         chances = np.prod([mask(craters) for mask in self.masks], axis=0)
@@ -70,7 +67,7 @@ class Scatter:
 
     def _fill(self, craters: CraterArrays, start: int) -> None:
         coarse, fine, u, v, size, spins = chance.uniform(self.seed, start, len(craters), 6)
-        picked = self._lottery.pick(coarse + fine.astype(float) * 2**-24)
+        picked = self.lottery.pick(coarse + fine.astype(float) * 2**-24)
         root, shares = np.sqrt(u), 1 - size
         u, v = root * v, root * (1 - v)
         if self.patches:

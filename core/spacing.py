@@ -4,18 +4,19 @@ Space is cut into rows along X. Each sphere is entered in every row that it reac
 of the entries puts those that may overlap next to each other.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .arrays import Bools, Floats, Ints
-from .surface import CHUNK
+from .chunks import CHUNK, in_chunks, in_pieces
 
 # An entry is one int64: its row, the start of its span along X, and its sphere.
 _ROW_BITS, _X_BITS, _SPHERE_BITS = 20, 20, 23
 _SPHERE_MASK = (1 << _SPHERE_BITS) - 1
-_PAIRS_AT_A_TIME = 4 * CHUNK
+_PAIRS_AT_A_TIME = 2 * CHUNK
 
 
 def spheres(centres: Floats, radii: Floats | float) -> Floats:
@@ -31,10 +32,8 @@ def touching(these: Floats, others: Floats) -> Bools:
     if len(these) and len(others):
         rows = _Rows(these, others)
         first, second = rows.enter(these), rows.enter(others)
-        for ours, _ in _overlaps(first, second):
-            touches[ours] = True
-        for _, ours in _overlaps(second, first):
-            touches[ours] = True
+        _overlaps(first, second, lambda pairs: touches.put(pairs[0], True))
+        _overlaps(second, first, lambda pairs: touches.put(pairs[1], True))
     return touches
 
 
@@ -56,7 +55,8 @@ def _first_come(candidates: Floats) -> Bools:
     if len(candidates) < 2:
         return kept
     entries = _Rows(candidates).enter(candidates)
-    pairs = np.concatenate([np.empty((2, 0), dtype=np.intp), *_overlaps(entries, entries)], axis=1)
+    lots = _overlaps(entries, entries, lambda pairs: pairs[:, pairs[0] != pairs[1]])
+    pairs = np.concatenate([np.empty((2, 0), dtype=np.intp), *lots], axis=1)
     earlier, later = pairs.min(axis=0), pairs.max(axis=0)
     while len(later):
         waiting = np.zeros(len(candidates), dtype=bool)
@@ -86,7 +86,7 @@ class _Rows:
         self._last = ((high - self._low) / self._width).astype(int)
 
     def enter(self, group: Floats) -> _Entries:
-        parts = [self._keys(group[i : i + CHUNK], i) for i in range(0, len(group), CHUNK)]
+        parts = in_chunks(lambda rows: self._keys(group[rows], rows.start), len(group))
         starts = np.concatenate(parts)
         starts.sort()
         indices = starts & _SPHERE_MASK
@@ -118,21 +118,23 @@ def _spread(counts: Ints) -> tuple[Ints, Ints]:
     return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts).take(owners)
 
 
-def _overlaps(first: _Entries, second: _Entries) -> Iterator[Ints]:
-    """Overlapping pairs (2, n) in which the second sphere starts within the span of the first."""
+def _overlaps(first: _Entries, second: _Entries, reduce: Callable[[Ints], Any]) -> list[Any]:
+    """`reduce` of each lot of overlapping pairs (2, n) whose second starts in the first's span."""
     is_self = first is second
     lows = np.arange(len(first.ends)) + 1 if is_self else second.starts.searchsorted(first.starts)
     counts = second.starts.searchsorted(first.ends, side="right") - lows
     totals = np.cumsum(counts)
     cuts = totals.searchsorted(np.arange(0, totals[-1], _PAIRS_AT_A_TIME), side="right").tolist()
-    for start, stop in zip(cuts, [*cuts[1:], len(counts)], strict=False):
-        ours, steps = _spread(counts[start:stop])
-        ours += start
+
+    def test(entries: slice) -> Any:
+        ours, steps = _spread(counts[entries])
+        ours += entries.start
         theirs = lows.take(ours) + steps
         a, b = first.spheres.take(ours, axis=0), second.spheres.take(theirs, axis=0)
         reach = np.square(a[:, 3] + b[:, 3])
         a -= b
         a *= a
         hits = np.flatnonzero(a[:, 0] + a[:, 1] + a[:, 2] < reach)
-        pairs = np.array([first.indices.take(ours[hits]), second.indices.take(theirs[hits])])
-        yield pairs[:, pairs[0] != pairs[1]] if is_self else pairs
+        return reduce(np.array([first.indices.take(ours[hits]), second.indices.take(theirs[hits])]))
+
+    return in_pieces(test, [slice(*ends) for ends in pairwise([*cuts, len(counts)])])

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from .arrays import Floats, Ints, unit
-
-# Rows worked on at a time, so that the temporaries stay in the processor's cache.
-CHUNK = 1 << 14
+from .chance import Lottery
+from .chunks import CHUNK as CHUNK
+from .chunks import in_chunks
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,11 @@ class Surface:
     @cached_property
     def areas(self) -> Floats:
         return triangle_areas(self.positions, self.triangles)
+
+    @cached_property
+    def lottery(self) -> Lottery:
+        """Picks triangles by their areas."""
+        return Lottery(self.areas)
 
     @cached_property
     def bounds(self) -> Floats:
@@ -94,11 +99,11 @@ def interpolate(values: Floats, rows: Ints, weights: Floats) -> Floats:
 
 
 def triangle_areas(positions: Floats, triangles: Ints) -> Floats:
-    areas = np.empty(len(triangles))
-    for start in range(0, len(triangles), CHUNK):
-        normals = _cross(*_edges(positions, triangles[start : start + CHUNK])[1:]).astype(float)
-        areas[start : start + CHUNK] = np.sqrt(np.einsum("ij,ij->j", normals, normals)) / 2
-    return areas
+    def areas(rows: slice) -> Floats:
+        normals = _cross(*_edges(positions, triangles[rows])[1:]).astype(float)
+        return np.sqrt(np.einsum("ij,ij->j", normals, normals)) / 2
+
+    return np.concatenate([np.empty(0), *in_chunks(areas, len(triangles))])
 
 
 def _edges(values: Floats, rows: Ints) -> tuple[Floats, Floats, Floats]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from string import ascii_letters
 from typing import TextIO
 
 import numpy as np
@@ -46,7 +47,7 @@ class Table:
 
     cells: Mapping[str, Sequence[str]]
     lines: Sequence[int]
-    # The letters that may end a column's numbers, such as the S of "12.5 S", and their signs.
+    # What may end a column's numbers, as in "12.5 S" or "3 km", and the sign that it gives.
     suffixes: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
 
     def numbers(self, decimal: str | None, *, point_is_usual: bool) -> dict[str, Floats]:
@@ -78,7 +79,7 @@ class Table:
                 marks = [mark for mark in ".," if mark in cell]
                 if len(marks) == 2:
                     return max(marks, key=cell.rfind), True
-                if marks and _EITHER_WAY.fullmatch(_tidy(cell)):
+                if marks and _EITHER_WAY.fullmatch(_tidy(cell.strip().rstrip(ascii_letters))):
                     doubt = doubt or (name, row)
                 elif marks and not found:
                     found = marks[0] if cell.count(marks[0]) == 1 else _OTHER[marks[0]]
@@ -112,9 +113,10 @@ class Table:
 
     def _number(self, name: str, row: int, mark: str, may_group: bool) -> float:
         text, other = _tidy(self.cells[name][row]), _OTHER[mark]
-        sign = self.suffixes.get(name, {}).get(text[-1:].lower()) if text[:1].isdigit() else None
-        if sign:
-            text = _tidy(text[:-1])
+        bare = text.rstrip(ascii_letters)
+        sign = self.suffixes.get(name, {}).get(text[len(bare) :].lower())
+        if sign and (sign > 0 or bare[:1].isdigit()):
+            text = _tidy(bare)
         if may_group and (groups := _GROUPED[other].match(text)):
             text = groups[0].replace(other, "") + text[groups.end() :]
         if not _NUMBER.fullmatch(text.replace(",", ".")):

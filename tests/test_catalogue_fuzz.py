@@ -67,7 +67,7 @@ def test_any_dialect_gives_the_numbers_or_asks(rows, order, delimiter, mark, quo
     try:
         catalogue = catalogue_csv.read(io.StringIO(file.getvalue()))
     except ValueError as error:
-        assert "decimals or thousands" in str(error) or "remark" in str(error)
+        assert any(cause in str(error) for cause in ("or thousands", "a remark", "sums up"))
         return
     found = np.column_stack([catalogue.values[name] for name in ("x", "y", "diameter")])
     assert np.array_equal(found, rows)

@@ -150,6 +150,7 @@ def test_a_failed_export_keeps_the_earlier_file(saved, monkeypatch):
         'x,y,diameter\n"1250,5",-20,"3,25"\n-4,"0,125",1100\n',
         "x\ty\tdiameter\n1 250,5\t−20\t3,25\n-4\t0,125\t1\u00a0100\n",
         "\ufeffX,Y,DIAMETER\r\n\r\n1250.5,-20,3.25\r\n,,\r\n-4,0.125,1100\r\n",
+        'x (m),y,d (m),note\n1250.5 m,-20,3.25m,"one, two,\nthree"\n#9,9,9,\n-4 m,0.125,1100 m,',
         "x,y,diameter\r1250.5,-20,3.25\r-4,0.125,1100\r",
         "Craters: x, y and diameter\n\nDiam_km, Name, Y [m], X [m]\n"
         '0.00325, "A, b", -20, 1250.5\n1.1,#2,.125,-4\n',
@@ -183,6 +184,11 @@ def test_latitudes_and_longitudes_in_several_spellings(content, saved):
     ("name", "content", "message"),
     [
         ("a.csv", "x,y,diameter\n1,2,3\n\n1,2,big", "line 4: diameter 'big' is not a number"),
+        ("a.csv", "x,y,diameter\n1,2,3\n#DIV/0!,2,3", "line 3: x '#DIV/0!' is not a number"),
+        ("a.csv", "name,x,y,diameter\n#1,1,2,3", "line 2: it may be a remark or a crater"),
+        ("a.csv", "name,x,y,diameter\nA,1,2,3\nTotal,1,2,3", "line 3: it sums up"),
+        ("a.csv", "x,y,diameter\n1,2,3\n4,5,6\n7,8,1\n12,15,10", "line 5: it sums up"),
+        ("a.csv", "x,y,diameter (m)\n1,2,3 km", "line 2: diameter (m) '3 km' is not a number"),
         ("a.csv", "x,y,diameter\n1,,3", "line 2: y is empty"),
         ("a.csv", "x,y,diameter\n1,2,-3", "line 2: diameter '-3' is not above zero"),
         ("a.csv", "x,y,diameter\n1,nan,3", "line 2: y 'nan' is not a finite number"),

@@ -279,6 +279,28 @@ def test_a_crater_that_is_moved_or_turned_by_hand_stays_so():
     assert craters.rotations[4] == pytest.approx(math.pi)
 
 
+def test_a_turned_crater_does_not_grow_when_far_ground_is_edited_too():
+    craters = api.craters(grid())
+    craters.add([4, 4, 0], 1)
+    craters.object.data.color_attributes[0].data[0].color[0] = 0.5
+    craters.ground.data.vertices[0].co.x = -500
+    assert craters.diameters[0] == 1
+
+
+def test_a_linked_set_is_left_alone_but_its_ground_takes_a_new_one(tmp_path):
+    api.scatter(grid(), count=10)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "library.blend"))
+    scenes.reset()
+    with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (source, target):
+        target.objects = source.objects
+    for obj in target.objects:
+        bpy.context.scene.collection.objects.link(obj)
+    linked = api.CraterSet(bpy.data.objects["Craters"])
+    with pytest.raises(ValueError, match="linked"):
+        linked.add([0, 0, 0], 1)
+    assert (len(linked.locations), len(api.scatter(linked.ground, count=7))) == (10, 7)
+
+
 def test_a_set_that_has_lost_its_ground_says_so():
     craters = api.scatter(grid(), count=10)
     bpy.data.objects.remove(craters.ground)

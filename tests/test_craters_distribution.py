@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from mathutils.kdtree import KDTree
 
 from bl_ext.user_default.perilune import api
 from bl_ext.user_default.perilune.core import chance, chronology, spacing
@@ -110,6 +111,19 @@ def test_the_lottery_agrees_with_a_binary_search(weights):
     ends = np.cumsum(weights)
     expected = np.searchsorted(ends / ends[-1], chances, side="right")
     assert (chance.Lottery(np.array(weights, dtype=float)).pick(chances) == expected).all()
+
+
+def test_no_overlap_holds_for_more_craters_than_are_worked_on_at_once():
+    craters = api.scatter(scenes.add("ico_sphere"), count=200_000, no_overlap=True)
+    locations, diameters = craters.locations, craters.diameters
+    tree = KDTree(len(craters))
+    for index, location in enumerate(locations.tolist()):
+        tree.insert(location, index)
+    tree.balance()
+    assert len(craters) > 70_000
+    for index in range(0, len(craters), 7):
+        for _, other, distance in tree.find_range(locations[index], diameters[index]):
+            assert other == index or distance > 0.4999 * (diameters[index] + diameters[other])
 
 
 def test_no_overlap_keeps_each_craters_own_room_under_uneven_scale():

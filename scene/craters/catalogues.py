@@ -14,13 +14,10 @@ from bpy.types import Object
 from ...core import arrays, catalogue_csv, catalogue_scc, chance, files, globe, headings, table
 from ...core.catalogue import Catalogue
 from .. import current
-from . import landing, making, new_ground, placing, records, seating, store
+from . import landing, making, new_ground, placing, presets, records, seating, store
 from .ground import Ground
 from .handle import CraterSet, checked
 from .landing import Landing
-
-# On the Moon, craters larger than this many metres have flat floors and central peaks.
-_COMPLEX_ABOVE = 15_000.0
 
 
 def import_craters(
@@ -59,7 +56,9 @@ def import_craters(
             _account_for_misses(catalogue, where, land, outside)
         except ValueError as error:
             raise ValueError(f"path '{source.name}': {error}") from None
-        made = making.craters(land.obj, **{"complex_above": _COMPLEX_ABOVE * where.scale} | values)
+        made = making.craters(
+            land.obj, **{"complex_above": presets.COMPLEX_ABOVE * where.scale} | values
+        )
         undo.callback(made.remove)
         _fill(made.object, catalogue, where)
         undo.pop_all()

@@ -5,7 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .. import current
 from .ground import Ground
+
+# On the Moon, craters larger than this many metres have flat floors and central peaks.
+COMPLEX_ABOVE = 15_000.0
 
 
 class Preset(NamedTuple):
@@ -18,8 +22,8 @@ class Preset(NamedTuple):
     # The greatest diameter, as a share of the ground's width.
     greatest: float
     wear: float
-    # Craters above this share of the greatest have flat floors and peaks.
-    complex_above: float | None = None
+    # Craters above this share of the greatest have flat floors and peaks. At 0, as on the Moon.
+    complex_above: float = 0
 
 
 PRESETS = {
@@ -44,14 +48,13 @@ def values(name: str, ground: Ground, count: int | None = None) -> dict[str, Any
     sides = np.ptp(ground.surface.bounds, axis=0) * np.linalg.norm(ground.matrix[:3, :3], axis=0)
     greatest = preset.greatest * min(math.sqrt(area), 2 * np.sort(sides)[1])
     least = min(math.sqrt(preset.crowding * area / (count or preset.number)), greatest / 3)
-    fitted = {
+    true_size = COMPLEX_ABOVE / current.scene().unit_settings.scale_length
+    return {
         "amount": "COUNT",
         "count": preset.number,
         "density": preset.number / area,
         "diameter": (least, greatest),
         "exponent": preset.exponent,
         "wear": preset.wear,
+        "complex_above": preset.complex_above * greatest or true_size,
     }
-    if preset.complex_above:
-        fitted["complex_above"] = preset.complex_above * greatest
-    return fitted

@@ -8,6 +8,7 @@ from bpy.types import Object
 
 from ...core import chronology, flyover, spacing
 from ...core.arrays import Bools, Floats
+from ...core.chance import Lottery
 from ...core.crater_arrays import CraterArrays, refuse_too_many
 from ...core.scatter import Scatter, wear_by_age
 from ...core.sizes import SizeLaw
@@ -69,7 +70,7 @@ def follow_ground_later(obj: Object) -> None:
             if found.session_uid == uid:
                 follow_ground(found)
 
-    jobs.request(job_key(obj), "Seating craters", work)
+    jobs.request(job_key(obj), "Seating craters", work, before_render=True)
 
 
 def follow_ground(obj: Object) -> None:
@@ -132,5 +133,6 @@ def _scattered(obj: Object, ground: Ground, earlier: CraterArrays, placed: int) 
     allowed = masks.of(settings, ground)
     if not (count and weights.any()):
         return CraterArrays.blank()
-    scatter = Scatter(ground.surface, weights, law, settings.seed, allowed, patches, earlier)
+    lottery = ground.surface.lottery if weights is ground.surface.areas else Lottery(weights)
+    scatter = Scatter(ground.surface, lottery, law, settings.seed, allowed, patches, earlier)
     return scatter.exactly(count) if settings.amount == "COUNT" else scatter.thinned(count)

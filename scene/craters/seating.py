@@ -55,7 +55,8 @@ def _reseat(obj: Object, ground: Ground, offset: Floats | None) -> None:
         erased[:, :3] = transform_points(offset, erased[:, :3])
     elif same_faces and is_edited and len(craters) and not _astray(craters, ground).any():
         # The craters' vertices have moved with the ground's: a transform was applied to both.
-        growth = math.sqrt(surface.areas.sum() / records.get(obj, "area"))
+        before = records.rows(obj, "areas", 1)[:, 0]
+        growth = math.sqrt(np.median(_some_areas(ground) / before))
     craters.diameters[:] *= growth
     erased[:, 3] *= growth
     settings = store.settings_of(obj)
@@ -100,6 +101,12 @@ def _astray(craters: CraterArrays, ground: Ground) -> Bools:
     return unseated | (np.abs(seats - craters.positions).max(axis=1) > slack)
 
 
+def _some_areas(ground: Ground) -> Floats:
+    """A sample of the triangles' areas, which an edit of only a part leaves mostly as they were."""
+    areas = ground.surface.areas
+    return np.maximum(areas[:: len(areas) // 32 + 1], 1e-300)
+
+
 def _record(obj: Object, ground: Ground) -> None:
     surface = ground.surface
-    records.put(obj, shape=surface.shape, topology=surface.topology, area=surface.areas.sum())
+    records.put(obj, shape=surface.shape, topology=surface.topology, areas=_some_areas(ground))
