@@ -107,7 +107,10 @@ class Lifecycle:
 
     def _before_render(self, scene: Scene, *_: Any) -> None:
         # A script's render leaves no pause for the timer. F12 calls this from another thread.
-        if threading.current_thread() is threading.main_thread() and roles.find("CRATERS", scene):
+        if threading.current_thread() is not threading.main_thread():
+            return
+        roles.forget()
+        if roles.marked(scene):
             jobs.finish(for_render=True)
 
     def _wake(self) -> None:

@@ -31,7 +31,7 @@ def test_the_zip_is_valid_and_holds_only_what_runs(archive):
     scratch_profile.extension_command("validate", archive)
     with zipfile.ZipFile(archive) as opened:
         files = [PurePosixPath(name) for name in opened.namelist() if not name.endswith("/")]
-    others = {str(path) for path in files if path.suffix not in {".py", ".glsl"}}
+    others = {str(path) for path in files if path.suffix not in {".py", ".glsl", ".vert", ".frag"}}
     assert others == {"LICENSE", "blender_manifest.toml"}
     assert not {path.parts[0] for path in files} & {"tests", "tools", "benchmarks", "examples"}
     assert not Path(api.__file__).is_relative_to(scratch_profile.REPOSITORY)

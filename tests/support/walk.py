@@ -38,18 +38,22 @@ def step(seed, index, folder):
     hook, sys.excepthook = sys.excepthook, lambda *error: _printed.append(error[1])
     try:
         if index % EPISODE == 0:
-            _start()
+            scenes.reset()
+            with _window():
+                _start()
         handlers = _handler_count()
         action = chance.choices(list(ACTIONS), list(ACTIONS.values()))[0]
-        done = f"{action.__name__}: {action(chance, Path(folder))}"
-        bpy.context.view_layer.update()
-        if action is not history:
-            bpy.ops.ed.undo_push(message=action.__name__)
-        assert _handler_count() == handlers, f"{done}: a handler leaked"
-        _check(done)
-        if index % EPISODE == EPISODE - 1:
-            _finish()
-            _check("removing everything")
+        with _window():
+            done = f"{action.__name__}: {action(chance, Path(folder))}"
+        with _window():
+            bpy.context.view_layer.update()
+            if action is not history:
+                bpy.ops.ed.undo_push(message=action.__name__)
+            assert _handler_count() == handlers, f"{done}: a handler leaked"
+            _check(done)
+            if index % EPISODE == EPISODE - 1:
+                _finish()
+                _check("removing everything")
     finally:
         sys.excepthook = hook
     return done
@@ -74,6 +78,13 @@ def _redraw_there():
     with contextlib.suppress(AttributeError, TypeError):  # it has no tabs until its first redraw
         sidebar.active_panel_category = "Perilune"
     bpy.ops.wm.redraw_timer(type="DRAW_SWAP", iterations=1)
+
+
+def _window():
+    """Loading a file leaves a timer's context without a window."""
+    if bpy.context.window:
+        return contextlib.nullcontext()
+    return bpy.context.temp_override(window=bpy.context.window_manager.windows[0])
 
 
 def _check(done):
@@ -124,7 +135,6 @@ def _adopt():
 
 def _start():
     _printed.clear()
-    scenes.reset()
     bpy.context.scene.frame_end = 8
     scenes.add("plane", (0.2, 0.2, 0.3), size=6)
     scenes.add("grid", (0.5, 0.5, 0.5), size=4, location=(6, 0, 0))
