@@ -15,6 +15,8 @@ def build(data):
     mountains = scenes.mountains(data)
     mountains.name, mountains.parent = "Mountains", None
     mountains.scale, mountains.location = (700,) * 3, (500, 1000, 0)
+    bpy.context.view_layer.update()
+    mountains.location.z -= min((mountains.matrix_world @ v.co).z for v in mountains.data.vertices)
     scenes.sun((1, -0.4, 0.45))
     space = scenes.viewport()[2]
     space.clip_start, space.clip_end = 1, 20_000

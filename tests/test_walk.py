@@ -14,4 +14,5 @@ def test_an_episode_is_clean(episode, tmp_path):
 
 def test_an_episode_in_a_window_is_clean(window, tmp_path):
     done = [walk.step_in(window, 1, index, tmp_path) for index in range(walk.EPISODE)]
+    window.reset()  # refusals are printed as errors; each step has looked for tracebacks
     assert any("FINISHED" in line for line in done if "_button" in line)

@@ -120,6 +120,7 @@ def _dress(obj):
     if obj.type != "MESH":
         return ""
     names = sorted(name for name in obj.data.attributes.keys() if name[0] != ".")  # noqa: SIM118
+    names = [name for name in names if name != "position"]  # Edit mode gives it to an empty mesh
     slots = [(slot.link, slot.material and slot.material.name) for slot in obj.material_slots]
     return repr((names, slots, obj.modifiers.keys(), obj.constraints.keys()))
 
