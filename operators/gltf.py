@@ -1,5 +1,65 @@
-"""Operators: gltf."""
+"""File > Export > glTF with Perilune."""
 
+from typing import Any
+
+from bpy.props import BoolProperty, StringProperty
+from bpy.types import Context, Menu
+from bpy_extras.io_utils import ExportHelper
+
+from .. import api
+from ..output.gltf import GltfOptions, GltfSettings
 from ..scene.part import Part
+from .base import Action
 
-PART = Part()
+
+class PERILUNE_OT_export_gltf(GltfOptions, Action, ExportHelper):
+    """Export the shot as glTF, with its craters and orbit cameras"""
+
+    bl_idname = "perilune.export_gltf"
+    bl_label = "Export glTF"
+    bl_options: set[Any] = set()
+    filename_ext = ".glb"
+
+    filter_glob: StringProperty(default="*.glb;*.gltf", options={"HIDDEN"})
+    selected_only: BoolProperty(
+        name="Selected Only",
+        description="Export only the selected objects, and the craters on them",
+    )
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return None if context.mode == "OBJECT" else "Switch to Object mode"
+
+    @property
+    def check_extension(self) -> bool | None:
+        """Lets a name that the user has ended in .gltf stand."""
+        return None if self.filepath.lower().endswith(".gltf") else True
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        assert layout
+        layout.use_property_split = True
+        layout.use_property_decorate = False
+        layout.prop(self, "selected_only")
+        layout.prop(self, "craters")
+        row = layout.row()
+        row.active = self.craters == "BAKED"
+        row.prop(self, "size")
+
+    def run(self, context: Context) -> None:
+        objects = context.selected_objects if self.selected_only else None
+        if objects == []:
+            raise ValueError("nothing is selected")
+        path = api.export_gltf(self.filepath, objects=objects, craters=self.craters, size=self.size)
+        self.report({"INFO"}, f"Exported '{path.name}'")
+
+
+def _export_menu(menu: Menu, _context: Context) -> None:
+    assert menu.layout
+    menu.layout.operator(PERILUNE_OT_export_gltf.bl_idname, text="Perilune Shot (.glb/.gltf)")
+
+
+PART = Part(
+    classes=(GltfSettings, PERILUNE_OT_export_gltf),
+    menus=(("TOPBAR_MT_file_export", _export_menu),),
+)

@@ -5,8 +5,8 @@ carved craters instead: the vertices of an object that is in no scene.
 """
 
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
@@ -42,18 +42,9 @@ def is_carved(ground: Object) -> bool:
     return owned.modifier_of(ground, _KIND) is not None
 
 
-@contextmanager
-def suspended(ground: Object) -> Iterator[None]:
-    """The ground as it is without its carving, once the scene has been evaluated in the block."""
-    modifier = owned.modifier_of(ground, _KIND)
-    if not (modifier and modifier.show_viewport):
-        yield
-        return
-    modifier.show_viewport = False
-    try:
-        yield
-    finally:
-        modifier.show_viewport = True
+def suspended(ground: Object) -> AbstractContextManager[None]:
+    """The ground without its carving."""
+    return owned.suspended(ground, _KIND)
 
 
 def keep(ground: Object, sets: Sequence[Object]) -> None:

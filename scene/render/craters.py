@@ -47,8 +47,7 @@ def sync(obj: Object) -> None:
         return
     if not owned.modifier_of(obj, _KIND):
         owned.keep_modifier(obj, _KIND, _build_nothing, None)
-    if _ground_of(obj):
-        _carve(obj)
+    _carve(obj)
     refit_later(obj)
 
 
@@ -69,6 +68,7 @@ def on_edit(obj: Object, changes: Changes) -> None:
 
 
 def refit_later(obj: Object) -> None:
+    owned.later(obj, "CRATERS", _carve, "Carve")
     owned.later(obj, "CRATERS", _refit)
 
 
@@ -76,10 +76,10 @@ def tidy(sets: Sequence[Object]) -> None:
     """Take back what was done to any ground but those of these sets."""
     in_use = {obj.parent for obj in sets if obj.users_collection}
     for obj in bpy.data.objects:
-        if obj.modifiers or grounds.keeps_rest_position(obj):
-            if obj not in in_use and owned.may_change(obj) and not grounds.has_newer_sets(obj):
-                carve.keep(obj, [])
-                grounds.keep_rest_position(obj, False)
+        is_stray = obj not in in_use and (carve.is_carved(obj) or grounds.keeps_rest_position(obj))
+        if is_stray and owned.may_change(obj) and not grounds.has_newer_sets(obj):
+            carve.keep(obj, [])
+            grounds.keep_rest_position(obj, False)
 
 
 def _settings(obj: Object) -> Any:
@@ -93,8 +93,8 @@ def _ground_of(obj: Object) -> Object | None:
 
 
 def _carve(obj: Object) -> None:
-    ground = cast(Object, obj.parent)
-    if _settings(obj).carve_above or carve.is_carved(ground):
+    ground = _ground_of(obj)
+    if ground and (_settings(obj).carve_above or carve.is_carved(ground)):
         sets = [other for other in roles.find("CRATERS") if other.parent == ground]
         carve.keep(ground, [other for other in sets if other.users_collection])
 
@@ -107,7 +107,6 @@ def _refit(obj: Object) -> None:
         return
     if obj.mode == "EDIT":
         return
-    _carve(obj)
     depsgraph = bpy.context.evaluated_depsgraph_get()
     sources = materials.of(ground, depsgraph)
     plan = _Plan(

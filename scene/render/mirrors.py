@@ -4,6 +4,7 @@ A modifier puts copies of the object's materials, with a reflection layered over
 faces. The user's own materials, slots and mesh are never written to.
 """
 
+from contextlib import AbstractContextManager
 from typing import Any, cast
 
 import bpy
@@ -39,6 +40,11 @@ def remove(obj: Object) -> None:
     owned.remove_modifier(obj, _KIND)
     probes.tidy([mirror for mirror in roles.find("MIRROR") if mirror != obj])
     owned.sweep()
+
+
+def suspended(obj: Object) -> AbstractContextManager[None]:
+    """The object in its own materials."""
+    return owned.suspended(obj, _KIND)
 
 
 def on_edit(obj: Object, depsgraph: Depsgraph, changes: Changes) -> None:

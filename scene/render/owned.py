@@ -2,7 +2,8 @@
 
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
@@ -85,12 +86,28 @@ def remove_modifier(obj: Object, kind: str) -> None:
         obj.modifiers.remove(modifier)
 
 
+@contextmanager
+def suspended(obj: Object, kind: str) -> Iterator[None]:
+    """The object without one of our modifiers, once the scene has been evaluated in the block."""
+    modifier = modifier_of(obj, kind)
+    if not (modifier and modifier.show_viewport):
+        yield
+        return
+    modifier.show_viewport = False
+    try:
+        yield
+    finally:
+        modifier.show_viewport = True
+
+
 def may_change(obj: Object) -> bool:
     """Whether an object's render data lives in this file."""
     return obj.is_editable and not obj.override_library
 
 
-def later(obj: Object, role: roles.Role, work: Callable[[Object], None]) -> None:
+def later(
+    obj: Object, role: roles.Role, work: Callable[[Object], None], label: str = "Render"
+) -> None:
     """Work on an object when the edit has ended, if it is still there and still ours."""
     uid = obj.session_uid
 
@@ -99,7 +116,7 @@ def later(obj: Object, role: roles.Role, work: Callable[[Object], None]) -> None
             if found.session_uid == uid and found.users_collection:
                 work(found)
 
-    jobs.request((work, uid), "Render", start, before_render=True)
+    jobs.request((work, uid), label, start, before_render=True)
 
 
 def sweep() -> None:

@@ -1,0 +1,125 @@
+"""A crater set as a mesh of rotated quads, in a material that glTF can express."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Image, Material, Object
+from mathutils import Matrix
+
+from ..core import billboard, layers, profile
+from ..core.arrays import Floats, unit
+from ..core.colour import linear_to_display
+from ..scene import current, versions
+from ..scene.crater_look import marks
+from ..scene.craters import store
+from ..scene.render.graph import Graph
+from . import bake_materials
+
+MAX_QUADS = 1_000_000
+_CORNERS = np.array(((-1, -1), (1, -1), (1, 1), (-1, 1)))
+# Above the ground, as a share of the diameter and of the ground's size.
+_LIFT_BY_DIAMETER, _LIFT_BY_GROUND = 0.005, 1e-4
+
+
+def stand_in(obj: Object, ground: Object) -> Object:
+    """An object that is in no scene, with a quad for each crater that has been born."""
+    settings, matrix = store.settings_of(obj), store.matrix_of(obj)
+    craters = store.read(obj)
+    craters = craters[(craters.births <= current.scene().frame_float) & (craters.diameters > 0)]
+    origin = matrix[:3, 3].copy()
+    matrix[:3, 3] = 0
+    centres, frames, diameters = billboard.to_world(
+        matrix, craters.positions, craters.colours, craters.diameters
+    )
+    own = marks.read(settings)
+    places = np.broadcast_to(_CORNERS * 0.5 + 0.5, (len(craters), 4, 2))
+    if own is None:
+        size = diameters / settings.complex_above
+        rows, columns = profile.tiles_of(craters.ids, craters.colours[:, 3], size)
+        extents = profile.REACH[rows][:, None]
+        places = (places + np.column_stack((columns, rows))[:, None]) / (
+            profile.COLUMNS,
+            profile.ROWS,
+        )
+        slope, tone, alpha = _built_in(settings)
+    else:
+        extents = np.array([marks_extent(settings)])
+        slope, tone, alpha = own[..., :2], 1 - settings.stain, own[..., 2]
+    lift = diameters * _LIFT_BY_DIAMETER + max(ground.dimensions) * _LIFT_BY_GROUND
+    offsets = _CORNERS * (extents * diameters[:, None] / 2)[:, None]
+    corners = offsets @ frames[:, :, :2].transpose(0, 2, 1)
+    corners += (centres + frames[:, :, 2] * lift[:, None])[:, None]
+    # glTF counts V from the top, and Blender's exporter converts it.
+    angles = np.column_stack((craters.colours[:, 0] % 1, 1 - craters.colours[:, 3]))
+
+    mesh = _mesh(obj.name, corners, places, np.repeat(angles, 4, axis=0))
+    colour = bake_materials.plain_colours(bake_materials.sources(ground))[0]
+    mesh.materials.append(_material(obj.name, slope * settings.depth, colour, tone, alpha))
+    quads = bpy.data.objects.new(f"{obj.name} Quads", mesh)
+    quads.location = origin
+    # A parent with uneven scale would skew the normal map.
+    follow: Any = quads.constraints.new("CHILD_OF")
+    follow.target, follow.set_inverse_pending = obj, False
+    follow.inverse_matrix = Matrix(store.matrix_of(obj).tolist()).inverted_safe()
+    return quads
+
+
+def _built_in(settings: Any) -> tuple[Floats, Floats, Floats]:
+    """The atlas's slope, brightness and opacity. Each row has the relief of its middling wear."""
+    atlas = profile.atlas()
+    simple = np.array((0, *profile.WEAR_STEPS, 1))
+    steps = np.array((0, profile.COMPLEX_WEAR_STEP, 1))
+    wear = np.concatenate([(bounds[1:] + bounds[:-1]) / 2 for bounds in (simple, steps)])
+    relief = np.repeat(profile.relief_of(wear, np.ones_like(wear)), profile.TILE)
+    axis = (np.arange(profile.TILE) + 0.5) * 2 / profile.TILE - 1
+    radii = np.concatenate(np.hypot(axis[:, None], axis) * profile.REACH[:, None, None])
+    glow = np.expm1(atlas.albedo * settings.rays)
+    alpha = np.maximum(np.tile(layers.wipe(radii), profile.COLUMNS), glow * 2).clip(0, 1)
+    return atlas.slope * relief[:, None, None], 1 + glow / np.maximum(alpha, 1e-3), alpha
+
+
+def _mesh(name: str, corners: Floats, places: Floats, angles: Floats) -> Any:
+    mesh: Any = bpy.data.meshes.new(name)
+    indices = np.arange(4 * len(corners), dtype=np.int32)
+    mesh.vertices.add(len(indices))
+    mesh.loops.add(len(indices))
+    mesh.polygons.add(len(corners))
+    mesh.vertices.foreach_set("co", corners.astype(np.float32).ravel())
+    mesh.loops.foreach_set("vertex_index", indices)
+    mesh.polygons.foreach_set("loop_start", indices[::4].copy())
+    for label, values in (("Atlas", places), ("Spin and Wear", angles)):
+        mesh.uv_layers.new(name=label).uv.foreach_set("vector", values.astype(np.float32).ravel())
+    mesh.update(calc_edges=True)
+    return mesh
+
+
+def _material(name: str, slope: Floats, colour: Floats, tone: Any, alpha: Floats) -> Material:
+    normals = unit(np.dstack((-slope, np.ones_like(alpha))))
+    shades = linear_to_display((np.ones_like(alpha) * tone)[..., None] * colour)
+    material = bpy.data.materials.new(name)
+    material.surface_render_method, material.use_backface_culling = "BLENDED", True
+    graph = Graph(versions.node_tree_of(material))
+    graph.tree.nodes.clear()
+    base, bumps = (
+        graph.node("TexImage", image=image, extension="EXTEND")
+        for image in (
+            _image(f"{name} Color", shades, alpha, is_data=False),
+            _image(f"{name} Normal", normals * 0.5 + 0.5, np.ones_like(alpha), is_data=True),
+        )
+    )
+    normal = graph.node("NormalMap", Color=bumps)
+    roughness = 0.9
+    surface = graph.node(
+        "BsdfPrincipled", Base_Color=base, Roughness=roughness, Alpha=base["Alpha"], Normal=normal
+    )
+    graph.node("OutputMaterial", surface)
+    return material
+
+
+def _image(name: str, colours: Floats, alpha: Floats, *, is_data: bool) -> Image:
+    height, width = alpha.shape
+    image: Any = bpy.data.images.new(name, width, height, alpha=not is_data, is_data=is_data)
+    image.pixels.foreach_set(np.dstack((colours, alpha)).astype(np.float32).ravel())
+    image.pack()
+    return image
