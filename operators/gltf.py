@@ -1,25 +1,28 @@
 """File > Export > glTF with Perilune."""
 
+from pathlib import Path
 from typing import Any
 
+import bpy
 from bpy.props import BoolProperty, StringProperty
-from bpy.types import Context, Menu
-from bpy_extras.io_utils import ExportHelper
+from bpy.types import Context, Event, Menu
 
 from .. import api
 from ..output.gltf import GltfOptions, GltfSettings
+from ..scene import current
 from ..scene.part import Part
 from .base import Action
 
 
-class PERILUNE_OT_export_gltf(GltfOptions, Action, ExportHelper):
+class PERILUNE_OT_export_gltf(GltfOptions, Action):
     """Export the shot as glTF, with its craters and orbit cameras"""
 
     bl_idname = "perilune.export_gltf"
     bl_label = "Export glTF"
     bl_options: set[Any] = set()
-    filename_ext = ".glb"
 
+    filepath: StringProperty(name="File Path", description="The file to write", subtype="FILE_PATH")
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
     filter_glob: StringProperty(default="*.glb;*.gltf", options={"HIDDEN"})
     selected_only: BoolProperty(
         name="Selected Only",
@@ -30,10 +33,18 @@ class PERILUNE_OT_export_gltf(GltfOptions, Action, ExportHelper):
     def obstacle(cls, context: Context) -> str | None:
         return None if context.mode == "OBJECT" else "Switch to Object mode"
 
-    @property
-    def check_extension(self) -> bool | None:
-        """Lets a name that the user has ended in .gltf stand."""
-        return None if self.filepath.lower().endswith(".gltf") else True
+    def invoke(self, context: Context, event: Event) -> set[Any]:
+        self.filepath = self.filepath or f"{Path(bpy.data.filepath).stem or 'untitled'}.glb"
+        current.window_manager().fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def check(self, context: Context) -> bool:
+        """Complete the name in the file browser, so that its warning is about the right file."""
+        name = bpy.path.basename(self.filepath)
+        lacks_suffix = bool(name) and not name.lower().endswith((".glb", ".gltf"))
+        if lacks_suffix:
+            self.filepath += ".glb"
+        return lacks_suffix
 
     def draw(self, context: Context) -> None:
         layout = self.layout

@@ -22,7 +22,8 @@ from .bake_settings import MAX_SIZE
 __all__ = ["export_gltf"]
 
 _FORMATS = {".glb": "GLB", ".gltf": "GLTF_SEPARATE"}
-_MADE = ("objects", "meshes", "cameras", "materials", "images", "actions", "collections")
+_HOLDERS = ("objects", "collections")
+_HELD = ("meshes", "cameras", "materials", "images", "actions")
 
 
 class GltfOptions:
@@ -75,7 +76,7 @@ def export_gltf(
         raise ValueError(f"craters 'QUADS' takes at most {gltf_quads.MAX_QUADS:,}. Use 'BAKED'")
 
     with replacing(target) as scratch, ExitStack() as undo:
-        undo.enter_context(_all_that_is_made_removed())
+        undo.enter_context(_stand_ins_removed())
         for obj in roles.find("MIRROR", current.scene()):
             undo.enter_context(mirrors.suspended(obj))
         exported = [obj for obj in chosen if roles.role_of(obj) not in ("CRATERS", "ORBIT")]
@@ -127,18 +128,25 @@ def _sets(chosen: list[Object]) -> list[Object]:
 
 
 @contextmanager
-def _all_that_is_made_removed() -> Iterator[None]:
-    def blocks() -> set[Any]:
-        found = (block for kind in _MADE for block in getattr(bpy.data, kind))
+def _stand_ins_removed() -> Iterator[None]:
+    """Delete the objects and collections that are made in the block, and what only they used."""
+
+    def blocks(*kinds: str) -> set[Any]:
+        found = (block for kind in kinds for block in getattr(bpy.data, kind))
         return {block for block in found if not owned.kind_of(block)}
 
     scene, layer = current.scene(), current.view_layer()
-    before, camera, active = blocks(), scene.camera, layer.objects.active
+    before, camera, active = blocks(*_HOLDERS, *_HELD), scene.camera, layer.objects.active
     try:
         yield
     finally:
         scene.camera, layer.objects.active = camera, active
-        bpy.data.batch_remove(list(blocks() - before))
+        unused = blocks(*_HOLDERS) - before
+        while True:
+            bpy.data.batch_remove(list(unused))
+            unused = {made for made in blocks(*_HELD) - before if made.users <= made.use_fake_user}
+            if not unused:
+                break
 
 
 def _baked(ground: Object, size: int) -> Object:

@@ -10,6 +10,7 @@ from mathutils import Matrix
 from ..core import billboard, layers, profile
 from ..core.arrays import Floats, unit
 from ..core.colour import linear_to_display
+from ..core.crater_packing import mark_extent
 from ..scene import current, versions
 from ..scene.crater_look import marks
 from ..scene.craters import store
@@ -17,6 +18,7 @@ from ..scene.render.graph import Graph
 from . import bake_materials
 
 MAX_QUADS = 1_000_000
+_ROUGHNESS = 0.9
 _CORNERS = np.array(((-1, -1), (1, -1), (1, 1), (-1, 1)))
 # Above the ground, as a share of the diameter and of the ground's size.
 _LIFT_BY_DIAMETER, _LIFT_BY_GROUND = 0.005, 1e-4
@@ -38,15 +40,13 @@ def stand_in(obj: Object, ground: Object) -> Object:
         size = diameters / settings.complex_above
         rows, columns = profile.tiles_of(craters.ids, craters.colours[:, 3], size)
         extents = profile.REACH[rows][:, None]
-        places = (places + np.column_stack((columns, rows))[:, None]) / (
-            profile.COLUMNS,
-            profile.ROWS,
-        )
+        tiles = np.column_stack((columns, rows))[:, None]
+        places = (places + tiles) / (profile.COLUMNS, profile.ROWS)
         slope, tone, alpha = _built_in(settings)
     else:
-        extents = np.array([marks_extent(settings)])
+        extents = np.array([mark_extent(settings.aspect)])
         slope, tone, alpha = own[..., :2], 1 - settings.stain, own[..., 2]
-    lift = diameters * _LIFT_BY_DIAMETER + max(ground.dimensions) * _LIFT_BY_GROUND
+    lift = diameters * _LIFT_BY_DIAMETER + ground.dimensions.length * _LIFT_BY_GROUND
     offsets = _CORNERS * (extents * diameters[:, None] / 2)[:, None]
     corners = offsets @ frames[:, :, :2].transpose(0, 2, 1)
     corners += (centres + frames[:, :, 2] * lift[:, None])[:, None]
@@ -57,7 +57,7 @@ def stand_in(obj: Object, ground: Object) -> Object:
     colour = bake_materials.plain_colours(bake_materials.sources(ground))[0]
     mesh.materials.append(_material(obj.name, slope * settings.depth, colour, tone, alpha))
     quads = bpy.data.objects.new(f"{obj.name} Quads", mesh)
-    quads.location = origin
+    quads.location = origin.tolist()
     # A parent with uneven scale would skew the normal map.
     follow: Any = quads.constraints.new("CHILD_OF")
     follow.target, follow.set_inverse_pending = obj, False
@@ -109,9 +109,8 @@ def _material(name: str, slope: Floats, colour: Floats, tone: Any, alpha: Floats
         )
     )
     normal = graph.node("NormalMap", Color=bumps)
-    roughness = 0.9
     surface = graph.node(
-        "BsdfPrincipled", Base_Color=base, Roughness=roughness, Alpha=base["Alpha"], Normal=normal
+        "BsdfPrincipled", Base_Color=base, Roughness=_ROUGHNESS, Alpha=base["Alpha"], Normal=normal
     )
     graph.node("OutputMaterial", surface)
     return material

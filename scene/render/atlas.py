@@ -11,6 +11,7 @@ from bpy.types import Image
 
 from ...core import layers, profile
 from ...core.arrays import Floats
+from ...core.crater_packing import mark_extent
 from ..crater_look import marks
 from . import owned
 from .graph import Value
@@ -53,8 +54,7 @@ def maps_of(settings: Any) -> Maps:
     own = marks.read(settings)
     maps = Maps()
     if own is not None:
-        extent = min(settings.aspect, 1.0), min(1 / settings.aspect, 1.0)
-        maps = Maps(zlib.crc32(own.tobytes()), extent)
+        maps = Maps(zlib.crc32(own.tobytes()), mark_extent(settings.aspect))
     if not maps.image:
         pixels = _built_in() / 255 if own is None else _encoded(own[..., :2], 0, own[..., 2])
         owned.claim(packed_image(".Perilune Atlas", pixels), "Atlas", maps.checksum)
@@ -76,7 +76,7 @@ def packed_image(name: str, pixels: Floats, *, is_float: bool = False) -> Image:
 
 
 def read(maps: Maps, at: Value, tile: Value, relief: Value, sun: Value) -> Texel:
-    """A crater at a point, in rim radii. `tile` is column, row and reach; `sun` is along U, V, N."""
+    """A crater at a point in rim radii. `tile` is column, row and reach; `sun` is in U, V, N."""
     graph = at.graph
     if maps.is_own:
         colour = look_up(maps.image, at / (*maps.extent, 1.0) * 0.5 + 0.5)

@@ -35,7 +35,14 @@ _HEIGHTS = fields.vectors("heights")
 # The table's columns. The axes turn an offset in the ground's space into rim radii.
 _AXES = [fields.vectors(f"axis_{name}") for name in "uvn"]
 _ADDS_TO, _WIPES, _BIRTH = (fields.vectors(name) for name in ("adds_to", "wipes", "birth"))
-_COLUMNS = (Attribute("position", "FLOAT_VECTOR"), *_AXES, billboards.TILE, _ADDS_TO, _WIPES, _BIRTH)
+_COLUMNS = (
+    Attribute("position", "FLOAT_VECTOR"),
+    *_AXES,
+    billboards.TILE,
+    _ADDS_TO,
+    _WIPES,
+    _BIRTH,
+)
 
 
 def is_carved(ground: Object) -> bool:
@@ -179,5 +186,7 @@ def _build_carving(image: Image, graph: Graph) -> None:
     mesh = graph.node("SetShadeSmooth", graph.node("RemoveAttribute", mesh, Name=_HEIGHTS.name))
     normal = (shading + true_normal - before).unit()
     graph.output(
-        "Ground", "Geometry", graph.node("SetMeshNormal", mesh, normal, mode="FREE", domain="CORNER")
+        "Ground",
+        "Geometry",
+        graph.node("SetMeshNormal", mesh, normal, mode="FREE", domain="CORNER"),
     )

@@ -143,7 +143,9 @@ def _redirect_coordinates(graph: Graph, node: Any, needs: Needs) -> None:
                 graph.feed(socket, read(output))
     elif node.type == "TEX_IMAGE" or node.type in _READ_GENERATED:
         if not graph.source_of(node.inputs["Vector"]):
-            graph.feed(node.inputs["Vector"], read("UV" if node.type == "TEX_IMAGE" else "Generated"))
+            graph.feed(
+                node.inputs["Vector"], read("UV" if node.type == "TEX_IMAGE" else "Generated")
+            )
     elif node.type in {"UVMAP", "NORMAL_MAP", "TANGENT"}:
         node.uv_map = needs.uv_map(node.uv_map)
     elif node.type == "VERTEX_COLOR":

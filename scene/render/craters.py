@@ -7,7 +7,7 @@ ground's materials. Its tree is built once an edit has ended, so that editing ne
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import bpy
 import numpy as np
@@ -16,8 +16,21 @@ from bpy.types import Material, Object
 from ...core.crater_arrays import ALWAYS
 from .. import roles
 from ..changes import Changes
-from . import atlas, beneath, billboards, carve, crater_material, dress, fields, grounds
-from . import materials, owned, patches, values
+from ..craters import store
+from . import (
+    atlas,
+    beneath,
+    billboards,
+    carve,
+    crater_material,
+    dress,
+    fields,
+    grounds,
+    materials,
+    owned,
+    patches,
+    values,
+)
 from .atlas import Maps
 from .crater_material import Needs
 from .graph import Graph, Value
@@ -82,25 +95,21 @@ def tidy(sets: Sequence[Object]) -> None:
             grounds.keep_rest_position(obj, False)
 
 
-def _settings(obj: Object) -> Any:
-    return cast(Any, obj).perilune_craters
-
-
 def _ground_of(obj: Object) -> Object | None:
     """Our own nodes keep a deleted ground in the file, though in no collection."""
-    ground = obj.parent
-    return ground if ground and ground.type == "MESH" and ground.users_collection else None
+    ground = store.ground_of(obj)
+    return ground if ground and ground.users_collection else None
 
 
 def _carve(obj: Object) -> None:
     ground = _ground_of(obj)
-    if ground and (_settings(obj).carve_above or carve.is_carved(ground)):
+    if ground and (store.settings_of(obj).carve_above or carve.is_carved(ground)):
         sets = [other for other in roles.find("CRATERS") if other.parent == ground]
         carve.keep(ground, [other for other in sets if other.users_collection])
 
 
 def _refit(obj: Object) -> None:
-    ground, settings = _ground_of(obj), _settings(obj)
+    ground, settings = _ground_of(obj), store.settings_of(obj)
     if ground is None:
         owned.keep_modifier(obj, _KIND, _build_nothing, None)
         grounds.release(obj.parent)
@@ -127,11 +136,15 @@ def _refit(obj: Object) -> None:
 
 def _sun(obj: Object) -> Object | None:
     """The sun whose shadows the rims cast."""
-    settings = _settings(obj)
+    settings = store.settings_of(obj)
     lamps: list[Any] = [settings.light]
     if not settings.light:
-        lamps = [lamp for scene in obj.users_scene for lamp in scene.objects if lamp.type == "LIGHT"]
-    suns = [lamp for lamp in lamps if getattr(lamp.data, "type", "") == "SUN" and not lamp.hide_render]
+        lamps = [
+            lamp for scene in obj.users_scene for lamp in scene.objects if lamp.type == "LIGHT"
+        ]
+    suns = [
+        lamp for lamp in lamps if getattr(lamp.data, "type", "") == "SUN" and not lamp.hide_render
+    ]
     return max(suns, key=lambda sun: sun.data.energy, default=None) if settings.shadows else None
 
 
@@ -177,8 +190,12 @@ def _build(plan: _Plan, sources: list[Material | None], graph: Graph) -> None:
     grounds.keep_rest_position(plan.ground, plan.needs.generated and plan.needs.is_deformed)
 
     in_viewport = graph.node("IsViewport")
-    hidden_in_viewport = values.driven(graph, plan.ground, "hide_viewport") if plan.in_viewport else 1
+    hidden_in_viewport = (
+        values.driven(graph, plan.ground, "hide_viewport") if plan.in_viewport else 1
+    )
     is_hidden = graph.choose(
         in_viewport, hidden_in_viewport, values.driven(graph, plan.ground, "hide_render")
     )
-    graph.output("Geometry", "Geometry", graph.node("Switch", is_hidden, mesh, input_type="GEOMETRY"))
+    graph.output(
+        "Geometry", "Geometry", graph.node("Switch", is_hidden, mesh, input_type="GEOMETRY")
+    )

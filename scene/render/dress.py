@@ -61,7 +61,7 @@ def _finer_at_borders(mesh: Value, material_index: Value) -> Value:
 
 
 def _build_extend(graph: Graph) -> None:
-    """A field on a triangle's corners, carried on past its edges, so that it never crosses a seam."""
+    """A field of one triangle, carried on past its edges, so that it never crosses a seam."""
     ground, value = graph.input("Triangles", "Geometry"), graph.input("Value", "Vector")
     triangle, point = graph.input("Triangle", "Int"), graph.input("Position", "Vector")
     corners = [
@@ -72,7 +72,10 @@ def _build_extend(graph: Graph) -> None:
     first, second, third = (fields.at(ground, value, at, "CORNER") for at in corners)
     normal = (b - a).cross(c - a)
     normal = normal.unit() / normal.length()
-    towards_b, towards_c = (point - a).cross(c - a).dot(normal), (b - a).cross(point - a).dot(normal)
+    towards_b, towards_c = (
+        (point - a).cross(c - a).dot(normal),
+        (b - a).cross(point - a).dot(normal),
+    )
     graph.output(
         "Value", "Vector", first + (second - first) * towards_b + (third - first) * towards_c
     )

@@ -45,14 +45,18 @@ def offer(ground: Object, depsgraph: Depsgraph) -> Needs:
 def lend_look(ground: Object, obj: Object) -> None:
     """Have the set look like part of the ground, which it must neither shade nor light."""
     wanted = {name: getattr(ground, name) for name in _LOOK}
-    wanted |= {"visible_shadow": False, "visible_diffuse": False, "color": (*ground.color[:3], 0)}
+    wanted |= {
+        "visible_shadow": False,
+        "visible_diffuse": False,
+        "color": np.array(ground.color) * (1, 1, 1, 0),
+    }
     for name, value in wanted.items():
         if not np.array_equal(getattr(obj, name), value):
             setattr(obj, name, value)
 
 
 def keeps_rest_position(ground: Object) -> bool:
-    return _TURNED_ON in ground
+    return bool(ground.get(_TURNED_ON))
 
 
 def keep_rest_position(ground: Object, needed: bool) -> None:

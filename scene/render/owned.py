@@ -4,7 +4,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 import bpy
 from bpy.types import ID, NodesModifier, NodeTree, Object
@@ -42,7 +42,7 @@ def find(blocks: Any, kind: str, source: Any = None) -> Any:
 
 def new_tree(kind: str, tree_type: Any, build: Build, source: Any = None) -> NodeTree:
     # The dot keeps it out of Blender's menus.
-    tree = bpy.data.node_groups.new(f".Perilune {kind}", tree_type)
+    tree: Any = bpy.data.node_groups.new(f".Perilune {kind}", tree_type)
     claim(tree, kind, "unfinished")
     graph = Graph(tree)
     build(graph)
@@ -74,7 +74,7 @@ def keep_modifier(obj: Object, kind: str, build: Build, source: Any) -> Any:
     if modifier:
         sweep_later()
     else:
-        modifier = obj.modifiers.new(f"Perilune {kind}", "NODES")
+        modifier = cast(Any, obj.modifiers).new(f"Perilune {kind}", "NODES")
         modifier.use_pin_to_last = True
         modifier.show_in_editmode = modifier.show_expanded = modifier.show_group_selector = False
     modifier.node_group = tree

@@ -98,7 +98,7 @@ def _placements(mirror: Object, surface: Surface) -> list[Floats]:
         facing = normal @ np.array(cast(Any, mirror).perilune_mirror.facing)
         is_floor = world_normal[2] * np.sign(facing) > 0.7 and not _camera_is_under(mirror, surface)
         sides = [np.sign(facing)] if is_floor else [1.0, -1.0]
-    placement_of_side = [placement * (1, side, side, 1) for side in sides]
+    placement_of_side: list[Floats] = [placement * (1, side, side, 1) for side in sides]
     for placed in placement_of_side:
         placed[:3, 3] += placed[:3, 2] * _lift(mirror)
     return placement_of_side
@@ -106,7 +106,7 @@ def _placements(mirror: Object, surface: Surface) -> list[Floats]:
 
 def _lift(mirror: Object) -> float:
     """A probe that is not clear of the surface sees nothing but the surface's back."""
-    return max(mirror.dimensions) * 2e-5 + mirror.matrix_world.translation.length * 5e-7
+    return mirror.dimensions.length * 2e-5 + mirror.matrix_world.translation.length * 5e-7
 
 
 def _camera_is_under(mirror: Object, surface: Surface) -> bool:

@@ -1,0 +1,159 @@
+"""Mirrors in Cycles, and what their nodes leave alone."""
+
+import bpy
+import numpy as np
+import pytest
+
+from bl_ext.user_default.perilune import api
+from support import pictures, rendering, scenes
+from support.rendering import census, cycles, matte
+
+PERFECT = {"strength": 1, "roughness": 0}
+
+
+def glowing(obj, colour):
+    shader = matte(obj, (0, 0, 0))
+    shader.inputs["Emission Color"].default_value = (*colour, 1)
+    shader.inputs["Emission Strength"].default_value = 1
+    return shader
+
+
+def stage():
+    """A floor, and a red ball that is seen only in it, in the middle of the picture."""
+    ball = scenes.add("uv_sphere", radius=0.5, location=(0, 2, 2))
+    glowing(ball, (1, 0, 0))
+    scenes.camera((0, -2, 2), (0, 0, 0), lens=80)
+    return scenes.add("plane", size=4)
+
+
+def middle(samples=8):
+    """The linear colour in the middle of a render."""
+    display = cycles((32, 32), samples)[14:18, 14:18]
+    return np.where(display < 0.04045, display / 12.92, ((display + 0.055) / 1.055) ** 2.4).mean(
+        (0, 1)
+    )
+
+
+def test_the_reflection_is_layered_over_the_surface_as_the_settings_say():
+    floor = stage()
+    glowing(floor, (0, 0, 1))
+    mirror = api.mirror(floor, strength=0.6, roughness=0, fresnel=0, tint=(0.5, 1, 1))
+    assert middle(256) == pytest.approx((0.3, 0, 0.4), abs=0.02)
+    mirror.settings.strength = 0.2
+    assert middle(256) == pytest.approx((0.1, 0, 0.8), abs=0.02)
+
+
+def test_a_perfect_mirror_shows_the_ball_where_geometry_puts_it():
+    api.mirror(stage(), **PERFECT)
+    bpy.data.objects["Sphere"].location.x = 0.5
+    red = cycles()[..., 0] > 0.5
+    expected = api.View.from_camera(bpy.context.scene.camera).project([(0.5, 2, -2)])[0, :2] * 64
+    assert pictures.centroid(red) == pytest.approx(expected, abs=1)
+
+
+def test_keyed_settings_are_followed():
+    mirror = api.mirror(stage(), roughness=0, fresnel=0)
+    for frame, strength in ((1, 0), (11, 1)):
+        mirror.settings.strength = strength
+        mirror.settings.keyframe_insert("strength", frame=frame)
+    api.update()
+    bpy.context.scene.frame_set(11)
+    assert middle()[0] > 0.95
+    bpy.context.scene.frame_set(1)
+    assert middle()[0] < 0.2
+
+
+def test_only_the_flat_part_of_the_one_object_reflects():
+    stage().hide_render = True
+    slab = scenes.add("cube", size=1, location=(0, 0, -0.05), scale=(4, 4, 0.1))
+    material = glowing(slab, (0, 0, 1)).id_data
+    twin = scenes.link("Twin", slab.data)
+    twin.location, twin.hide_render = slab.location, True
+    api.mirror(slab, **PERFECT)
+    assert middle() == pytest.approx((1, 0, 0), abs=0.02)
+    mesh = rendering.evaluated(slab)
+    assert [face.normal.z for face in mesh.polygons if face.material_index] == [1]
+    slab.hide_render, twin.hide_render = True, False
+    assert middle() == pytest.approx((0, 0, 1), abs=0.02)
+    assert len(material.nodes) == 2
+
+
+def test_edits_of_the_material_show_at_once_and_outlast_the_mirror():
+    floor = stage()
+    shader = glowing(floor, (0, 0, 1))
+    material, before = floor.active_material, census()
+    mirror = api.mirror(floor, strength=0.5, roughness=0)
+    shader.inputs["Emission Color"].default_value = material.diffuse_color = 0, 1, 0, 1
+    shown = floor.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    assert shown.material_slots[-1].material.diffuse_color[:] == (0, 1, 0, 1)
+    assert middle(256) == pytest.approx((0.5, 0.5, 0), abs=0.02)
+    mirror.remove()
+    assert middle() == pytest.approx((0, 1, 0), abs=0.02)
+    assert floor.active_material == material and not floor.modifiers
+    assert census() == before
+
+
+@pytest.mark.parametrize("surface", ["none", "colour", "texture", "on the object"])
+def test_solid_shading_is_unchanged(surface):
+    floor = stage()
+    if surface != "none":
+        tree = scenes.paint(floor, (0.8, 0.3, 0.1)).node_tree
+    if surface == "texture":
+        tree.nodes.active = tree.nodes.new("ShaderNodeTexImage")
+        tree.nodes.active.image = bpy.data.images.new("Grid", 64, 64)
+        tree.nodes.active.image.generated_type = "COLOR_GRID"
+        scenes.viewport()[2].shading.color_type = "TEXTURE"
+    if surface == "on the object":
+        floor.material_slots[0].link = "OBJECT"
+        floor.material_slots[0].material = bpy.data.materials["Sphere"]
+    before = api.capture(size=(48, 48))
+    api.mirror(floor, strength=0)
+    assert np.abs(api.capture(size=(48, 48)) - before).max() < 1.5 / 255
+    assert len(floor.data.materials) == (surface != "none")
+
+
+def test_ray_tracing_is_restored_with_the_last_mirror():
+    eevee = bpy.context.scene.eevee
+    first, second = api.mirror(scenes.add("plane")), api.mirror(scenes.add("plane"))
+    assert eevee.use_raytracing and "ray tracing" in first.notes[0] and not second.notes
+    first.remove()
+    assert eevee.use_raytracing
+    second.remove()
+    assert not eevee.use_raytracing
+    eevee.use_raytracing = True
+    api.mirror(first.object).remove()
+    assert eevee.use_raytracing
+
+
+def test_a_duplicate_gets_its_own_finish_and_probe_and_deleting_clears_up():
+    floor = stage()
+    before = census()
+    api.mirror(floor, **PERFECT)
+    scenes.select(floor)
+    bpy.ops.object.duplicate()
+    copy = bpy.context.active_object
+    copy.location.x = 10
+    api.Mirror(copy).settings.strength = 0
+    api.update()
+    assert middle()[0] > 0.95
+    assert [len(obj.children) for obj in (floor, copy)] == [1, 1]
+    for obj in (floor, copy):
+        scenes.select(obj)
+        bpy.ops.object.delete()
+    after = census()
+    assert set(after["objects"]) == {"Camera", "Sphere"}
+    assert all(after[kind] == before[kind] for kind in ("materials", "node_groups", "lightprobes"))
+    assert not bpy.context.scene.eevee.use_raytracing
+
+
+def test_the_probes_of_a_wall_follow_its_mesh_and_face_both_ways():
+    wall = scenes.add("plane", rotation=(np.pi / 2, 0, 0))
+    api.mirror(wall)
+    for vertex in wall.data.vertices:
+        vertex.co.z += 1
+    wall.data.update()
+    api.update()
+    bpy.context.view_layer.update()
+    matrices = np.array([probe.matrix_world for probe in wall.children])
+    assert sorted(matrices[:, 1, 2]) == pytest.approx([-1, 1])
+    assert matrices[:, :3, 3] == pytest.approx(np.array([(0, -1, 0)] * 2), abs=1e-3)
