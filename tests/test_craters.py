@@ -3,6 +3,7 @@
 import math
 
 import bpy
+import bmesh
 import numpy as np
 import pytest
 from mathutils import Matrix, Vector
@@ -246,6 +247,31 @@ def test_new_faces_send_craters_to_the_nearest_point_even_in_edit_mode():
     assert np.allclose(lengths, distances_to(ground, before), atol=1e-5)
     ground.modifiers.new("Smooth", "SUBSURF")
     assert distances_to(ground, craters.locations).max() < 1e-5
+
+
+def test_scattered_craters_go_with_deleted_faces():
+    ground = grid()
+    craters = api.scatter(ground, count=1000, diameter=(0.01, 0.02))
+    craters.add([3, 0, 0], 1)
+    before = craters.locations
+    shape = bmesh.new()
+    shape.from_mesh(ground.data)
+    bmesh.ops.delete(shape, geom=[vertex for vertex in shape.verts if vertex.co.x > 0.1])
+    shape.to_mesh(ground.data)
+    ground.data.update()
+    assert np.allclose(craters.locations[:-1], before[before[:, 0] < 0.005], atol=0.01)
+    assert np.allclose(craters.locations[-1], 0, atol=1e-5)
+
+
+def test_carving_does_not_move_the_craters():
+    craters = api.scatter(grid(), count=100, diameter=(0.5, 3))
+    before = snapshot(craters)
+    craters.settings.carve_above = 1
+    jobs.finish()
+    assert len(craters.ground.modifiers)
+    craters.rescatter()
+    jobs.finish()
+    assert same(snapshot(craters), before)
 
 
 @pytest.mark.parametrize("with_the_set", [False, True])

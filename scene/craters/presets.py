@@ -24,6 +24,7 @@ class Preset(NamedTuple):
     wear: float
     # Craters above this share of the greatest have flat floors and peaks. At 0, as on the Moon.
     complex_above: float = 0
+    rays: float = 1
 
 
 PRESETS = {
@@ -34,7 +35,9 @@ PRESETS = {
     "HIGHLANDS": Preset(
         "Highlands", "Crowded, worn ground with large basins", 8000, 1.7, 0.25, 0.28, 0.65, 0.3
     ),
-    "BATTLEFIELD": Preset("Battlefield", "Fresh holes of like size", 500, 2.5, 0.22, 0.07, 0.3),
+    "BATTLEFIELD": Preset(
+        "Battlefield", "Fresh holes of like size", 500, 2.5, 0.22, 0.07, 0.3, rays=0.1
+    ),
 }
 
 
@@ -56,5 +59,6 @@ def values(name: str, ground: Ground, count: int | None = None) -> dict[str, Any
         "diameter": (least, greatest),
         "exponent": preset.exponent,
         "wear": preset.wear,
+        "rays": preset.rays,
         "complex_above": preset.complex_above * greatest or true_size,
     }

@@ -1,7 +1,7 @@
 """Keeps craters on their ground when its mesh is edited.
 
 While the ground's faces stay the same, each crater keeps its place on its triangle. Otherwise it
-goes to the nearest point.
+goes to the nearest point, but a scattered crater whose faces are gone goes with them.
 """
 
 import math
@@ -67,7 +67,13 @@ def _reseat(obj: Object, ground: Ground, offset: Floats | None) -> None:
         craters.triangles[lost], craters.weights[lost] = ground.finder.nearest(
             craters.positions[lost]
         )
-    craters.seat(surface, spins)
+    if same_faces:
+        craters.seat(surface, spins)
+    else:
+        before, normals = craters.positions.copy(), billboard.decode(craters.colours)[:, :, 2]
+        craters.seat(surface, spins)
+        if offset is None:
+            craters = craters[craters.placed | ~_pushed_aside(craters, before, normals)]
     if len(erased):
         if not same_faces:
             erased[:, 4], erased[:, 5:] = ground.finder.nearest(erased[:, :3])
@@ -75,6 +81,14 @@ def _reseat(obj: Object, ground: Ground, offset: Floats | None) -> None:
         records.put(obj, erased=erased)
     _record(obj, ground)
     store.write(obj, craters)
+
+
+def _pushed_aside(craters: CraterArrays, before: Floats, normals: Floats) -> Bools:
+    """Those whose faces are gone. They would pile up along the ground's new edge."""
+    moves = craters.positions - before
+    lengths = np.linalg.norm(moves, axis=1)
+    is_sideways = np.abs(np.einsum("ij,ij->i", moves, normals)) < 0.5 * lengths
+    return is_sideways & (lengths > craters.diameters / 2)
 
 
 def _settle_moved(obj: Object, ground: Ground) -> None:

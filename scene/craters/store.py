@@ -65,7 +65,8 @@ def editable_ground(obj: Object) -> Object:
         raise ValueError(f"'{obj.name}' is linked from another file. Make it local first")
     if _mesh(obj).is_editmode:
         raise ValueError(f"'{obj.name}' is in Edit mode. Leave Edit mode first")
-    if not (ground := ground_of(obj)):
+    # The render's nodes keep a deleted ground in the file for a moment, in no collection.
+    if not ((ground := ground_of(obj)) and ground.users_collection):
         raise ValueError(f"'{obj.name}' has lost its ground. Parent it to a mesh")
     return ground
 
