@@ -24,7 +24,11 @@ def extension_command(*arguments: str | Path) -> None:
         raise RuntimeError(result.stdout + result.stderr)
 
 
-def install(archive: Path | None = None) -> Path:
+def installed_zip() -> Path:
+    return Path(os.environ["BLENDER_USER_RESOURCES"]) / "perilune.zip"
+
+
+def install() -> Path:
     """Build, install and enable Perilune, and return the zip. Call it before importing `bpy`."""
     if "bpy" in sys.modules:
         raise RuntimeError("bpy has already read the user's own profile")
@@ -33,7 +37,7 @@ def install(archive: Path | None = None) -> Path:
     os.environ["BLENDER_USER_RESOURCES"] = str(profile)
     import bpy
 
-    archive = archive or profile / "perilune.zip"
+    archive = installed_zip()
     extension_command("build", "--source-dir", REPOSITORY, "--output-filepath", archive)
     bpy.ops.extensions.package_install_files(
         filepath=str(archive), repo="user_default", enable_on_install=True
@@ -47,7 +51,9 @@ def install(archive: Path | None = None) -> Path:
 if __name__ == "__main__":
     import runpy
 
-    install()
+    import scratch_profile  # under its own name, so that the script shares this one's state
+
+    scratch_profile.install()
     sys.argv = sys.argv[1:]
     sys.path.insert(0, str(Path(sys.argv[0]).resolve().parent))
     runpy.run_path(sys.argv[0], run_name="__main__")

@@ -15,7 +15,8 @@ def from_image(image):
 
 
 def save(pixels, path):
-    Image.fromarray((pixels[::-1, :, :3].clip(0, 1) * 255 + 0.5).astype(np.uint8)).save(path)
+    levels = (pixels[::-1, :, :3].clip(0, 1) * 255 + 0.5).astype(np.uint8)
+    Image.fromarray(levels).save(path, quality=88)
 
 
 def render(engine, size, samples=16):
