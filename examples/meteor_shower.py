@@ -12,7 +12,7 @@ scene = bpy.context.scene
 scene.frame_end = 120
 chance = random.Random(4)
 
-bpy.ops.mesh.primitive_plane_add(size=260)
+bpy.ops.mesh.primitive_plane_add(size=300)
 ground = bpy.context.object
 ground.name = "Desert"
 sand = bpy.data.materials.new("Sand")
@@ -22,7 +22,7 @@ bpy.ops.object.light_add(type="SUN", rotation=(math.radians(65), 0, math.radians
 bpy.context.object.data.energy = 3
 
 glow = bpy.data.materials.new("Glow")
-glow.diffuse_color = 1, 0.85, 0.45, 1
+glow.diffuse_color = 4, 2.6, 0.9, 1
 velocity = Vector((0.9, 0.3, -1))  # a frame
 meteors = []
 for _ in range(70):
@@ -33,7 +33,7 @@ for _ in range(70):
     meteor.data.shade_smooth()
     meteor.data.materials.append(glow)
     meteor.rotation_euler = velocity.to_track_quat("Z", "Y").to_euler()
-    meteor.scale.z = 4
+    meteor.scale.z = 5
     arrival = chance.randint(5, 115)
     spot = Vector((chance.uniform(-32, 32), chance.uniform(-25, 35), 0))
     for frame in (arrival - 120, arrival + 120):
@@ -42,5 +42,5 @@ for _ in range(70):
     meteors.append(meteor)
 
 craters = api.scatter(ground, count=30_000, diameter=(0.35, 9), wear=0.9)
-craters.add_impacts(meteors)
-api.orbit(ground, turns=0.1, distance=70, elevation=0.5, lens=40)
+craters.add_impacts(meteors, size=0.7)
+api.orbit(ground, turns=0.1, distance=62, elevation=0.36, lens=28, pan=(0, 0, 5))

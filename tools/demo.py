@@ -57,7 +57,7 @@ def build() -> None:
     pad.name = "Pad"
     scenes.add("torus", GOLD, major_radius=6, minor_radius=0.1, major_segments=96).location.z = 0.3
     bpy.context.object.name = "Rim"
-    ground = scenes.add("grid", (0.42, 0.41, 0.4), size=220, x_subdivisions=96, y_subdivisions=96)
+    ground = scenes.add("grid", (0.6, 0.59, 0.57), size=220, x_subdivisions=96, y_subdivisions=96)
     ground.name = "Ground"
     ground.data.shade_smooth()
     for vertex in ground.data.vertices:  # a basin, with hills around it
@@ -66,7 +66,7 @@ def build() -> None:
         vertex.co.z = rise**2 * (3 - 2 * rise) * (5 + 3 * math.sin(x / 13) * math.cos(y / 17))
     scenes.sun((-1, -0.45, 0.42))
 
-    api.orbit(craft, turns=1, damping=0.5, distance=17, elevation=0.3, lens=35)
+    api.orbit(craft, turns=1, damping=0.5, distance=17, elevation=0.24, lens=28, pan=(0, 0, -1.3))
     api.mirror(pad, strength=0.7, roughness=0.04)
     api.scatter(ground, count=60_000, diameter=(0.3, 24), seed=2)
 
