@@ -28,6 +28,7 @@ from gpu_shaders import source
 SIZE = (1920, 1080)
 HALF = np.array((16, 9)) / 9
 FOCAL = 2.4
+PAINT = (0.6, 0.6, 0.6, 0.6, 0)
 LIGHT = (0.86, 0.35, 0.37, 0)
 
 BARE_VERTEX = """
@@ -72,7 +73,11 @@ def quads(vertex: str, fragment: str, count: int, *defines: str) -> Any:
 
 
 def draw(batch: Any, inputs: dict[str, Any], instances: int = 1) -> None:
-    used = [(batch.program[name], value) for name, value in inputs.items() if batch.program.get(name, None)]
+    used = [
+        (batch.program[name], value)
+        for name, value in inputs.items()
+        if batch.program.get(name, None)
+    ]
     for slot, (member, value) in enumerate(used):
         if isinstance(value, moderngl.Buffer):
             member.binding = slot
@@ -112,14 +117,17 @@ class Passes:
         depth = gl.depth_texture(SIZE)
         self.targets = {name: gl.framebuffer([each], depth) for name, each in pictures.items()}
         self.targets["ground"] = gl.framebuffer(list(pictures.values())[:2], depth)
-        lighting = packing.Lighting(LIGHT, (1, 1, 1), 0.03, 0.04, packing.Display.RELIT)
+        lighting = packing.Lighting(LIGHT, (1, 1, 1), 0.03, 0.04, packing.Display.RELIT, PAINT)
         bounds = np.array(((*-HALF, 0), (*HALF, 0)))
         self.inputs: dict[str, Any] = {
             **pictures,
             **{name: texture(each) for name, each in packing.crater_textures(craters).items()},
             "atlas": texture(packing.atlas_texture(), "f2"),
+            "grit": texture(packing.grit_texture(), "f2"),
             "rectangle": (-1, -1, 1, 1),
             "ViewBlock": gl.buffer(reserve=1024),
+            # Ambient light alone, with highlights on so that they cost what they do in Blender.
+            "StudioBlock": gl.buffer(np.append(np.zeros(52), np.ones(4)).astype("f4")),
             "SetBlock": gl.buffer(packing.set_block(np.eye(4), packing.Look(), packing.Tiles(), 1)),
             "GroundBlock": gl.buffer(
                 packing.ground_block(np.eye(4), bounds, lighting, np.zeros(4), 0.25)
@@ -147,7 +155,7 @@ class Passes:
         choice = Choice(self.cells, self.cells.seen(view, np.eye(4))[1])
         self.lists = [
             texture(packing.in_rows(packing.QUADS, choice.entries(layer)))
-            for layer in sorted(choice.layers)
+            for layer in sorted(choice.layers, reverse=True)
         ]
         self.inputs["ViewBlock"].write(view.uniform_block())
         return len(choice)
@@ -165,7 +173,7 @@ class Passes:
     def frame(self) -> None:
         gl.depth_func = "<="
         self.use("factors", (0, 0, 0, 0), depth=True)
-        self.use("ground_positions", (1e30, 1e30, 1e30, 0))
+        self.use("ground_positions", (0, 0, 0, 0))
         self.use("ground", depth=True)
         gl.enable_only(gl.DEPTH_TEST)
         draw(self.ground, self.inputs)
@@ -174,7 +182,9 @@ class Passes:
             gl.enable_only(gl.DEPTH_TEST | gl.BLEND)
             gl.blend_func = gl.ONE, gl.ONE_MINUS_SRC_ALPHA
             billboards = quads("billboard", "billboard", packing.QUADS)
-            draw(billboards, self.inputs | {"crater_list": entries}, entries.height)
+            coarser = self.inputs["shares" if number else "layer"]
+            own = {"crater_list": entries, "coarser": coarser, "is_first_layer": float(not number)}
+            draw(billboards, self.inputs | own, entries.height)
             if number:
                 self.use("shares")
                 gl.enable_only(gl.BLEND)

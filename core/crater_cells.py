@@ -9,7 +9,7 @@ from .profile import REACH
 from .view import View
 
 # Craters fade in between these diameters on the screen. Smaller ones would only sparkle.
-LEAST_PIXELS, FULL_PIXELS = 1.25, 2.75
+LEAST_PIXELS, FULL_PIXELS = 1.6, 3.0
 
 _CRATERS_IN_A_CELL = 512
 _CLASSES_IN_AN_OCTAVE = 2
@@ -23,7 +23,10 @@ class Cells:
 
     def __init__(self, positions: Floats, diameters: Floats) -> None:
         diameters = np.nan_to_num(diameters, nan=_TINY, posinf=_TINY).clip(_TINY)
-        self.layer, self.coarsest_wiped = layers.layer_of(diameters), layers.coarsest_wiped(diameters)
+        self.layer, self.coarsest_wiped = (
+            layers.layer_of(diameters),
+            layers.coarsest_wiped(diameters),
+        )
         classes = np.ceil(np.log2(diameters) * _CLASSES_IN_AN_OCTAVE).astype(np.intp)
         least_class = classes.min()
         classes -= least_class

@@ -50,6 +50,8 @@ class Lighting(NamedTuple):
     ambient: float
     specular: float
     display: Display
+    # How Blender has drawn it under studio lights: red, green, blue, roughness and metallic.
+    studio_paint: tuple[float, ...] | None
 
 
 @dataclass(frozen=True)
@@ -90,8 +92,15 @@ def crater_textures(craters: CraterArrays) -> dict[str, Floats]:
 @cache
 def atlas_texture() -> Floats:
     """Kept, because every undo drops what is on the GPU."""
-    atlas = profile.atlas()
-    return _with_levels(np.dstack((atlas.slope, atlas.albedo, atlas.height))).astype(np.float16)
+    return _with_levels(_texels(profile.atlas())).astype(np.float16)
+
+
+def grit_texture() -> Floats:
+    return np.pad(_texels(profile.grit()), ((0, 1), (0, 1), (0, 0)), mode="wrap")
+
+
+def _texels(maps: profile.Atlas) -> Floats:
+    return np.dstack((maps.slope, maps.albedo, maps.height))
 
 
 def mark_texture(mark: Floats) -> tuple[Floats, Tiles]:
@@ -149,6 +158,7 @@ def ground_block(
     light = np.array(lighting.light)
     light[:3] -= origin * light[3]
     low, high = bounds
+    paint = lighting.studio_paint or (0,) * 5
     numbers = (
         *((low + high) / 2),
         1,
@@ -157,8 +167,8 @@ def ground_block(
         *clip_plane[:3],
         clip_plane[3] + clip_plane[:3] @ origin,
         *light,
-        *lighting.colour,
-        0,
+        *(*lighting.colour, lighting.studio_paint is not None),
+        *(*paint[:3], 1, *paint[3:], 0, 0),
         *(lighting.ambient, lighting.specular, lighting.display, depth_slack),
     )
     return np.concatenate((*_matrices(from_origin(matrix, origin)), numbers), dtype=np.float32)

@@ -16,7 +16,7 @@ _DEPTH, _RIM = 2 * 0.196, 2 * 0.036
 # His complex crater of 20 km. Larger ones are shallower: their depth grows as D ** 0.301.
 _COMPLEX_DEPTH, _COMPLEX_RIM = 2 * 1.044 * 20**-0.699, 2 * 0.236 * 20**-0.601
 COMPLEX_EXPONENT = -0.699
-LEAST_COMPLEX_RELIEF = 0.3
+LEAST_COMPLEX_RELIEF = 0.45
 # The share of its relief that a wholly worn crater has lost, on top of its rounding.
 WEAR_LOSS = 0.6
 
@@ -30,7 +30,7 @@ class Kind(NamedTuple):
 
 
 KINDS = (
-    Kind(3.6, 0.008, 1.0, 0.75),  # with rays
+    Kind(3.6, 0.008, 1.0, 0.6),  # with rays
     Kind(2.0, 0.025, 0.8, 0.16),
     Kind(1.7, 0.08, 0.55, 0.04),
     Kind(1.6, 0.17, 0.45, 0.0),
@@ -102,18 +102,19 @@ def variant(row: int, column: int, tile: int = TILE) -> Atlas:
 
     wall, crest = _bell(rim_radius, 0.8, 0.17), _bell(rim_radius, 1.0, 0.2)
     apron = smoothstep(0.95, 1.15, rim_radius) / np.maximum(radius, 1) ** 2
-    streaks = noise.around(14, 130, 0.7, sway=lumps)
     rubble = noise.across(9, 1.7)
+    streaks = noise.around(9, 130, 0.75, sway=lumps + 0.4 * rubble)
+    streaks *= smoothstep(-1.5, 1.5, noise.across(5, 2.5))  # they come and go down the wall
     height += 0.008 * lumps * (crest + 0.4)
     height += (kind.roughness * 0.0017) * (
-        rubble * (0.45 + 0.7 * crest + apron) + kind.roughness * streaks * 0.3 * (wall + apron)
+        rubble * (0.6 + 0.8 * crest + 2 * apron) + kind.roughness * streaks * 0.45 * (wall + apron)
     )
     if kind.is_complex:
         peaks = np.maximum(_bell(radius, 0, 0.17) * (1 + 0.4 * noise.across(12, 2.0)) - 0.12, 0)
         height += peaks * (0.085 * kind.roughness)
     height *= 1 - smoothstep(0.7, 0.97, noise.radius)
 
-    albedo = (0.5 * wall + 0.4 * crest) * (1 + 0.35 * streaks) + 0.6 * apron + 0.06 * rubble
+    albedo = (0.5 * wall + 0.4 * crest) * (1 + 0.35 * streaks) + 0.6 * apron + 0.1 * rubble
     if row == 0:
         spokes = noise.around(5, 90, 0.55, sway=0.3 * lumps)
         rays = smoothstep(-0.6, 1.6, spokes + 0.45 * rubble + 1.5 - 0.8 * radius)
@@ -121,6 +122,23 @@ def variant(row: int, column: int, tile: int = TILE) -> Atlas:
     albedo *= kind.glow * (1 - smoothstep(0.55, 0.97, noise.radius))
     along_v, along_u = np.gradient(height, 2 * kind.reach / tile)
     return Atlas(height, np.stack((along_u, along_v), axis=-1), np.log1p(albedo))
+
+
+def grit(side: int = 256) -> Atlas:
+    """Lumps and boulders a few texels across, in a square that repeats. Heights are in texels."""
+    random = np.random.Generator(np.random.PCG64(0))
+    frequency = np.hypot(np.fft.fftfreq(side)[:, None], np.fft.rfftfreq(side))
+
+    def filtered(values: Floats, gain: Floats) -> Floats:
+        result = np.fft.irfft2(np.fft.rfft2(values) * gain)
+        return result / result.std()
+
+    lumps = filtered(random.random((side, side)), frequency * _bell(frequency, 0, 0.13))
+    boulders = filtered(random.random((side, side)) ** 900, _bell(frequency, 0, 0.24))
+    boulders -= boulders.mean()
+    height = 0.045 * lumps + 0.03 * boulders
+    slopes = [(np.roll(height, -1, axis) - np.roll(height, 1, axis)) / 2 for axis in (1, 0)]
+    return Atlas(height, np.stack(slopes, axis=-1), 0.02 * boulders + 0.012 * lumps)
 
 
 def _section(kind: Kind) -> tuple[Floats, Floats]:

@@ -81,6 +81,10 @@ def _checked_sets(ground: Object) -> list[Object]:
     own.update_tag()  # Blender does not notice that a script has removed a UV map
     bpy.context.evaluated_depsgraph_get()  # tells the sets of a script's last edits
     jobs.finish()
+    # That work lets go of a ground that the user has deleted.
+    arguments.existing_object("ground", ground)
+    if not ground.users_collection:
+        raise ValueError("ground has been deleted")
     sets = store.sets_on(ground)
     if not any(store.count(obj) for obj in sets):
         raise ValueError(f"ground '{ground.name}' has no craters")

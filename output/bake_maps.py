@@ -45,7 +45,9 @@ class Baker:
             return
         maps, look = sets.Maps(settings), sets.look_of(settings)
         diameters = craters.diameters * scale
-        rows, _ = profile.tiles_of(craters.ids, craters.colours[:, 3], diameters / look.complex_above)
+        rows, _ = profile.tiles_of(
+            craters.ids, craters.colours[:, 3], diameters / look.complex_above
+        )
         reaches = 2**0.5 if maps.tiles.is_own else profile.REACH[rows]
         centres = arrays.transform_points(matrix, craters.positions).astype(np.float32)
         found = layout.footprints(centres, (diameters * reaches / 2).astype(np.float32))

@@ -3,7 +3,7 @@
 from bpy.types import Context
 
 from ..scene.part import Part
-from .crater_look import SetPanel
+from .craters import SetPanel
 
 
 class PERILUNE_PT_crater_bake(SetPanel):

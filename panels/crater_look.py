@@ -2,28 +2,10 @@
 
 from typing import Any
 
-from bpy.types import Context, UILayout
+from bpy.types import UILayout
 
-from ..scene.craters import store
 from ..scene.part import Part
-from .base import SidebarPanel
-
-
-class SetPanel(SidebarPanel):
-    bl_parent_id = "PERILUNE_PT_craters"
-    bl_options = {"DEFAULT_CLOSED"}
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return store.set_for(context.active_object) is not None
-
-    def draw(self, context: Context) -> None:
-        obj = store.set_for(context.active_object)
-        assert obj
-        self.draw_settings(self.settings_layout(), store.settings_of(obj))
-
-    def draw_settings(self, layout: UILayout, settings: Any) -> None:
-        raise NotImplementedError
+from .craters import SetPanel
 
 
 def _has_own_images(settings: Any) -> bool:
@@ -70,6 +52,4 @@ class PERILUNE_PT_crater_images(SetPanel):
         column.prop(settings, "stain")
 
 
-PART = Part(
-    classes=(PERILUNE_PT_crater_shape, PERILUNE_PT_crater_light, PERILUNE_PT_crater_images)
-)
+PART = Part(classes=(PERILUNE_PT_crater_shape, PERILUNE_PT_crater_light, PERILUNE_PT_crater_images))

@@ -35,7 +35,7 @@ def test_the_normal_map_is_within_three_degrees_of_cycles_bake(uvs):
         corner.vector = {"plain": (u, v), "turned": (v, 1 - u), "mirrored": (1 - u, v)}[uvs]
     ours = normal_map(ground, size=256)
     detailed = relief.displaced(craters, 400)
-    bpy.data.objects.remove(craters.object)
+    craters.remove()
     cycles = normals_of(relief.cycles_normal_map(detailed, ground, 256))
     print(f"mean {degrees_apart(ours, cycles).mean():.2f}°")
     assert degrees_apart(cycles, np.array((0, 0, 1))).mean() > 6, "a flat map would not pass"
@@ -150,6 +150,7 @@ def test_a_wired_material_renders_as_the_viewport_showed(convention):
 def test_the_button_bakes_and_leaves_nothing_else_behind():
     ground, _ = cratered()
     scenes.select(ground)
+    api.update()
     before = scenes.census()
     assert bpy.ops.perilune.bake(size=32, height=False) == {"FINISHED"}
     before["images"] = sorted([*before["images"], "Plane Colour", "Plane Normal"])
@@ -172,6 +173,7 @@ def test_the_button_bakes_and_leaves_nothing_else_behind():
 )
 def test_bad_options_are_named_and_change_nothing(options):
     ground, _ = cratered(count=3)
+    api.update()
     before = scenes.census()
     with pytest.raises((ValueError, TypeError), match=next(iter(options))):
         api.bake(ground, **options)
@@ -183,7 +185,7 @@ def test_a_ground_that_cannot_be_baked_is_left_as_it_was():
         api.bake(scenes.add("cube"))
     ground, _ = cratered(count=3)
     ground.modifiers.new("Array", "ARRAY")
-    bpy.context.view_layer.update()
+    api.update()
     before = scenes.census()
     with pytest.raises(ValueError, match="overlaps"):
         api.bake(ground, size=32)

@@ -17,10 +17,16 @@ def grey(side=SIDE):
     return display_to_linear(api.capture(size=(side, side))[..., 1])
 
 
+def look_down(span=2):
+    camera = scenes.camera((0, 0, 5), ortho_scale=span)
+    camera.rotation_euler = (0, 0, 0)
+    return camera
+
+
 def from_above(sun=(1, 0, 0.3), **settings):
     """An empty set on a plane that spans −1..1 and fills the picture."""
     ground = scenes.add("plane", (0.6, 0.6, 0.6))
-    scenes.camera((0, 0, 5), ortho_scale=2)
+    look_down()
     if sun:
         scenes.sun(sun)
     return api.craters(ground, **settings)
@@ -120,7 +126,7 @@ def test_a_dark_wall_stays_dark_under_hundreds_of_small_craters(shadows):
     craters.add(places, np.full(400, 0.04))
     after = grey(256)
     dark, bright = disc(0.7, 0, 0.2, 256), disc(-0.7, 0, 0.2, 256)
-    assert np.abs(after - before)[bright].max() > 0.1, "the small ones are drawn"
+    assert np.abs(after - before)[bright].max() > 0.2 * flat, "the small ones are drawn"
     assert after[dark].mean() < 1.1 * before[dark].mean() < 0.4 * flat
     assert not shadows or after[dark].max() < 0.4 * flat
 
@@ -144,28 +150,39 @@ def test_nothing_floats_sinks_or_overhangs(kind):
         view = api.View.from_camera(camera, (SIDE, SIDE))
         origins, directions = view.pixel_rays(np.argwhere(np.ones_like(bare))[:, ::-1] + 0.5)
         hits = map(ground.ray_cast, origins, directions)
-        distance = np.reshape([(at - Vector(place)).length if hit else 9 for hit, at, *_ in hits], bare.shape)
+        distance = np.reshape(
+            [(at - Vector(place)).length if hit else 9 for hit, at, *_ in hits], bare.shape
+        )
         assert (distance < 0.48).sum() > 50 and stained[distance < 0.48].all()
         near = distance < 0.72
         for axis in (0, 1):
             near = near | np.roll(near, 1, axis) | np.roll(near, -1, axis)
         assert not stained[~near].any()
-        bpy.data.objects.remove(craters.object)
+        craters.remove()
         craters = api.craters(ground, mask=white, depth=0, stain=0.8)
 
 
 @pytest.mark.parametrize("tilt", [0, 30])
 def test_shading_agrees_with_cycles_on_displaced_geometry(tilt, empty_scene):
     ground = scenes.add("plane", (0.6, 0.6, 0.6), rotation=(math.radians(tilt), 0, 0))
-    craters = api.scatter(ground, count=150, diameter=(0.08, 0.7), seed=3)
-    scenes.camera((0, 0, 5), ortho_scale=1.5)
+    # As many as the oldest lunar ground can hold.
+    craters = api.scatter(ground, count=88, diameter=(0.06, 0.7), seed=3, rays=0)
+    look_down(1.5)
     sun = scenes.sun((0, 0, 1))
-    turns = [Euler((math.radians(55 + tilt / 3 * (i % 2 - 2 * (i == 2))), 0, i * 1.57)) for i in range(4)]
+    turns = [
+        (
+            ground.rotation_euler.to_matrix() @ Euler((math.radians(slant), 0, turn)).to_matrix()
+        ).to_euler()
+        for slant, turn in ((78, 0.3), (70, 1.9), (60, 3.4), (45, 5))
+    ]
     ours = []
     for sun.rotation_euler in turns:
         ours.append(grey())
-    scenes.paint(relief.displaced(craters, 300), (0.6, 0.6, 0.6))
-    bpy.data.batch_remove([craters.object, ground])
+    matte = scenes.paint(relief.displaced(craters, 300), (0.6, 0.6, 0.6))
+    matte.node_tree.nodes["Principled BSDF"].inputs["Specular IOR Level"].default_value = 0
+    empty_scene.cycles.max_bounces = 0
+    craters.remove()
+    bpy.data.objects.remove(ground)
     for sun.rotation_euler, picture in zip(turns, ours, strict=True):
         cycles = display_to_linear(pictures.render("CYCLES", (SIDE, SIDE), 4)[..., 1])
         correlation = np.corrcoef(picture.ravel(), cycles.ravel())[0, 1]
@@ -175,7 +192,9 @@ def test_shading_agrees_with_cycles_on_displaced_geometry(tilt, empty_scene):
 
 def test_the_displays_are_the_cosines_with_a_true_half_vector():
     sun, normal = Vector((0.8, 0.2, 0.5)).normalized(), Vector((0.3, -0.4, 0.8)).normalized()
-    flat_map = relief.image_of(np.tile((*(np.array(normal) / 2 + 0.5), 1), (4, 4, 1)), float_buffer=True)
+    flat_map = relief.image_of(
+        np.tile((*(np.array(normal) / 2 + 0.5), 1), (4, 4, 1)), float_buffer=True
+    )
     craters = from_above(sun=sun, normal_map=flat_map)
     craters.add((0, 0, 0), [1.8], [0])
     camera = scenes.camera((0, -1.5, 2))
@@ -220,7 +239,7 @@ def test_relit_ground_is_its_colour_times_the_cosine(light):
     scenes.viewport()[2].shading.light = light
     ball = scenes.add("uv_sphere", (0.6, 0.3, 0.1), segments=64, ring_count=32)
     bpy.ops.object.shade_smooth()
-    scenes.camera((0, 0, 5), ortho_scale=2)
+    look_down()
     scenes.sun((0.6, 0, 0.8))
     api.craters(ball, ambient=0, specular=0)
     x, y = np.meshgrid(*[(np.arange(SIDE) + 0.5) * 2 / SIDE - 1] * 2)
@@ -287,7 +306,7 @@ def test_two_sets_share_a_ground_and_two_grounds_hide_each_other():
     lid = scenes.add("plane", (0.6, 0.6, 0.6), size=0.9, location=(0, -0.5, 0.5))
     api.craters(lid)
     picture = grey()
-    assert picture[disc(-0.5, 0.5, 0.3)].std() > 0.1 and picture[disc(0.5, 0.5, 0.3)].std() > 0.1
+    assert min(picture[disc(x, 0.5, 0.3)].std() for x in (-0.5, 0.5)) > 0.1
     assert picture[disc(0, -0.5, 0.3)].std() < 0.005
 
 
@@ -330,7 +349,7 @@ def test_an_object_on_the_ground_gets_no_craters_and_no_halo(colour):
 def test_the_night_side_has_no_outline_against_the_background():
     scenes.viewport()[2].shading.show_object_outline = False
     ball = scenes.add("uv_sphere", (0.8, 0.8, 0.8), radius=0.8)
-    scenes.camera((0, 0, 5), ortho_scale=2)
+    look_down()
     scenes.sun((0, 0, -1))
     api.craters(ball)
     picture = grey()
@@ -342,11 +361,11 @@ def test_the_night_side_has_no_outline_against_the_background():
 def test_distant_craters_fade_without_sparkle():
     ground = scenes.add("plane", size=4)
     scenes.sun((1, 0, 0.3))
-    craters = api.scatter(ground, count=30_000, diameter=(0.004, 0.03))
-    camera = scenes.camera((0, 0, 5), ortho_scale=2)
+    api.scatter(ground, count=30_000, diameter=(0.004, 0.03))
+    camera = look_down()
     before = grey()
     camera.location.x += 1 / SIDE  # half a pixel
     flicker = np.abs(grey() - before).max()
     assert flicker < 0.15 * before.mean()
     camera.data.ortho_scale = 0.2
-    assert grey().std() > 0.2 * before.mean(), f"all {len(craters)} show from close by"
+    assert grey().std() > 5 * before.std(), "they show from close by"

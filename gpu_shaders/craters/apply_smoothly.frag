@@ -10,6 +10,9 @@ void main()
   if (is_on_edge(pixel)) {
     own = vec4(edge_factor(pixel), 1e-9);
   }
+  else if (is_on_ridge(pixel)) {
+    own.rgb = ridge_factor(pixel);
+  }
   if (own.w <= 0.0) {
     discard;
   }

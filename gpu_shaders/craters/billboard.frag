@@ -2,31 +2,65 @@
 // ground's N.L and N.H, so that a small crater can lie on the wall of a large one.
 #include "craters/relief.glsl"
 
+// The sum of the layers before this one, if `is_first_layer` is 0.
+uniform sampler2D coarser;
+uniform float is_first_layer;
+// Slope along U and V, log albedo and height. Its last row and column repeat its first.
+uniform sampler2D grit;
+
 flat in vec4 v_light;
 flat in vec4 v_eye;
 
 // Added N.L, added N.H, log of albedo times shadow; and how much of older craters is wiped out.
 out vec4 share;
 
+// In a rim radius, in the coarsest octave.
+#define GRIT_TEXELS 72.0
+
 vec3 towards(vec4 source, Relief relief)
 {
   return levelled(normalize(source.xyz - relief.offset * source.w), relief.ground_normal);
+}
+
+// Rubble that is finer than the atlas, for craters that are large on the screen.
+void roughen(inout Relief relief)
+{
+  float side = float(textureSize(grit, 0).x);
+  float radius = length(relief.at);
+  float amount = (0.45 + 0.55 * smoothstep(0.3, 0.9, radius)) * min(v_u.w, 1.0) *
+                 (1.0 - smoothstep(1.0, min(v_tile.z, 2.4), radius));
+  vec2 texel = relief.at * GRIT_TEXELS + 61.0 * v_tile.xy;
+  float size = 1.0 / GRIT_TEXELS;
+  for (int octave = 0; octave < 4 && relief.footprint < 1.6 * size; octave++) {
+    vec4 fine = textureLod(grit, (mod(texel, side - 1.0) + 0.5) / side, 0.0);
+    fine *= amount * (1.0 - smoothstep(0.8, 1.6, relief.footprint / size));
+    relief.slope += fine.xy;
+    relief.albedo += fine.z;
+    relief.height += fine.w * size;
+    texel *= 2.7;
+    size /= 2.7;
+  }
 }
 
 // How much of the light clears the rim and the peak.
 float unshadowed(Relief relief, vec3 light)
 {
   float level_length = max(length(light.xy), 1e-6);
-  float elevation = light.z / level_length;
   vec2 along = light.xy / level_length;
   float to_middle = -dot(relief.at, along);
   float beyond_rim = dot(relief.at, relief.at) - 1.0;
   float chord = to_middle * to_middle - beyond_rim;
-  if (elevation > v_u.w || chord <= 0.0 || (beyond_rim > 0.0 && to_middle < 0.0)) {
+  if (chord <= 0.0 || (beyond_rim > 0.0 && to_middle < 0.0)) {
+    return 1.0;
+  }
+  // The light stands higher over a larger crater's sunlit wall, and lower over its other one.
+  float lean = is_first_layer > 0.5 ? 0.0 : texelFetch(coarser, ivec2(gl_FragCoord.xy), 0).x;
+  float elevation = (light.z + lean) / level_length;
+  if (elevation > v_u.w * (beyond_rim > 0.0 ? 0.35 : 0.9)) {
     return 1.0;
   }
   float to_rim = to_middle + (beyond_rim > 0.0 ? -sqrt(chord) : sqrt(chord));
-  float footprint = exp2(relief.level) * 2.0 * v_tile.z / crater_set.texels;
+  float footprint = relief.footprint;
   float level = floor(relief.level + 0.5);
   // The skyline is at the crest or a little before it. Small craters get by with one look.
   int steps = int(clamp(0.25 / footprint, 1.0, 7.0));
@@ -44,12 +78,16 @@ float unshadowed(Relief relief, vec3 light)
 
 void main()
 {
+  vec4 position = texelFetch(ground_positions, ivec2(gl_FragCoord.xy), 0);
   Relief relief;
-  if (!read_relief(texelFetch(ground_positions, ivec2(gl_FragCoord.xy), 0).xyz, relief)) {
+  if (position.w <= 0.0 || !read_relief(position.xyz, relief)) {
     discard;
   }
   share = vec4(0.0, 0.0, 0.0, relief.wipe);
   if (relief.shown > 0.0) {
+    if (!has_own_images()) {
+      roughen(relief);
+    }
     vec3 light = towards(v_light, relief);
     vec3 sum = light + towards(v_eye, relief);
     vec3 halfway = sum / max(length(sum), 1e-6);

@@ -40,14 +40,18 @@ ivec2 clear_of_edge(ivec2 pixel, ivec2 away, bool is_ground)
   return found;
 }
 
+float tent(ivec2 offset)
+{
+  return float((2 - abs(offset.x)) * (2 - abs(offset.y))) / 16.0;
+}
+
 vec3 edge_factor(ivec2 pixel)
 {
   vec2 inwards = vec2(0.0);
   float cover = 0.0;
   for (int i = 0; i < 9; i++) {
     ivec2 offset = ivec2(i % 3 - 1, i / 3 - 1);
-    float weight = float((2 - abs(offset.x)) * (2 - abs(offset.y))) / 16.0;
-    weight *= shows_ground(pixel + offset) ? 1.0 : 0.0;
+    float weight = shows_ground(pixel + offset) ? tent(offset) : 0.0;
     inwards += weight * vec2(offset);
     cover += weight;
   }
@@ -63,6 +67,28 @@ vec3 edge_factor(ivec2 pixel)
   float doubt = 1e-3 * dot(pure, pure) + 1e-12;
   float part = (dot(mixed - other, pure - other) + doubt * cover) /
                (dot(pure - other, pure - other) + doubt);
-  vec3 factor = abs(factor_at(factor_at(pixel).w > 0.0 ? pixel : on_ground).rgb);
-  return mix(vec3(1.0), factor, clamp(clamp(part, 0.0, 1.0) * pure / max(mixed, 1e-6), 0.0, 1.0));
+  part = clamp(part, 0.0, 1.0);
+  vec3 of_ground = part * pure / max(mix(other, pure, part), 1e-6);
+  return mix(vec3(1.0), abs(factor_at(on_ground).rgb), of_ground);
+}
+
+// Whether the ground hides a farther part of itself here. Over a plane, depth changes evenly.
+bool is_on_ridge(ivec2 pixel)
+{
+  float depth = factor_at(pixel).w;
+  vec2 bends = vec2(factor_at(pixel + ivec2(1, 1)).w + factor_at(pixel - ivec2(1, 1)).w,
+                    factor_at(pixel + ivec2(1, -1)).w + factor_at(pixel - ivec2(1, -1)).w);
+  bends = abs(bends - 2.0 * depth);
+  return depth > 0.0 && max(bends.x, bends.y) > 0.02 * (1.0 - depth) + 1e-6;
+}
+
+vec3 ridge_factor(ivec2 pixel)
+{
+  vec4 sum = vec4(0.0);
+  for (int i = 0; i < 9; i++) {
+    ivec2 offset = ivec2(i % 3 - 1, i / 3 - 1);
+    vec4 beside = factor_at(pixel + offset);
+    sum += beside.w > 0.0 ? tent(offset) * vec4(abs(beside.rgb), 1.0) : vec4(0.0);
+  }
+  return sum.rgb / sum.w;
 }

@@ -6,7 +6,9 @@ struct GroundData {
   vec4 box_half;
   vec4 clip_plane;
   vec4 light;       // towards a sun with w = 0, or a lamp's place with w = 1
-  vec4 light_colour;
+  vec4 light_colour;  // w: 1 where Blender has drawn the ground under studio lights
+  vec4 paint;
+  vec4 finish;        // roughness, metallic
   float ambient;
   float specular;
   float display;

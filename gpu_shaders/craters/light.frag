@@ -1,8 +1,8 @@
 // Lights the ground with the sum of its craters. The result is a factor on what Blender drew, so
 // the ground keeps its colours, textures and smoothed edges.
 #include "view.glsl"
+#include "studio.glsl"
 #include "craters/ground_data.glsl"
-#include "craters/divisor.glsl"
 
 uniform sampler2D ground_positions;
 uniform sampler2D ground_normals;
@@ -25,7 +25,8 @@ float shade(vec2 bare, vec3 share, float ambient)
 {
   float cosine = max(bare.x + share.x, 0.0);
   float highlight = pow(clamp(bare.y + share.y, 1e-6, 1.0), SHININESS) * min(4.0 * cosine, 1.0);
-  float day = smoothstep(-0.04, 0.02, bare.x);
+  // Just past the terminator, rims still catch the light.
+  float day = smoothstep(-0.08, 0.01, bare.x);
   // A wall in the shade faces the sunlit one, which keeps its relief readable.
   float bounce = clamp(1.0 - 1.5 * share.x, 0.3, 1.6);
   return (cosine + ground.specular * highlight) * day * exp(min(share.z, 2.0)) + ambient * bounce;
@@ -50,7 +51,12 @@ void main()
     factor = vec3(-clamp(ground.display == N_DOT_H ? cosines.y : cosines.x, 1e-4, 1.0));
   }
   else if (ground.display == RELIT) {
-    factor = shade(bare, share, ground.ambient) * ground.light_colour.rgb / divisor(normal, eye);
+    factor = shade(bare, share, ground.ambient) * ground.light_colour.rgb;
+    if (ground.light_colour.w > 0.5) {
+      // Takes Blender's own lighting out.
+      vec3 base = ground.paint.rgb;
+      factor *= base / max(studio_light(base, ground.finish.x, ground.finish.y, normal, eye), 1e-4);
+    }
   }
   else {
     float ambient = ground.ambient + OTHER_LIGHT;

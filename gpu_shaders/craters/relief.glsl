@@ -14,6 +14,7 @@ struct Relief {
   vec3 offset;         // from the centre, in tangent space and rim radii
   vec3 ground_normal;  // in tangent space
   vec2 at;             // in the tile, in rim radii
+  float footprint;     // of the pixel, likewise
   float level;
   vec2 slope;
   float height;
@@ -56,6 +57,7 @@ bool read_relief(vec3 position, out Relief relief)
   // The far side of a thin wall is inside the ball too.
   relief.shown = v_normal.w * smoothstep(-0.5, -0.1, relief.ground_normal.z);
   relief.wipe = relief.shown * (1.0 - smoothstep(crater_set.wipe_full, crater_set.wipe_end, radius));
+  relief.footprint = exp2(normal.w) * v_centre.w;
   relief.level = clamp(normal.w + v_tile.w, 0.0, crater_set.last_level);
   relief.slope = vec2(0.0);
   relief.height = 0.0;

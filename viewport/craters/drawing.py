@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 
 from ...core.screen_bounds import box_rectangles
+from .. import studio
 from ..frame import Frame
 from . import applying, gathering, resources, shading
 from .gathering import GroundToDraw
@@ -25,7 +26,8 @@ def draw(frame: Frame) -> None:
     if buffers is None or buffers.size != view.size:
         buffers = _buffers[frame.viewport] = shading.Buffers(view.size)
     # Blender redraws a still view many times over, to smooth its edges and for every gizmo.
-    wanted = view.view_projection.tobytes(), *(ground.signature for ground, _ in grounds)
+    arrays = view.view_projection, studio.uniform_block(frame)
+    wanted = *(array.tobytes() for array in arrays), *(ground.signature for ground, _ in grounds)
     edits = gathering.edit_count(frame)
     is_at_rest = (buffers.holds, buffers.edits) == (wanted, edits)
     if buffers.holds != wanted:

@@ -9,7 +9,7 @@ from bpy.types import Object, Scene
 
 from ...core.arrays import Floats
 from ...core.crater_packing import Display, Lighting, Look
-from ...scene import roles
+from ...scene import roles, solid
 from ...scene.changes import Inbox
 from ...scene.craters import store
 from ..frame import Frame
@@ -84,13 +84,13 @@ class SceneCache:
                 sets.append(SetToDraw(uploaded.pieces, maps, look, set_matrix))
                 born = uploaded.births_until(frame.scene.frame_float)
                 signatures.append((store.revision(obj), maps, look, set_matrix.tobytes(), born))
-        lighting = self._lighting(frame, [store.settings_of(obj) for obj in objects])
+        lighting = self._lighting(frame, ground, store.settings_of(objects[-1]))
         signature = mesh, matrix.tobytes(), lighting, *signatures
         return GroundToDraw(ground, mesh, matrix, lighting, sets, signature)
 
-    def _lighting(self, frame: Frame, sets: list[Any]) -> Lighting:
+    def _lighting(self, frame: Frame, ground: Object, settings: Any) -> Lighting:
         """A ground has one light, that of its last set: the one which its panel shows."""
-        settings, shading = sets[-1], frame.space.shading
+        shading = frame.space.shading
         if settings.display != "LIT":
             display = Display[settings.display]
         elif settings.relight and shading.type == "SOLID" and shading.light != "MATCAP":
@@ -98,14 +98,35 @@ class SceneCache:
         else:
             display = Display.CRATERS_ONLY
         light, colour = lamps.light(settings.light, self._lamps, frame)
-        return Lighting(light, colour, settings.ambient, settings.specular, display)
+        paint = _paint(ground.evaluated_get(frame.depsgraph), shading)
+        return Lighting(light, colour, settings.ambient, settings.specular, display, paint)
+
+
+def _paint(ground: Object, shading: Any) -> tuple[float, ...] | None:
+    """For `Lighting.studio_paint`. It only weighs Blender's highlights against its diffuse light.
+
+    Of several materials the brightest stands for all, which at worst leaves a sheen on the others.
+    """
+    if shading.light != "STUDIO":
+        return None
+    if shading.color_type in {"MATERIAL", "TEXTURE"}:
+        is_textured = shading.color_type == "TEXTURE"
+        paints = [
+            solid.material_paint(slot.material, textured=is_textured)
+            for slot in ground.material_slots
+        ]
+    else:
+        paints = [] if shading.color_type == "VERTEX" else [solid.object_paint(ground, shading)]
+    paint = max(paints, key=lambda each: sum(each.colour[:3]), default=solid.Paint())
+    colour = solid.Paint().colour if paint.texture else paint.colour
+    return *(max(channel, 0.004) for channel in colour[:3]), paint.roughness, paint.metallic
 
 
 def _shows(obj: Object, ground: Object, frame: Frame) -> bool:
     shading = frame.space.shading.type
     return (
         shading != "WIREFRAME"
-        and (shading == "SOLID" or not store.settings_of(obj).render_in_viewport)
+        and (shading != "RENDERED" or not store.settings_of(obj).render_in_viewport)
         and ground.display_type not in {"WIRE", "BOUNDS"}
         and ground.visible_get(view_layer=frame.view_layer, viewport=frame.space)
         and lamps.is_shown(obj, frame)

@@ -6,6 +6,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.arrays import unit
+from .. import studio
 from ..frame import Frame
 
 Light = tuple[tuple[float, ...], tuple[float, ...]]
@@ -39,4 +40,13 @@ def light(chosen: Object | None, lamps: list[Object], frame: Frame) -> Light:
 
 
 def _key_light(frame: Frame) -> tuple[float, ...]:
-    return tuple(unit(frame.view.inverse_view[:3, :3] @ np.array((-0.5, 0.5, 0.5))))
+    """The brightest of the studio lights, or one at the upper left where there are none."""
+    directions, colours = studio.uniform_block(frame)[:8, :3].reshape(2, 4, 3)
+    direction = directions[colours.sum(axis=1).argmax()].astype(np.float64)
+    if not colours.any():
+        direction = frame.view.inverse_view[:3, :3] @ np.array((-1, 1, 1))
+    if frame.clip_plane is not None:
+        # A reflection has its lights mirrored. The craters in it keep the ones that they have.
+        normal = frame.clip_plane[:3]
+        direction -= 2 * normal * (normal @ direction)
+    return tuple(unit(direction))

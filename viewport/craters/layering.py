@@ -10,8 +10,6 @@ from .. import gpu_data
 from . import resources
 from .resources import Inputs, Rectangle
 
-# No crater reaches a ground point here, and the 0 marks the pixel as empty.
-NO_GROUND = (1e30, 1e30, 1e30, 0.0)
 NOTHING = (0.0, 0.0, 0.0, 0.0)
 
 
@@ -24,7 +22,8 @@ def sum_layers(
 ) -> None:
     """Add up layers in the first of `targets`; the second is scratch.
 
-    Each layer is the inputs of its draw calls, oldest craters first. `shader` is the name of both
+    Each layer, from the coarsest on, is the inputs of its draw calls, oldest craters first.
+    `shader` is the name of both
     stages' files, followed by the names to define.
     """
     name, *defines = shader
@@ -38,10 +37,14 @@ def sum_layers(
                 scratch.clear(color=NOTHING)
             gpu.state.blend_set("ALPHA_PREMULT")
             gpu.state.depth_test_set("LESS_EQUAL" if depth else "NONE")
+            # Craters can read what lies under them, but never from the texture that they draw into.
+            beneath: Inputs = {"coarser": targets[not number], "is_first_layer": float(not number)}
             for inputs in draws:
                 entries = inputs["crater_list"]
                 assert isinstance(entries, GPUTexture)
-                bound = resources.shader(name, name, inputs, *defines)
+                bound = resources.shader(
+                    name, name, {**inputs, **(beneath if depth else {})}, *defines
+                )
                 resources.quads(QUADS).draw_instanced(bound, instance_count=entries.height)
         if number:
             with gpu_data.bound(total):

@@ -48,6 +48,11 @@ def atlas() -> GPUTexture:
     return gpu_data.texture(crater_packing.atlas_texture(), "RGBA16F")
 
 
+@cache
+def grit() -> GPUTexture:
+    return gpu_data.texture(crater_packing.grit_texture(), "RGBA16F")
+
+
 def shader(vertex: str, fragment: str, inputs: Inputs, *defines: str) -> GPUShader:
     """A shader of the craters' folder, bound along with its inputs."""
     made = loader.shader(f"craters/{vertex}.vert", f"craters/{fragment}.frag", *defines)
@@ -70,3 +75,4 @@ def fill(rectangle: Rectangle, fragment: str, inputs: Inputs, *defines: str) -> 
 def forget() -> None:
     quads.cache_clear()
     atlas.cache_clear()
+    grit.cache_clear()

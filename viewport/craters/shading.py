@@ -10,11 +10,11 @@ from gpu.types import GPUFrameBuffer, GPUTexture
 from ...core import crater_packing
 from ...core.arrays import Floats
 from ...core.view import View
-from .. import gpu_data
+from .. import gpu_data, studio
 from ..frame import Frame
 from . import resources
 from .gathering import GroundToDraw
-from .layering import NO_GROUND, NOTHING, sum_layers
+from .layering import NOTHING, sum_layers
 from .resources import Inputs, Rectangle
 
 # How far, in pixels, the scene's depth may be from ours. Render engines jitter theirs.
@@ -47,14 +47,18 @@ def shade(frame: Frame, grounds: list[tuple[GroundToDraw, Rectangle]], buffers: 
     with gpu_data.bound(target := buffers.target(buffers.factors)):
         gpu.state.depth_mask_set(True)
         target.clear(color=NOTHING, depth=1.0)
+    lights = gpu_data.uniform_buffer(studio.uniform_block(frame))
     for ground, rectangle in grounds:
         inputs = _blocks(frame, ground)
         _draw_ground(frame, ground, inputs, buffers)
         surface = {"ground_positions": buffers.positions, "ground_normals": buffers.normals}
         layers = _layers(frame, ground, {**inputs, **surface})
-        sum_layers(layers, ("billboard",), (buffers.shares, buffers.layer), buffers.depth, rectangle)
+        sum_layers(
+            layers, ("billboard",), (buffers.shares, buffers.layer), buffers.depth, rectangle
+        )
         with gpu_data.bound(buffers.target(buffers.factors)):
-            resources.fill(rectangle, "light", {**inputs, **surface, "shares": buffers.shares})
+            others: Inputs = {"shares": buffers.shares, "studio": lights}
+            resources.fill(rectangle, "light", {**inputs, **surface, **others})
 
 
 def _blocks(frame: Frame, ground: GroundToDraw) -> Inputs:
@@ -77,8 +81,11 @@ def _blocks(frame: Frame, ground: GroundToDraw) -> Inputs:
 def _draw_ground(frame: Frame, ground: GroundToDraw, inputs: Inputs, buffers: Buffers) -> None:
     assert ground.mesh.batch
     with gpu_data.bound(target := buffers.target(buffers.positions)):
-        target.clear(color=NO_GROUND)
-    with gpu_data.restored_state(), gpu_data.bound(buffers.target(buffers.positions, buffers.normals)):
+        target.clear(color=NOTHING)
+    with (
+        gpu_data.restored_state(),
+        gpu_data.bound(buffers.target(buffers.positions, buffers.normals)),
+    ):
         gpu.state.blend_set("NONE")
         gpu.state.depth_test_set("LESS_EQUAL")
         gpu.state.depth_mask_set(True)
@@ -97,9 +104,10 @@ def _layers(frame: Frame, ground: GroundToDraw, inputs: Inputs) -> Iterator[list
     for pieces, maps, look, matrix in ground.sets:
         shifted = crater_packing.from_origin(matrix, ground.matrix[:3, 3])
         block = crater_packing.set_block(shifted, look, maps.tiles, frame.scene.frame_float)
-        shared = {**inputs, "crater_set": gpu_data.uniform_buffer(block)}
+        shared = {**inputs, "crater_set": gpu_data.uniform_buffer(block), "grit": resources.grit()}
         listings = [piece.listing(frame.viewport, frame.view, matrix) for piece in pieces]
-        for layer in sorted(set[int]().union(*(listing.choice.layers for listing in listings))):
+        layers = set[int]().union(*(listing.choice.layers for listing in listings))
+        for layer in sorted(layers, reverse=True):
             yield [
                 {**shared, **piece.textures, "atlas": maps.texture, "crater_list": entries}
                 for piece, listing in zip(pieces, listings, strict=True)
