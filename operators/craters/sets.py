@@ -1,5 +1,7 @@
 """Making, scattering and removing crater sets."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from bpy.props import EnumProperty, FloatProperty, IntProperty
@@ -7,7 +9,7 @@ from bpy.types import Context
 
 from ... import api
 from ...core.crater_arrays import MAX_CRATERS
-from ...scene import roles
+from ...scene import current, roles
 from ...scene.craters import presets, store
 from ..base import Action, active_object
 
@@ -34,6 +36,17 @@ def active_set(context: Context) -> api.CraterSet:
     obj = store.set_for(context.active_object)
     assert obj
     return api.CraterSet(obj)
+
+
+@contextmanager
+def progress_shown() -> Iterator[Callable[[float], object]]:
+    """A function that shows, at the cursor, the share of the work that is done."""
+    manager = current.window_manager()
+    manager.progress_begin(0, 1)
+    try:
+        yield manager.progress_update
+    finally:
+        manager.progress_end()
 
 
 class SetAction(Action):
@@ -160,7 +173,8 @@ class PERILUNE_OT_craters_from_impacts(Action):
         is_new, hits = not store.set_for(context.active_object), 0
         craters = api.craters(ground) if is_new else active_set(context)
         try:
-            hits = craters.add_impacts(bodies, size=self.size)
+            with progress_shown() as progress:
+                hits = craters.add_impacts(bodies, size=self.size, progress=progress)
         finally:
             if is_new and not hits:
                 craters.remove()

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ def import_craters(
     unit: str | None = None,
     decimal: str | None = None,
     outside: str = "REFUSE",
+    progress: Callable[[float], object] = lambda _: None,
     **settings: Any,
 ) -> CraterSet:
     """A new set from a CSV or .scc file. With no ground, one is made at true size.
@@ -48,6 +49,7 @@ def import_craters(
     with ExitStack() as undo:
         try:
             catalogue = _read(source, unit, table.DECIMAL_MARKS.get(decimal or ""))
+            progress(0.35)
             if body_radius is not None:
                 catalogue.body_radius = float(body_radius) * 1000
             land, where = _land(
@@ -56,6 +58,7 @@ def import_craters(
             _account_for_misses(catalogue, where, land, outside)
         except ValueError as error:
             raise ValueError(f"path '{source.name}': {error}") from None
+        progress(0.9)
         made = making.craters(
             land.obj, **{"complex_above": presets.COMPLEX_ABOVE * where.scale} | values
         )

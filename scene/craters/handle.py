@@ -1,6 +1,6 @@
 """A crater set as scripts see it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import bpy
@@ -116,7 +116,13 @@ class CraterSet:
             records.put(self.object, erased=erased)
             raise
 
-    def add_impacts(self, objects: Iterable[Object], *, size: float = 1.0) -> int:
+    def add_impacts(
+        self,
+        objects: Iterable[Object],
+        *,
+        size: float = 1.0,
+        progress: Callable[[float], object] = lambda _: None,
+    ) -> int:
         """Add a crater where and when each object first hits the ground, and say how many did."""
         if not isinstance(objects, Iterable):
             raise TypeError("objects must be a list of objects")
@@ -126,7 +132,7 @@ class CraterSet:
         bodies = [body for body in dict.fromkeys(bodies) if body not in (ground.obj, self.object)]
         if not bodies:
             raise ValueError("objects must hold at least one object besides the ground")
-        strikes = motion.strikes(bodies, ground)
+        strikes = motion.strikes(bodies, ground, progress)
         self.add(strikes[:, :3], strikes[:, 3] * factor, births=strikes[:, 4])
         return len(strikes)
 

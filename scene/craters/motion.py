@@ -1,6 +1,6 @@
 """Where objects are, frame by frame, and where they strike a ground."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import bpy
@@ -39,7 +39,9 @@ def camera_path(camera: Object, ground: Object) -> Floats:
     return np.array(points, dtype=float)
 
 
-def strikes(bodies: Sequence[Object], ground: Ground) -> Floats:
+def strikes(
+    bodies: Sequence[Object], ground: Ground, progress: Callable[[float], object]
+) -> Floats:
     """Rows of x, y, z, diameter and frame, in world space, for those that hit, earliest first."""
     scene = current.scene()
     frames = range(scene.frame_start, scene.frame_end + 1)
@@ -52,7 +54,9 @@ def strikes(bodies: Sequence[Object], ground: Ground) -> Floats:
     gravity = impacts.GRAVITY / scene.unit_settings.scale_length
     rows = []
     # As seen from the ground, held where it is now.
-    for body, poses in zip(bodies, ground.matrix @ _poses(bodies, ground.obj, frames), strict=True):
+    for body, poses in zip(
+        bodies, ground.matrix @ _poses(bodies, ground.obj, frames, progress), strict=True
+    ):
         centre, outline = _shape(body)
         turns = poses[:, :3, :3]
         sizes = np.linalg.norm(turns, axis=1) @ np.ptp(outline, axis=0) / 3
@@ -69,13 +73,16 @@ def strikes(bodies: Sequence[Object], ground: Ground) -> Floats:
     return np.array(sorted(rows, key=lambda row: row[4])).reshape(-1, 5)
 
 
-def _poses(objects: Sequence[Object], ground: Object, frames: Iterable[int]) -> Floats:
+def _poses(
+    objects: Sequence[Object], ground: Object, frames: range, progress: Callable[[float], object]
+) -> Floats:
     """Matrices (objects, frames, 4, 4) in the ground's space. A simulation needs every frame."""
     scene = current.scene()
     before, subframe = scene.frame_current, scene.frame_subframe
-    poses = []
+    poses: list[Floats] = []
     try:
         for frame in frames:
+            progress(len(poses) / len(frames))
             scene.frame_set(frame)
             to_ground = np.array(ground.matrix_world.inverted_safe())
             poses.append(to_ground @ np.array([obj.matrix_world for obj in objects], dtype=float))
