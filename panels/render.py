@@ -3,11 +3,12 @@
 from typing import Any
 
 import bpy
-from bpy.types import UILayout
+from bpy.types import Context, UILayout
 
+from ..scene import current, roles
 from ..scene.part import Part
 from ..scene.render import carve
-from .base import paragraph
+from .base import SidebarPanel, paragraph
 from .craters import SetPanel
 
 
@@ -15,7 +16,9 @@ class PERILUNE_PT_crater_render(SetPanel):
     bl_label = "Render"
 
     def draw_settings(self, layout: UILayout, settings: Any) -> None:
-        layout.column(heading="Geometry").prop(settings, "render_in_viewport", text="In Viewport")
+        layout.column(heading="Geometry").prop(
+            settings, "render_in_viewport", text="In Rendered View"
+        )
         has_own_images = bool(settings.normal_map or settings.mask)
         row = layout.row()
         row.active = not has_own_images
@@ -27,4 +30,22 @@ class PERILUNE_PT_crater_render(SetPanel):
             )
 
 
-PART = Part(classes=(PERILUNE_PT_crater_render,))
+class PERILUNE_PT_mirror_render(SidebarPanel):
+    bl_label = "Render"
+    bl_parent_id = "PERILUNE_PT_mirror"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return roles.role_of(context.active_object) == "MIRROR"
+
+    def draw(self, context: Context) -> None:
+        layout, eevee = self.settings_layout(), current.scene().eevee
+        assert eevee
+        layout.column(heading="EEVEE").prop(eevee, "use_raytracing", text="Raytracing")
+        if not eevee.use_raytracing:
+            paragraph(layout, context, "EEVEE shows no reflection without it", "ERROR")
+        paragraph(layout, context, "Renders ignore Fade, Only and Leave Out")
+
+
+PART = Part(classes=(PERILUNE_PT_mirror_render, PERILUNE_PT_crater_render))

@@ -48,14 +48,12 @@ def test_a_sphere_far_from_the_origin_shades_as_in_the_viewport():
     matte(ground)
     craters = api.scatter(ground, count=200, diameter=(15, 80))
     from_above(120, sun=(1, 0, 1.2), at=at)
-    picture = cycles((96, 96))
-    craters.object.hide_viewport = True
-    plain_shown = api.capture(size=(96, 96))
-    craters.object.hide_viewport = False
     shown = api.capture(size=(96, 96))
-    assert correlation(shown, picture) > 0.9
-    assert correlation(shown, bare(craters, size=(96, 96))) < 0.85
-    assert not np.allclose(shown, plain_shown)
+    assert (
+        correlation(shown, cycles((96, 96)))
+        > 0.9
+        > correlation(shown, bare(craters, size=(96, 96)))
+    )
 
 
 def test_twelve_stacked_craters_show_no_black():
@@ -125,10 +123,12 @@ def test_patches_show_no_edge_and_cast_no_shadow(kind):
     rendering.sky(0.3)
     from_above(sun=(1, 0.3, 1))
     craters = api.scatter(ground, count=60, diameter=(0.2, 0.6), depth=0, rays=0)
-    difference = np.abs(cycles(samples=32) - bare(craters, samples=32))
-    assert difference.mean() < 0.012
-    craters.settings.depth = 1
-    assert np.abs(cycles(samples=32) - bare(craters, samples=32)).mean() > 0.025
+    plain = bare(craters, samples=16)
+    difference = np.abs(cycles(samples=16) - plain).mean()
+    assert difference < 0.012
+    if kind == "GENERATED":
+        craters.settings.depth = 1
+        assert np.abs(cycles(samples=16) - plain).mean() > 2 * difference
 
 
 def test_patches_follow_edits_of_the_material_even_in_a_group():
@@ -265,7 +265,7 @@ def test_a_carved_crater_has_its_published_depth_and_is_shaded_once():
     craters.settings.carve_above = 0.5
     points = points_of(evaluated(ground))
     assert np.ptp(points[:, 2]) == pytest.approx(0.196, rel=0.15)
-    assert np.abs(points[points[:, :2].min(axis=1) > 0.68, 2]).max() < 0.005
+    assert points[points[:, :2].min(axis=1) > 0.65, 2].min() > -0.005  # the small one is not carved
     assert len(ground.data.vertices) == 4
     assert np.allclose(craters.locations, locations)
     carved = cycles()

@@ -91,7 +91,7 @@ def build_relief(graph: Graph, maps: Maps, sun: Object | None) -> None:
 
 def made_from(source: Material | None, relief: NodeTree, needs: Needs) -> Material:
     material: Any = materials.copy(source, "Craters")
-    # Solid shading has its own craters.
+    # The Workbench engine would draw bare cards.
     material.diffuse_color[3] = 0
     _adapt(material.node_tree, relief, needs)
     graph = Graph(material.node_tree)

@@ -131,7 +131,7 @@ def _refit(obj: Object) -> None:
     tree = owned.keep_modifier(obj, _KIND, partial(_build, plan, sources), source).node_group
     values.follow(tree, settings)
     values.follow(tree[_RELIEF], settings)
-    grounds.lend_look(ground, obj)
+    grounds.lend_look(ground, obj, in_viewport=plan.in_viewport)
 
 
 def _sun(obj: Object) -> Object | None:

@@ -17,7 +17,14 @@ _SHAPING = {
     *("ARRAY", "BEVEL", "BOOLEAN", "DECIMATE", "EDGE_SPLIT", "MIRROR", "MULTIRES", "REMESH"),
     *("SOLIDIFY", "SUBSURF", "TRIANGULATE", "WEIGHTED_NORMAL", "WELD"),
 }
-_LOOK = ("pass_index", "is_holdout", "is_shadow_catcher", "visible_camera", "visible_glossy")
+_LOOK = (
+    "color",
+    "pass_index",
+    "is_holdout",
+    "is_shadow_catcher",
+    "visible_camera",
+    "visible_glossy",
+)
 
 
 def offer(ground: Object, depsgraph: Depsgraph) -> Needs:
@@ -42,14 +49,12 @@ def offer(ground: Object, depsgraph: Depsgraph) -> Needs:
     )
 
 
-def lend_look(ground: Object, obj: Object) -> None:
+def lend_look(ground: Object, obj: Object, *, in_viewport: bool) -> None:
     """Have the set look like part of the ground, which it must neither shade nor light."""
     wanted = {name: getattr(ground, name) for name in _LOOK}
-    wanted |= {
-        "visible_shadow": False,
-        "visible_diffuse": False,
-        "color": np.array(ground.color) * (1, 1, 1, 0),
-    }
+    wanted |= {"visible_shadow": False, "visible_diffuse": False}
+    # Nodes cannot tell one viewport from another, but only Rendered shading ignores this.
+    wanted["display_type"] = "BOUNDS" if in_viewport else "TEXTURED"
     for name, value in wanted.items():
         if not np.array_equal(getattr(obj, name), value):
             setattr(obj, name, value)

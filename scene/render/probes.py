@@ -52,8 +52,10 @@ def fit(mirror: Object, surface: Surface | None) -> None:
 
 def tidy(mirrors: Sequence[Object]) -> None:
     """Take back what was done for any mirror but these."""
+    newer = filter(roles.is_newer, bpy.data.objects)
+    mirrors = [obj for obj in (*mirrors, *newer) if obj.users_collection]
     ours = [obj for obj in bpy.data.objects if owned.kind_of(obj) == _KIND and obj.is_editable]
-    if strays := [probe for probe in ours if not _serves(probe, mirrors)]:
+    if strays := [probe for probe in ours if probe.parent not in mirrors]:
         bpy.data.batch_remove(strays)
     scenes: Any = bpy.data.scenes
     for scene in scenes:
@@ -61,13 +63,6 @@ def tidy(mirrors: Sequence[Object]) -> None:
         if _TURNED_ON in scene and scene.is_editable and not needed:
             scene.eevee.use_raytracing = False
             del scene[_TURNED_ON]
-
-
-def _serves(probe: Object, mirrors: Sequence[Object]) -> bool:
-    parent = probe.parent
-    if parent is None or not parent.users_collection:
-        return False
-    return parent in mirrors or roles.is_newer(parent)
 
 
 def _new(mirror: Object) -> Object:

@@ -14,7 +14,7 @@ class CraterRenderSettings:
     render_in_viewport: BoolProperty(
         name="Show in Viewport",
         description=(
-            "In Material Preview and Rendered shading, show the geometry that a render uses. "
+            "In Rendered shading, show the geometry that a render uses. "
             "It takes the scene's full lighting, but is slower to update"
         ),
         options=set(),

@@ -1,0 +1,155 @@
+"""glTF files, read by Khronos's validator, by hand, and by Blender's importer."""
+
+import json
+import struct
+import subprocess
+
+import bpy
+import numpy as np
+import pytest
+
+from bl_ext.user_default.perilune import api
+from support import scenes
+from support.rendering import census, correlation, cycles, from_above, matte
+
+VALIDATE = """
+const fs = require("fs"), path = require("path"), file = process.argv[1];
+const beside = async uri => fs.readFileSync(path.join(path.dirname(file), decodeURIComponent(uri)));
+require("gltf-validator")
+  .validateBytes(new Uint8Array(fs.readFileSync(file)), {externalResourceFunction: beside})
+  .then(report => console.log(JSON.stringify(report.issues.messages)));
+"""
+
+
+def errors(path):
+    report = subprocess.run(["node", "-e", VALIDATE, path], capture_output=True, check=True)
+    return [message for message in json.loads(report.stdout) if message["severity"] == 0]
+
+
+def parsed(path):
+    """A .glb's JSON, and a function that reads its float accessors."""
+    data = path.read_bytes()
+    (length,) = struct.unpack_from("<I", data, 12)
+    document = json.loads(data[20 : 20 + length])
+
+    def floats(index):
+        accessor = document["accessors"][index]
+        start = 28 + length + document["bufferViews"][accessor["bufferView"]].get("byteOffset", 0)
+        width = int(accessor["type"][-1])
+        return np.frombuffer(data, "<f4", accessor["count"] * width, start).reshape(-1, width)
+
+    return document, floats
+
+
+def reimport(path):
+    scenes.reset()
+    bpy.ops.import_scene.gltf(filepath=str(path))
+
+
+def degrees_apart(first, second):
+    return np.degrees(np.abs(np.angle(np.exp(1j * (first - second)))))
+
+
+def test_360_angles_come_back_and_tint_nothing(tmp_path):
+    craters = api.craters(scenes.add("plane", size=800))
+    spins = np.radians(np.arange(360))
+    craters.add(np.arange(360)[:, None] * (1, 0, 0), np.full(360, 0.2), spins)
+    path = api.export_gltf(tmp_path / "angles.glb", craters="QUADS")
+    assert not errors(path)
+    document, floats = parsed(path)
+    quads = next(mesh for mesh in document["meshes"] if mesh["name"].startswith("Craters"))
+    attributes = quads["primitives"][0]["attributes"]
+    assert set(attributes) == {"POSITION", "NORMAL", "TANGENT", "TEXCOORD_0", "TEXCOORD_1"}
+    expected = spins[np.rint(floats(attributes["POSITION"])[:, 0]).astype(int)]
+    assert len(expected) == 4 * 360
+    turns, wear = floats(attributes["TEXCOORD_1"]).T
+    assert degrees_apart(turns * 2 * np.pi, expected).max() < 0.1
+    assert not wear.any()
+    x, _, z, handedness = floats(attributes["TANGENT"]).T
+    assert degrees_apart(np.arctan2(-z, x), expected).max() < 0.1
+    assert (handedness == 1).all()
+
+    reimport(path)
+    mesh = bpy.data.objects["Craters Quads"].data
+    turns = np.array([corner.vector.x for corner in mesh.uv_layers[1].uv])
+    index = [round(mesh.vertices[loop.vertex_index].co.x) for loop in mesh.loops]
+    assert degrees_apart(turns * 2 * np.pi, spins[index]).max() < 0.1
+
+
+@pytest.mark.parametrize(("mode", "name"), [("QUADS", "shot.gltf"), ("BAKED", "Kräter.glb")])
+def test_the_file_looks_like_the_scene_which_is_left_as_it_was(tmp_path, mode, name):
+    ground = scenes.add("plane", size=2, location=(3, 0, 0), rotation=(0, 0, 0.4))
+    ground.scale = 1.5, 1, 1
+    ground.data.uv_layers.remove(ground.data.uv_layers[0])
+    matte(ground)
+    api.scatter(ground, count=25, diameter=(0.2, 0.4), shadows=False)
+    view = {"width": 1.4, "sun": (1, 0.5, 0.6), "at": (3, 0, 0)}
+    from_above(**view)
+    original, before = cycles(), census()
+    path = api.export_gltf(tmp_path / name, objects=[ground], craters=mode, size=256)
+    assert census() == before
+    assert not ground.data.uv_layers
+    assert not errors(path)
+    reimport(path)
+    from_above(**view)
+    assert correlation(original, cycles()) > 0.9
+
+
+def test_the_camera_moves_as_the_rig_does_and_a_mirror_keeps_its_material(tmp_path):
+    scene = bpy.context.scene
+    scene.frame_end = 8
+    floor = scenes.add("plane", (0.2, 0.4, 0.6))
+    api.mirror(floor)
+    rig = api.orbit(scenes.add("cube"), turns=1)
+    poses, before = [], census()
+    for frame in (2, 6):
+        scene.frame_set(frame)
+        poses.append(np.array(rig.camera.matrix_world))
+    assert bpy.ops.perilune.export_gltf(filepath=str(tmp_path / "shot.glb")) == {"FINISHED"}
+    assert census() == before
+    assert scene.camera == rig.camera and scene.frame_current == 6
+    assert floor.modifiers[0].show_viewport
+    assert not errors(tmp_path / "shot.glb")
+    document, _ = parsed(tmp_path / "shot.glb")
+    assert [material["name"] for material in document["materials"]] == ["Plane"]
+    assert len(document["nodes"]) == 3
+
+    reimport(tmp_path / "shot.glb")
+    (camera,) = (obj for obj in bpy.data.objects if obj.type == "CAMERA")
+    for frame, pose in zip((2, 6), poses, strict=True):
+        bpy.context.scene.frame_set(frame)
+        assert np.array(camera.matrix_world) == pytest.approx(pose, abs=1e-3)
+
+
+def test_real_models_pass_the_validator(tmp_path, data):
+    bpy.context.scene.frame_end = 4
+    api.orbit(scenes.fox(data, 0.005), bone="b_Head_05")
+    api.scatter(scenes.mountains(data), count=200)
+    path = api.export_gltf(tmp_path / "real.glb", size=128)
+    assert not errors(path)
+    document, _ = parsed(path)
+    assert document["skins"] and document["cameras"] and len(document["animations"]) == 1
+
+
+def test_a_refused_export_leaves_the_old_file(tmp_path):
+    ground = scenes.add("plane", (1, 1, 1))
+    api.scatter(ground, count=5)
+    tree = ground.active_material.node_tree
+    tree.nodes.remove(tree.nodes["Principled BSDF"])
+    path, before = tmp_path / "old.glb", census()
+    path.write_text("old")
+    for error, match, target, options in (
+        (ValueError, "path", tmp_path / "old.obj", {}),
+        (TypeError, "path", 3, {}),
+        (ValueError, "craters", path, {"craters": "CUBES"}),
+        (ValueError, "size", path, {"size": 100_000}),
+        (TypeError, "objects", path, {"objects": ["Plane"]}),
+        (ValueError, "objects", path, {"objects": []}),
+        (OSError, "folder", tmp_path / "no" / "such.glb", {}),
+        (ValueError, "BSDF", path, {}),
+    ):
+        with pytest.raises(error, match=match):
+            api.export_gltf(target, **options)
+    assert path.read_text() == "old"
+    assert list(tmp_path.iterdir()) == [path]
+    assert census() == before
