@@ -190,7 +190,6 @@ def _write(path: Path, objects: list[Object]) -> None:
         export_lights=True,
         export_animation_mode="SCENE",
         export_anim_scene_split_object=False,
-        export_loglevel=30,
     )
     if result != {"FINISHED"}:
         raise OSError(f"Blender's exporter could not write '{path.name}'")
