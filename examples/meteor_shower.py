@@ -12,7 +12,7 @@ scene = bpy.context.scene
 scene.frame_end = 120
 chance = random.Random(4)
 
-bpy.ops.mesh.primitive_plane_add(size=300)
+bpy.ops.mesh.primitive_circle_add(radius=170, vertices=128, fill_type="TRIFAN")
 ground = bpy.context.object
 ground.name = "Desert"
 sand = bpy.data.materials.new("Sand")
