@@ -39,6 +39,7 @@ class Lifecycle:
             (handlers.save_pre, _persistent(self._before_save)),
             (handlers.render_init, _persistent(self._before_render)),
             (changes.on_new_inbox, self._follow_frames),
+            (jobs.on_finish, self._verify),
             (jobs.on_request, self._wake),
         )
         for listeners, listener in events:
@@ -93,6 +94,7 @@ class Lifecycle:
         self._verify()
 
     def _verify(self) -> None:
+        roles.forget()
         for scene in [scene for scene in bpy.data.scenes if roles.marked(scene)]:
             for part in self._parts:
                 if part.verify:
@@ -100,9 +102,6 @@ class Lifecycle:
                         part.verify(scene)
 
     def _before_save(self, *_: Any) -> None:
-        jobs.finish()
-        roles.forget()
-        self._verify()
         jobs.finish()
 
     def _before_render(self, scene: Scene, *_: Any) -> None:

@@ -31,15 +31,16 @@ def capture(*, camera: Object | None = None, size: tuple[int, int] | None = None
     defaults to the scene's, and `size`, as (width, height), to the render size. The shading
     settings are those of the active 3D viewport, else the first one, else Blender's defaults.
     """
-    pixels = capture_linear(camera, size)
-    pixels[..., :3] = linear_to_display(pixels[..., :3])
-    return pixels
+    checked_camera(camera)
+    checked_size(size)
+    jobs.finish()
+    return draw(camera, size)
 
 
-def capture_linear(camera: Object | None, size: tuple[int, int] | None) -> Floats:
+def draw(camera: Object | None, size: tuple[int, int] | None) -> Floats:
+    """`capture`, for a caller that has already finished the waiting work."""
     camera, pixel_size = checked_camera(camera), checked_size(size)
     gpu_context.ensure()
-    jobs.finish()
     view = View.from_camera(camera, None if size is None else pixel_size)
     scene, view_layer = current.scene(), current.view_layer()
     offscreen = GPUOffScreen(*pixel_size, format="RGBA16F")
@@ -51,11 +52,12 @@ def capture_linear(camera: Object | None, size: tuple[int, int] | None) -> Float
             with gpu_data.bound(offscreen):
                 framebuffer = gpu.state.active_framebuffer_get()
                 frame = Frame(_VIEWPORT, scene, view_layer, depsgraph, space, view, framebuffer)
-                for draw in passes.PASSES.values():
-                    passes.run(draw, frame)
+                for draw_pass in passes.PASSES.values():
+                    passes.run(draw_pass, frame)
                 pixels = gpu_data.read_colour(framebuffer, pixel_size)
     finally:
         offscreen.free()
+    pixels = linear_to_display(pixels)
     pixels[..., 3] = 1
     return pixels
 

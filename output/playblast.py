@@ -13,9 +13,9 @@ from bpy.types import Object
 
 from ..core.arrays import Floats
 from ..core.files import replacing
-from ..scene import current
+from ..scene import current, jobs
 from . import movie
-from .capture import capture, checked_camera, checked_size
+from .capture import checked_camera, checked_size, draw
 
 _LAST_FRAME = 1_048_574  # Blender's own limit
 
@@ -82,10 +82,11 @@ class Playblast:
     def _pictures(self, size: tuple[int, int]) -> Generator[tuple[int, Floats], None, None]:
         scene = current.scene()
         frame_before, subframe, camera = scene.frame_current, scene.frame_subframe, scene.camera
+        jobs.finish()
         try:
             for frame in self.frames:
                 scene.frame_set(frame)
-                yield frame, capture(camera=self._camera, size=size)
+                yield frame, draw(self._camera, size)
         finally:
             scene.frame_set(frame_before, subframe=subframe)
             if scene.camera != camera:  # a marker switched it

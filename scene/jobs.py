@@ -26,6 +26,8 @@ _jobs: dict[Hashable, _Job] = {}
 _running: set[Hashable] = set()
 # Lets the lifecycle start its timer.
 on_request: list[Callable[[], None]] = []
+# Lets the parts look for work that they were never told of.
+on_finish: list[Callable[[], None]] = []
 
 
 def request(key: Hashable, label: str, work: Work, *, before_render: bool = False) -> None:
@@ -68,6 +70,8 @@ def finish(*, for_render: bool = False) -> None:
     """Do all the waiting work now: before a save or a picture, or where no timer runs."""
     if not _running:
         bpy.context.evaluated_depsgraph_get()  # tells the parts of a script's last edits
+        for listener in on_finish:  # an edit that a change of frame evaluated was not announced
+            listener()
         advance(float("inf"), for_render=for_render)
 
 

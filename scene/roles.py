@@ -22,6 +22,7 @@ _ROLES = (
 )
 
 _marked_by_scene: dict[int, list[Object]] = {}
+_object_counts: dict[int, int] = {}
 
 
 def mark(obj: Object, role: Role) -> None:
@@ -65,9 +66,17 @@ def find(role: Role, scene: Scene | None = None) -> list[Object]:
 def marked(scene: Scene) -> list[Object]:
     """Our objects in a scene as of its last evaluation, at no cost. For redraws and handlers."""
     found = _marked_by_scene.get(scene.session_uid)
-    if found is None:
+    if found is None or not _all_exist(found):
         found = _marked_by_scene[scene.session_uid] = _search(scene)
     return found
+
+
+def recount(scene: Scene) -> None:
+    """Notice objects that came or went unannounced, as they do when a script sets the frame next."""
+    count = len(scene.collection.all_objects)
+    if _object_counts.get(scene.session_uid) != count:
+        forget()
+        _object_counts[scene.session_uid] = count
 
 
 def cached(role: Role, scene: Scene) -> list[Object]:
@@ -77,6 +86,13 @@ def cached(role: Role, scene: Scene) -> list[Object]:
 
 def forget() -> None:
     _marked_by_scene.clear()
+
+
+def _all_exist(objects: list[Object]) -> bool:
+    try:
+        return all(obj.users for obj in objects)
+    except ReferenceError:
+        return False
 
 
 def _search(scene: Scene | None) -> list[Object]:

@@ -26,6 +26,7 @@ class _Viewports:
     def before_scene(self) -> None:
         # Only now is the scene's own buffer bound. By POST_VIEW it is the overlays' buffer, where
         # a surface would hide outlines, the grid and Edit-mode edges.
+        roles.recount(current.scene())
         if roles.marked(current.scene()):
             self._scene_buffer = gpu.state.active_framebuffer_get()
         elif self._drawn:
