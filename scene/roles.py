@@ -5,7 +5,7 @@ from typing import Any, Literal, cast
 import bpy
 import numpy as np
 from bpy.props import EnumProperty, IntProperty
-from bpy.types import Object, Scene
+from bpy.types import Collection, Object, Scene
 
 from .part import Part
 
@@ -21,7 +21,10 @@ _ROLES = (
     ("CRATERS", "Craters", "A crater set", 3),
 )
 
-_marked_by_scene: dict[int, list[Object]] = {}
+# One of our objects, after the collection instances that lead to it, outermost first.
+ObjectPath = tuple[Object, ...]
+
+_paths_by_scene: dict[int, list[ObjectPath]] = {}
 _object_counts: dict[int, int] = {}
 
 
@@ -60,15 +63,23 @@ def refuse_newer(obj: Object) -> None:
 
 def find(role: Role, scene: Scene | None = None) -> list[Object]:
     """The objects with a role, in a scene or the whole file, looked up afresh."""
-    return [obj for obj in _search(scene) if role_of(obj) == role]
+    objects = bpy.data.objects if scene is None else scene.collection.all_objects
+    return [obj for obj in _search(objects) if role_of(obj) == role]
+
+
+def paths(scene: Scene) -> list[ObjectPath]:
+    """Our objects in a scene as of its last evaluation, at no cost. For redraws and handlers."""
+    found = _paths_by_scene.get(scene.session_uid)
+    if found is None or not _all_exist(found):
+        is_used = bool(_search(bpy.data.objects))
+        found = _paths_in(scene.collection, {}) if is_used else []
+        _paths_by_scene[scene.session_uid] = found
+    return found
 
 
 def marked(scene: Scene) -> list[Object]:
-    """Our objects in a scene as of its last evaluation, at no cost. For redraws and handlers."""
-    found = _marked_by_scene.get(scene.session_uid)
-    if found is None or not _all_exist(found):
-        found = _marked_by_scene[scene.session_uid] = _search(scene)
-    return found
+    """The objects of `paths`, those in collection instances included."""
+    return list(dict.fromkeys(path[-1] for path in paths(scene)))
 
 
 def recount(scene: Scene) -> None:
@@ -80,26 +91,43 @@ def recount(scene: Scene) -> None:
 
 
 def cached(role: Role, scene: Scene) -> list[Object]:
-    """Those of `marked` that have a role."""
-    return [obj for obj in marked(scene) if role_of(obj) == role]
+    """The objects of `paths` that have a role and are in the scene themselves."""
+    return [path[0] for path in paths(scene) if len(path) == 1 and role_of(path[0]) == role]
 
 
 def forget() -> None:
-    _marked_by_scene.clear()
+    _paths_by_scene.clear()
 
 
-def _all_exist(objects: list[Object]) -> bool:
+def _all_exist(found: list[ObjectPath]) -> bool:
     try:
-        return all(obj.users for obj in objects)
+        return all(obj.users for path in found for obj in path)
     except ReferenceError:
         return False
 
 
-def _search(scene: Scene | None) -> list[Object]:
-    objects: Any = bpy.data.objects if scene is None else scene.collection.all_objects
-    formats = np.empty(len(objects), dtype=np.int32)
-    objects.foreach_get("perilune_format", formats)
-    return [objects[index] for index in np.flatnonzero(formats).tolist()]
+def _paths_in(
+    collection: Collection, known: dict[Collection, list[ObjectPath]]
+) -> list[ObjectPath]:
+    if collection not in known:
+        known[collection] = []  # ends the search of a collection that instances itself
+        found: list[ObjectPath] = [(obj,) for obj in _search(collection.all_objects)]
+        for instancer in _search(collection.all_objects, "instance_type"):
+            if instancer.instance_type == "COLLECTION" and instancer.instance_collection:
+                inside = _paths_in(instancer.instance_collection, known)
+                found += [(instancer, *path) for path in inside]
+        known[collection] = found
+    return known[collection]
+
+
+def _search(objects: Any, setting: str = "perilune_format") -> list[Object]:
+    """The objects whose setting is not zero."""
+    values = np.empty(len(objects), dtype=np.int32)
+    objects.foreach_get(setting, values)
+    indices = np.flatnonzero(values).tolist()
+    # Blender walks its list for each index, so many are quicker to take from a copy.
+    source = objects if len(indices) < 32 else objects.values()
+    return [source[index] for index in indices]
 
 
 PART = Part(
