@@ -1,10 +1,24 @@
 """Panels: orbit."""
 
-from bpy.types import Context
+from typing import Any
 
-from ..scene.orbit import controls, status
+from bpy.types import Context, Object, UILayout
+
+from ..scene.orbit import controls, optics, status
 from ..scene.part import Part
-from .base import SidebarPanel
+from .base import SidebarPanel, paragraph
+
+
+def _keyable(layout: UILayout, camera: Object, *names: str) -> None:
+    for name in names:
+        layout.prop(camera, controls.path(name), text=controls.CONTROLS[name].label)
+
+
+def _target(layout: UILayout, settings: Any, prefix: str) -> None:
+    layout.prop(settings, f"{prefix}target", text="Target")
+    obj = getattr(settings, f"{prefix}target")
+    if obj and obj.type == "ARMATURE":
+        layout.prop_search(settings, f"{prefix}bone", obj.data, "bones")
 
 
 class OrbitPanel(SidebarPanel):
@@ -14,13 +28,101 @@ class OrbitPanel(SidebarPanel):
     def draw(self, context: Context) -> None:
         layout = self.settings_layout()
         layout.operator("perilune.orbit", icon="CON_CAMERASOLVER")
+        camera = status.active_rig(context)
+        if camera is None:
+            return
+        settings = controls.settings_of(camera)
+        for problem in status.problems(camera):
+            paragraph(layout, context, problem, "ERROR")
+        _target(layout, settings, "")
+        layout.prop(settings, "follow")
+        _keyable(layout.column(align=True), camera, "distance", "azimuth", "elevation")
+        layout.prop(settings, "turns")
+        layout.prop(settings, "damping")
+        layout.prop(settings, "avoid")
+        buttons = layout.column(align=True)
+        row = buttons.row(align=True)
+        row.operator("perilune.orbit_steer")
+        row.operator("perilune.orbit_from_view")
+        row = buttons.row(align=True)
+        row.operator("perilune.orbit_bake")
+        row.operator("perilune.orbit_remove")
+
+    def draw_header_preset(self, context: Context) -> None:
+        # In the header, where its coming and going moves no field from under the mouse.
+        camera = status.active_rig(context)
+        if camera and status.is_solving(camera):
+            self.settings_layout().label(text="Solving…", icon="TIME")
+
+
+class _RigPanel(SidebarPanel):
+    bl_parent_id = "PERILUNE_PT_orbit"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return status.active_rig(context) is not None
+
+    def draw(self, context: Context) -> None:
         if camera := status.active_rig(context):
-            settings = controls.settings_of(camera)
-            layout.prop(settings, "target")
-            layout.prop(settings, "follow")
-            for name in ("distance", "azimuth", "elevation"):
-                layout.prop(camera, controls.path(name), text=controls.CONTROLS[name].label)
-            layout.prop(settings, "turns")
+            self.lay_out(self.settings_layout(), camera, controls.settings_of(camera))
+
+    def lay_out(self, layout: UILayout, camera: Object, settings: Any) -> None:
+        raise NotImplementedError
 
 
-PART = Part(classes=(OrbitPanel,))
+class FramingPanel(_RigPanel):
+    bl_idname = "PERILUNE_PT_orbit_framing"
+    bl_label = "Framing"
+
+    def lay_out(self, layout: UILayout, camera: Object, settings: Any) -> None:
+        layout.operator("perilune.orbit_fit", icon="ZOOM_SELECTED")
+        layout.prop(settings, "margin")
+        layout.prop(settings, "group")
+        if settings.members:
+            column = layout.column(align=True)
+            for index, member in enumerate(settings.members):
+                column.prop(member, "object", text=" " if index else "With")
+        _keyable(layout, camera, "off_centre", "pan", "roll")
+
+
+class LensPanel(_RigPanel):
+    bl_idname = "PERILUNE_PT_orbit_lens"
+    bl_label = "Lens"
+
+    def lay_out(self, layout: UILayout, camera: Object, settings: Any) -> None:
+        data: Any = camera.data
+        layout.prop(data, optics.lens_path(data), text="Lens")
+        _keyable(layout, camera, "dolly_zoom", "ortho_blend")
+        layout.prop(data.dof, "use_dof", text="Depth of Field")
+        if data.dof.use_dof:
+            layout.prop(data.dof, "aperture_fstop")
+        layout.prop(settings, "auto_clip")
+
+
+class SecondTargetPanel(_RigPanel):
+    bl_idname = "PERILUNE_PT_orbit_second"
+    bl_label = "Second Target"
+
+    def lay_out(self, layout: UILayout, camera: Object, settings: Any) -> None:
+        _target(layout, settings, "second_")
+        row = layout.row()
+        row.active = settings.second_target is not None
+        _keyable(row, camera, "target_blend")
+
+
+class ShotPanel(_RigPanel):
+    bl_idname = "PERILUNE_PT_orbit_shot"
+    bl_label = "Shot"
+
+    def lay_out(self, layout: UILayout, camera: Object, settings: Any) -> None:
+        column = layout.column(align=True)
+        column.prop(settings, "frame_start")
+        column.prop(settings, "frame_end")
+        row = layout.row()
+        row.active = settings.avoid is not None
+        row.prop(settings, "avoid_time")
+        layout.operator("perilune.orbit_update", icon="FILE_REFRESH")
+
+
+PART = Part(classes=(OrbitPanel, FramingPanel, LensPanel, SecondTargetPanel, ShotPanel))

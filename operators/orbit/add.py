@@ -2,13 +2,15 @@
 
 from typing import Any
 
-from bpy.props import EnumProperty, FloatProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty
 from bpy.types import Context
 
 from ... import api
 from ...scene import roles
+from ...scene.orbit import subject
 from ...scene.orbit.settings import OrbitSettings
 from ..base import Action, active_object
+from .base import viewport_view
 
 
 def _like(name: str) -> dict[str, Any]:
@@ -30,6 +32,9 @@ class AddOrbit(Action):
     azimuth: FloatProperty(**_like("azimuth"))
     elevation: FloatProperty(**_like("elevation"))
     damping: FloatProperty(**_like("damping"))
+    from_view: BoolProperty(
+        name="From View", description="Start from where the viewport looks from, on this frame"
+    )
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
@@ -45,8 +50,9 @@ class AddOrbit(Action):
         target = active_object(context)
         bone = context.active_pose_bone if context.mode == "POSE" else None
         selected = () if bone or not target.select_get() else context.selected_objects or ()
-        others = [obj for obj in selected if obj != target and obj.type not in {"CAMERA", "LIGHT"}]
-        api.orbit(
+        others = [obj for obj in selected if obj != target and subject.can_join(obj)]
+        view = viewport_view(context) if self.from_view else None
+        rig = api.orbit(
             [target, *others],
             bone=bone.name if bone else None,
             follow=self.follow,
@@ -55,3 +61,5 @@ class AddOrbit(Action):
             elevation=self.elevation,
             damping=self.damping,
         )
+        if view:
+            rig.match_view(view)

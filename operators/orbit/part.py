@@ -1,6 +1,8 @@
 """The orbit operators to register."""
 
 from ...scene.part import Part
+from .actions import Bake, Fit, FromView, Remove, Solve
 from .add import AddOrbit
+from .steer import Steer
 
-PART = Part(classes=(AddOrbit,))
+PART = Part(classes=(AddOrbit, Fit, FromView, Steer, Solve, Bake, Remove))

@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 from bpy.types import ID, Object
 
 PREFIX = "Orbit "
+# Custom properties that carry a value from one driver to the next.
+STAGE = "orbit_stage_"
+SOLVED = "orbit_solved_"
 # Blender cuts a longer expression short, and says nothing.
 _LONGEST_EXPRESSION = 255
 
@@ -46,11 +49,26 @@ class Circuit:
 
     def drive(self, path: str, expression: str, index: int = -1) -> None:
         assert len(expression) <= _LONGEST_EXPRESSION, expression
-        self.drivers[path, index] = expression
+        self.drivers[driven_path(path), index] = expression
 
 
 def constraint_path(name: str) -> str:
     return f'constraints["{PREFIX}{name}"]'
+
+
+def driven_path(path: str) -> str:
+    """A data path as a driver has to spell it.
+
+    Before it runs an object's drivers, Blender writes each driven value back to itself. It orders
+    that ahead of every driver but those whose path is a bare custom property, which now and then
+    lose their result to it and are a frame late. With a final dot, the path is ordered too.
+    """
+    return f"{path}." if path.startswith('["') else path
+
+
+def is_rig_path(path: str) -> bool:
+    """Whether a data path on a camera object leads into the rig's own workings."""
+    return path.startswith((f'constraints["{PREFIX}', f'["{STAGE}', f'["{SOLVED}'))
 
 
 def number(value: float) -> str:

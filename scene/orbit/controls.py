@@ -8,9 +8,10 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from bpy.types import Object
 
-from .. import versions
+from . import inputs
 
 LIMIT = 1e9
 
@@ -86,6 +87,11 @@ def settings_of(camera: Object) -> Any:
     return owner.perilune_orbit
 
 
+def frame_range(camera: Object) -> tuple[int, int]:
+    settings = settings_of(camera)
+    return settings.frame_start, max(settings.frame_start, settings.frame_end)
+
+
 def key(name: str) -> str:
     return f"orbit_{name}"
 
@@ -95,7 +101,7 @@ def path(name: str) -> str:
     return f'["{key(name)}"]'
 
 
-def ensure(camera: Object) -> None:
+def ensure(camera: Any) -> None:
     """Give the camera those of the custom properties that it lacks."""
     for name, control in CONTROLS.items():
         if key(name) not in camera:
@@ -119,11 +125,17 @@ def write(camera: Object, name: str, value: Any) -> None:
 
 
 def is_animated(camera: Object, name: str) -> bool:
-    animation = camera.animation_data
-    if not animation:
-        return False
-    curves = [*versions.fcurves_of(camera), *animation.drivers]
-    return bool(animation.nla_tracks) or any(curve.data_path == path(name) for curve in curves)
+    return inputs.is_animated(camera, path(name))
+
+
+def unkeyed_values(camera: Object) -> list[float]:
+    """The numbers among these settings that no key or driver sets."""
+    return [
+        value
+        for name in CONTROLS
+        for index, value in enumerate(np.ravel(read(camera, name)).tolist())
+        if not inputs.is_animated(camera, path(name), index)
+    ]
 
 
 def in_use(camera: Object, name: str) -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core import framing, rotations
-from . import controls, sampling, subject, survey, wiring
+from . import controls, sampling, subject, survey
 
 _MOST_FRAMES = 250
 # A deforming subject is read on fewer frames, the more vertices it has.
@@ -12,24 +12,19 @@ _VERTEX_BUDGET = 5_000_000
 _SIDES = rotations.about_z(np.linspace(0, 2 * np.pi, 24, endpoint=False))
 
 
-def groups(camera: Object) -> list[list[Object]]:
-    """The targets with their companions."""
-    first, *second = (anchor.obj for anchor in wiring.anchors(camera))
-    return [[first, *subject.companions(camera)], *([obj] for obj in second)]
-
-
 def distance(camera: Object, scene: Scene, *, from_all_sides: bool) -> float:
-    tracked = groups(camera)
-    frames = _frames(camera, subject.parts([obj for group in tracked for obj in group], scene))
+    tracked = subject.groups(camera)
+    frames = _frames(camera, subject.parts(subject.targets(camera), scene))
     shot = sampling.run(survey.motion(camera, scene, frames, at_once=True))
     shapes = sampling.run(survey.outlines(scene, tracked, frames, at_once=True))
     margin = controls.settings_of(camera).margin
     centres = shot.centres
     if len(tracked[0]) > 1:
-        centres = centres + survey.group_shift(camera, shot, shapes)
+        middles = np.array([framing.middle(outlines[0]) for outlines in shapes])
+        centres = centres + survey.group_shift(camera, shot, middles)
     needed = 0.0
     for row, outlines in enumerate(shapes):
-        blend = shot.blends[row] if len(outlines) > 1 else 0
+        blend = min(max(shot.blends[row], 0), 1)
         if 0.01 < blend < 0.99:
             continue  # on the way from one target to the other, neither has to be in view
         aims = shot.aims[row : row + 1]
@@ -43,10 +38,9 @@ def distance(camera: Object, scene: Scene, *, from_all_sides: bool) -> float:
 
 
 def _frames(camera: Object, parts: list[Object]) -> list[float]:
-    start, end = wiring.frame_range(camera)
     work = sum(
         100 + (0 if subject.is_rigid(obj) else len(getattr(obj.data, "vertices", ())))
         for obj in parts
     )
-    count = min(end + 1 - start, _MOST_FRAMES, max(_VERTEX_BUDGET // max(work, 1), 12))
-    return np.linspace(start, end, count).round().tolist()
+    most = min(_MOST_FRAMES, max(_VERTEX_BUDGET // max(work, 1), 12))
+    return sampling.spread(*controls.frame_range(camera), most)

@@ -4,9 +4,9 @@ from typing import Any
 
 from bpy.types import Object, Scene
 
-from .. import versions
 from . import controls, solved
 from .circuit import Circuit, apply_drivers, number
+from .inputs import keyed_curves, reads_rig
 
 # While a zoom drives the camera's focal length, the user's own lives in this custom property.
 _LENS = "orbit_lens"
@@ -76,14 +76,32 @@ def wire(camera: Object) -> None:
         circuit.drive("lens", focal_length + dolly + flatten)
         circuit.drive("ortho_scale", f"{reach}*{number(_fitted_sensor(data))}/{focal_length}")
         circuit.drive("type", f"{circuit.read(camera, controls.path('ortho_blend'))}>=1")
-    apply_drivers(data, circuit, lambda path: path in _DRIVEN and _reads_rig(data, path))
-    if not zooms and _LENS in data:
+    _apply(data, circuit)
+
+
+def copy_of(data: Any) -> Any:
+    """A copy of camera data whose keys are its own."""
+    copy = data.copy()
+    animation = copy.animation_data
+    if animation and animation.action and animation.action == data.animation_data.action:
+        animation.action = animation.action.copy()
+    return copy
+
+
+def plain_copy(data: Any) -> Any:
+    """A copy of a rig's camera data that the rig does not drive."""
+    copy = copy_of(data)
+    _apply(copy, Circuit())
+    return copy
+
+
+def _apply(data: Any, circuit: Circuit) -> None:
+    def is_ours(path: str) -> bool:
+        return path in _DRIVEN and reads_rig(data.animation_data.drivers.find(path))
+
+    apply_drivers(data, circuit, is_ours)
+    if _LENS in data and ("lens", -1) not in circuit.drivers:
         _return_lens(data)
-
-
-def _reads_rig(data: Any, path: str) -> bool:
-    variables = data.animation_data.drivers.find(path).driver.variables
-    return any(item.targets[0].data_path.startswith('["orbit_') for item in variables)
 
 
 def _fitted_sensor(data: Any) -> float:
@@ -120,6 +138,6 @@ def _return_lens(data: Any) -> None:
 
 def _move_curves(data: Any, old: str, new: str) -> None:
     drivers = data.animation_data.drivers if data.animation_data else ()
-    for curve in [*versions.fcurves_of(data), *drivers]:
+    for curve in [*keyed_curves(data), *drivers]:
         if curve.data_path == old:
             curve.data_path = new

@@ -5,9 +5,13 @@ from typing import Any
 
 import bpy
 from bpy.types import Collection, Object, Scene
+from mathutils import Vector
+from numpy.typing import ArrayLike
 
+from ...core import arrays
+from ...core.view import View
 from .. import arguments, current, roles
-from . import controls, fitting, subject, upkeep, wiring
+from . import anchoring, baking, controls, fitting, optics, posing, solve, subject, upkeep
 from .settings import OrbitSettings
 
 __all__ = ["Rig", "orbit"]
@@ -33,25 +37,58 @@ class Rig:
     def fit(self, *, from_all_sides: bool = False) -> float:
         """Set the distance at which the subject stays in the picture over the whole shot."""
         camera = self._tracking()
-        upkeep.update(camera)
         scene = upkeep.scene_of(camera)
+        upkeep.retargeted(camera)
         self.settings.distance = fitting.distance(camera, scene, from_all_sides=from_all_sides)
         self.update()
         return self.settings.distance
 
+    def set_pivot(self, point: ArrayLike) -> None:
+        """Pan the centre to a point in world space, on the current frame. The eye stays put."""
+        camera, pivot = self._tracking(), _point("point", point)
+        eye, centre = posing.eye_and_centre(camera)
+        posing.move_centre(camera, pivot - centre)
+        posing.move_eye(camera, eye)
+
+    def pan_by(self, step: ArrayLike) -> None:
+        """Move centre and camera by a step in world space, on the current frame."""
+        posing.move_centre(self._tracking(), _point("step", step))
+
+    def match_view(self, view: View) -> None:
+        """Bring the camera to a view's eye, on the current frame. It still looks at the centre."""
+        if not isinstance(view, View):
+            raise TypeError(f"view must be a View, not {type(view).__name__}")
+        camera = self._tracking()
+        eye = view.eye
+        if not view.is_perspective:  # it has no eye, so show as much as it does
+            width = optics.sensor(camera.data, upkeep.scene_of(camera))[0]
+            distance = 2 / view.projection[0, 0] * self.settings.lens / width
+            eye = posing.eye_and_centre(camera)[1][:] - view.forward * distance
+        posing.move_eye(camera, _point("view", eye))
+
+    def bake(self) -> Object:
+        """Add a plain camera with a key on each frame of the shot. The rig stays as it is."""
+        camera = arguments.existing_object("camera", self.camera)
+        solve.refuse_long(*controls.frame_range(camera))
+        upkeep.refresh(camera)
+        return baking.bake(camera, upkeep.scene_of(camera))
+
     def remove(self) -> None:
-        """Delete the camera and all that was made for it."""
+        """Delete the camera and all that was made for it. The scene gets its old camera back."""
         camera = self._editable()
         for scene in bpy.data.scenes:
             if scene.camera == camera:
-                scene.camera = None
+                scene.camera = _successor(camera, scene)
         _delete(camera)
 
     def _editable(self) -> Object:
-        return arguments.editable_object("camera", self.camera)
+        camera = arguments.editable_object("camera", self.camera)
+        if not upkeep.is_kept(camera):
+            raise ValueError(f"camera '{camera.name}' is a library override. Make it local first")
+        return camera
 
     def _tracking(self) -> Object:
-        if not wiring.anchors(self._editable()):
+        if not anchoring.anchors(self._editable()):
             raise ValueError(f"camera '{self.camera.name}' has no target")
         return self.camera
 
@@ -62,7 +99,7 @@ def orbit(target: Object | Collection | Iterable[Object], **settings: Any) -> Ri
     Each keyword is a setting of the same name. Without `distance`, the subject is framed.
     """
     scene = current.scene()
-    values = {"frame_start": scene.frame_start, "frame_end": scene.frame_end}
+    values: dict[str, Any] = {"frame_start": scene.frame_start, "frame_end": scene.frame_end}
     values |= arguments.checked(OrbitSettings, settings)
     first, *others = _targets(target, scene)
     values["target"] = first
@@ -88,16 +125,32 @@ def orbit(target: Object | Collection | Iterable[Object], **settings: Any) -> Ri
         raise
     # The stack overrides this pose. The camera falls back on it if its target is lost.
     camera.matrix_basis = camera.matrix_world
-    camera.lock_location = camera.lock_rotation = camera.lock_scale = (True, True, True)
+    for locks in ("lock_location", "lock_rotation", "lock_scale"):
+        setattr(camera, locks, (True, True, True))
     data: Any = camera.data
     data.display_size = rig.settings.distance / 10
+    rig.settings.previous_camera = scene.camera.name if scene.camera else ""
     scene.camera = camera
     return rig
 
 
+def _point(name: str, value: ArrayLike) -> Vector:
+    point = arrays.numbers(name, value)
+    if point.shape != (3,):
+        raise ValueError(f"{name} must be three numbers")
+    return Vector(point.tolist())
+
+
+def _successor(camera: Object, scene: Scene) -> Object | None:
+    """The camera that the scene had before, or any other if that has been renamed."""
+    name = controls.settings_of(camera).previous_camera
+    others = [obj for obj in scene.objects if obj.type == "CAMERA" and obj != camera]
+    return min(others, key=lambda obj: obj.name != name) if name and others else None
+
+
 def _targets(target: Any, scene: Scene) -> list[Object]:
     if isinstance(target, Collection):
-        objects = [obj for obj in target.all_objects if not roles.role_of(obj)]
+        objects = [obj for obj in target.all_objects if subject.can_join(obj)]
         objects.sort(key=lambda obj: not subject.has_shape(obj))
     else:
         objects = list(target) if isinstance(target, list | tuple) else [target]
@@ -118,16 +171,19 @@ def _check(values: dict[str, Any], scene: Scene) -> None:
         raise ValueError(f"scene '{scene.name}' is linked from another file")
     if values["frame_end"] < values["frame_start"]:
         raise ValueError("frame_end must not be before frame_start")
+    if values.get("damping") or values.get("avoid"):
+        solve.refuse_long(values["frame_start"], values["frame_end"])
     if "second_target" in values:
         _in_scene("second_target", values["second_target"], scene)
-    for prefix in ("", "second_"):
+    for prefix in anchoring.PREFIXES:
         obj, bone = values.get(f"{prefix}target"), values.get(f"{prefix}bone")
-        if bone and not (obj and wiring.has_bone(obj, bone)):
+        if bone and not (obj and anchoring.has_bone(obj, bone)):
             owner = f"'{obj.name}'" if obj else "a second_target"
             raise ValueError(f"{prefix}bone '{bone}' is not a bone of {owner}")
 
 
 def _delete(camera: Object) -> None:
+    upkeep.release(camera)
     data: Any = camera.data
     actions = {item.animation_data.action for item in (camera, data) if item.animation_data}
     bpy.data.objects.remove(camera)

@@ -15,7 +15,7 @@ from bpy.props import (
 from bpy.types import ID, Collection, Object, PropertyGroup
 
 from .. import arguments, roles
-from . import controls, optics, upkeep
+from . import anchoring, controls, optics, upkeep
 
 # The numbers are saved in files.
 FOLLOW = (
@@ -27,6 +27,7 @@ _LAST_FRAME = 1_048_574
 
 _changed = arguments.on_update(upkeep.changed)
 _PLAIN: dict[str, Any] = {"options": set(), "update": _changed}
+_TRACKED: dict[str, Any] = {"options": set(), "update": arguments.on_update(upkeep.retargeted)}
 
 
 def _stand_in(name: str) -> Any:
@@ -41,7 +42,7 @@ def _stand_in(name: str) -> Any:
 
 
 def _can_be_tracked(settings: Any, obj: Any) -> bool:
-    return obj != settings.id_data
+    return not anchoring.moves_with(obj, settings.id_data)
 
 
 class OrbitMember(PropertyGroup):
@@ -56,9 +57,9 @@ class OrbitSettings(PropertyGroup):
         description="The object to track",
         type=Object,
         poll=_can_be_tracked,
-        **_PLAIN,
+        **_TRACKED,
     )
-    bone: StringProperty(name="Bone", description="The bone whose head is tracked", **_PLAIN)
+    bone: StringProperty(name="Bone", description="The bone whose head is tracked", **_TRACKED)
     follow: EnumProperty(
         name="Follow",
         description="How much of the target's motion the camera takes on",
@@ -157,24 +158,28 @@ class OrbitSettings(PropertyGroup):
         description="The object that Blend moves the centre to",
         type=Object,
         poll=_can_be_tracked,
-        **_PLAIN,
+        **_TRACKED,
     )
     second_bone: StringProperty(
-        name="Bone", description="The bone of the second target whose head is tracked", **_PLAIN
+        name="Bone", description="The bone of the second target whose head is tracked", **_TRACKED
     )
     auto_clip: BoolProperty(
-        name="Automatic Clipping",
+        name="Auto Clip",
         description="Keep the camera's clip distances in step with its distance",
         default=True,
         **_PLAIN,
     )
     members: CollectionProperty(type=OrbitMember, options={"HIDDEN"})
+    # By name, for a pointer would bring that camera along when the rig is appended.
+    previous_camera: StringProperty(options={"HIDDEN"})
 
     # What the last solve found, and the signature of what it was given.
     centre: FloatVectorProperty(options={"HIDDEN"})
     second_centre: FloatVectorProperty(options={"HIDDEN"})
     heading_axis: FloatProperty(options={"HIDDEN"})
     second_heading_axis: FloatProperty(options={"HIDDEN"})
+    is_mirrored: BoolProperty(options={"HIDDEN"})
+    second_is_mirrored: BoolProperty(options={"HIDDEN"})
     signature: StringProperty(options={"HIDDEN"})
     blocked_frames: IntProperty(options={"HIDDEN"})
 

@@ -10,18 +10,18 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Floats
-from .circuit import constraint_path, new_driver
+from .circuit import SOLVED, constraint_path, driven_path, new_driver
 
 Kind = Literal["shift", "turn", "pull"]
 
 SHIFT = "Solved Shift"
 TURN = "Solved Turn"
-_PULL = "orbit_solved_pull"
+_PULL = f"{SOLVED}pull"
 PULL_PATH = f'["{_PULL}"]'
 _PATHS: dict[Kind, list[str]] = {
     "shift": [f"{constraint_path(SHIFT)}.to_min_{axis}" for axis in "xyz"],
     "turn": [f"{constraint_path(TURN)}.to_min_{axis}_rot" for axis in "xyz"],
-    "pull": [PULL_PATH],
+    "pull": [driven_path(PULL_PATH)],
 }
 # Each frame is sampled at its thirds. Four samples fix one Bézier segment, so an offset cancels
 # keyed motion between the frames as well as on them.
@@ -52,7 +52,7 @@ def store(camera: Object, start: int, answer: dict[Kind, Curves]) -> None:
             animation.drivers.remove(curve)
     if "pull" in answer:
         camera[_PULL] = 1.0
-    elif _PULL in camera:
+    elif camera.get(_PULL) is not None:
         del camera[_PULL]
     for kind, curves in answer.items():
         for path, values in zip(_PATHS[kind], curves.values.T, strict=True):
@@ -60,7 +60,10 @@ def store(camera: Object, start: int, answer: dict[Kind, Curves]) -> None:
             curve.driver.expression = "frame"
             _key(curve, start, values)
             if curves.loops:
-                curve.modifiers.new("CYCLES")
+                # Only for the motion blur of the first frame: the target may not go on looping.
+                cycles = curve.modifiers.new("CYCLES")
+                cycles.use_restricted_range = True
+                cycles.frame_end, cycles.frame_start = start + len(values) / STEPS + 1, start - 1
     camera.update_tag()
 
 

@@ -3,7 +3,7 @@
 from bpy.types import Context, Object
 
 from .. import roles
-from . import controls, subject
+from . import anchoring, controls, solve, subject, upkeep
 
 
 def active_rig(context: Context) -> Object | None:
@@ -18,6 +18,33 @@ def active_rig(context: Context) -> Object | None:
         family.append(family[-1].parent)
     rigs = sorted(roles.cached("ORBIT", scene), key=lambda camera: camera != scene.camera)
     return next((camera for camera in rigs if _tracks(camera, family)), None)
+
+
+def problems(camera: Object) -> list[str]:
+    """What keeps the rig from doing what its settings say."""
+    settings = controls.settings_of(camera)
+    if not upkeep.is_kept(camera):
+        return ["This rig comes from another file, and is solved there"]
+    found = []
+    for prefix, role in zip(anchoring.PREFIXES, ("target", "second target"), strict=True):
+        obj, bone = getattr(settings, f"{prefix}target"), getattr(settings, f"{prefix}bone")
+        if obj is None:
+            found += [] if prefix else ["The target was deleted or cleared. Choose another"]
+        elif not obj.users_collection:
+            found.append(f"The {role} '{obj.name}' was deleted. Choose another")
+        elif anchoring.moves_with(obj, camera):
+            found.append(f"The {role} '{obj.name}' moves with this camera. Choose another")
+        elif bone and obj.type == "ARMATURE" and not anchoring.has_bone(obj, bone):
+            found.append(f"'{obj.name}' has no bone '{bone}', so its middle is tracked")
+    if solve.is_too_long(camera):
+        found.append(f"Not solved: the shot is longer than {solve.MOST_FRAMES:,} frames")
+    if count := settings.blocked_frames:
+        found.append(f"No clear view on {count:,} frames: an obstacle touches the centre")
+    return found
+
+
+def is_solving(camera: Object) -> bool:
+    return upkeep.is_pending(camera)
 
 
 def _tracks(camera: Object, objects: list[Object]) -> bool:

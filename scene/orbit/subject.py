@@ -1,5 +1,6 @@
 """What a rig looks at: which objects, and where their surfaces are."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,8 +10,9 @@ from bpy.types import Depsgraph, Object, Scene
 
 from ...core import framing
 from ...core.arrays import Floats, transform_points
-from .. import roles, versions
-from . import controls
+from .. import roles
+from . import anchoring, controls
+from .inputs import keyed_curves
 
 _SOLID = {"MESH", "CURVE", "SURFACE", "META", "FONT", "CURVES", "POINTCLOUD", "VOLUME"}
 _SOLID |= {"GREASEPENCIL"}
@@ -28,23 +30,53 @@ def companions(camera: Object) -> list[Object]:
     return [
         obj
         for obj in dict.fromkeys([*listed, *grouped])
-        if obj and obj != settings.target and obj.users_collection and not roles.role_of(obj)
+        if obj and obj != settings.target and obj.users_collection and can_join(obj)
+        if not anchoring.moves_with(obj, camera)
     ]
 
 
-def parts(targets: Iterable[Object], scene: Scene) -> list[Object]:
-    """The visible bodies of the targets: themselves, their children, and what they deform."""
-    targets = list(targets)
-    family = set(targets)
-    for target in targets:
-        family.update(target.children_recursive)
-    armatures = {obj for obj in family if obj.type == "ARMATURE"}
+def can_join(obj: Object) -> bool:
+    """Whether an object counts as a member of a group that it is in."""
+    return obj.type not in {"CAMERA", "LIGHT", "LIGHT_PROBE"} and roles.role_of(obj) != "CRATERS"
+
+
+def groups(camera: Object) -> list[list[Object]]:
+    """The target with its companions, and any second target."""
+    tracked = [[anchor.obj] for anchor in anchoring.anchors(camera)]
+    return [[*tracked[0], *companions(camera)], *tracked[1:]] if tracked else []
+
+
+def targets(camera: Object) -> list[Object]:
+    return [obj for group in groups(camera) for obj in group]
+
+
+def bodiless(group: Iterable[Object], bodies: list[Object]) -> list[Object]:
+    """Those of a group that none of the bodies stands for."""
+    covered: set[Object | None] = set()
+    for body in bodies:
+        covered.add(body.find_armature())
+        ancestor: Object | None = body
+        while ancestor:
+            covered.add(ancestor)
+            ancestor = ancestor.parent
+    return [obj for obj in group if obj not in covered]
+
+
+def parts(roots: Iterable[Object], scene: Scene) -> list[Object]:
+    """The visible bodies of some objects: themselves, their children, and what they deform."""
+    chosen = dict.fromkeys(roots)
+    children = defaultdict(list)
+    for obj in scene.objects:
+        children[obj.parent].append(obj)
+    family = list(chosen)
+    for obj in family:
+        family += [child for child in children[obj] if child not in chosen]
+    if armatures := {obj for obj in family if obj.type == "ARMATURE"}:
+        family += [obj for obj in scene.objects if _is_deformed(obj, armatures)]
     return [
         obj
-        for obj in dict.fromkeys([*targets, *scene.objects])
-        if (obj in family or (armatures and _is_deformed(obj, armatures)))
-        and has_shape(obj)
-        and (obj in targets or not obj.hide_render)
+        for obj in dict.fromkeys(family)
+        if has_shape(obj) and (obj in chosen or not obj.hide_render)
     ]
 
 
@@ -67,7 +99,7 @@ def is_rigid(obj: Object) -> bool:
 
 
 def _animates_modifiers(obj: Any) -> bool:
-    curves = [*versions.fcurves_of(obj), *obj.animation_data.drivers]
+    curves = [*keyed_curves(obj), *obj.animation_data.drivers]
     return any(curve.data_path.startswith("modifiers") for curve in curves)
 
 
@@ -84,6 +116,11 @@ def bodies(depsgraph: Depsgraph, objects: set[Object]) -> Iterator[tuple[Any, Fl
             yield obj, np.array(instance.matrix_world), own and is_rigid(obj.original)
 
 
+def mesh_of(obj: Any) -> Any:
+    """An evaluated mesh object's mesh, which in Edit mode has to be made first."""
+    return obj.to_mesh() if obj.data.is_editmode else obj.data
+
+
 def vertices(mesh: Any) -> Floats:
     positions = np.empty((len(mesh.vertices), 3), dtype=np.float32)
     if len(positions):
@@ -97,16 +134,18 @@ class Outlines:
     def __init__(self) -> None:
         self._rigid: dict[int, Floats] = {}
 
-    def points(self, depsgraph: Depsgraph, objects: Iterable[Object]) -> Floats:
-        """In world space. There are none if the objects have no geometry."""
-        found = [np.empty((0, 3))]
+    def points(
+        self, depsgraph: Depsgraph, objects: Iterable[Object], space: Floats | None = None
+    ) -> Floats:
+        """In world space, or taken on through `space`. There may be none."""
+        found: list[Floats] = [np.empty((0, 3))]
         shared: dict[int, Floats] = {}
         for obj, matrix, rigid in bodies(depsgraph, set(objects)):
             cache = self._rigid if rigid else shared
             key = obj.original.session_uid if rigid else obj.data.as_pointer()
             if key not in cache:
                 cache[key] = own_points(obj)
-            found.append(transform_points(matrix, cache[key]))
+            found.append(transform_points(matrix if space is None else space @ matrix, cache[key]))
         return np.concatenate(found)
 
 
@@ -124,7 +163,7 @@ def own_points(obj: Any) -> Floats:
     if obj.type not in _SOLID:
         return np.empty((0, 3))
     if isinstance(obj.data, bpy.types.Mesh):
-        return framing.outline(vertices(obj.data))
+        return framing.outline(vertices(mesh_of(obj)))
     corners = np.array(obj.bound_box)
     # The surface of a curve or a text comes by as a mesh instance, and its own box may be larger.
     has_mesh = obj.type in {"FONT", "META", "SURFACE"} or (

@@ -9,9 +9,9 @@ from bpy.types import Object, Scene
 
 from ...core import framing
 from ...core.arrays import Floats, transform_points
-from . import controls, optics, sampling, subject, wiring
+from . import anchoring, controls, optics, sampling, subject, wiring
 
-_READ = ("distance", "dolly_zoom", "target_blend")
+_READ = [controls.key(name) for name in ("distance", "dolly_zoom", "target_blend")]
 
 
 @dataclass
@@ -32,44 +32,53 @@ class Survey:
     tangents: Floats
 
 
-def matrices(rows: Sequence[Any]) -> Floats:
-    return np.array(rows, dtype=np.float64).reshape(-1, 4, 4)
+@dataclass
+class Stance:
+    """How a target stands on the rig's first frame."""
+
+    # The middle of its bounds, in its own space.
+    centre: Floats
+    is_mirrored: bool
 
 
 def motion(
     camera: Object, scene: Scene, frames: Sequence[float], *, at_once: bool
 ) -> Generator[None, None, Survey]:
-    tracked = wiring.anchors(camera)
-    poses: list[Any] = []
+    tracked = anchoring.anchors(camera)
+    poses = sampling.Poses(len(frames)), sampling.Poses(len(frames))
+    matrices: list[Any] = []
     numbers: list[tuple[float, ...]] = []
-    keys = [controls.key(name) for name in _READ]
+    place = controls.key("off_centre")
 
     def setup(stage: sampling.Stage) -> sampling.Reader:
         probes = stage.empty(), stage.empty()
         for probe, aimed in zip(probes, (False, True), strict=True):
             wiring.wire_probe(probe, camera, aimed=aimed)
-        stage.link([camera])
         depsgraph = stage.evaluate()
-        frame, aim, rig = (obj.evaluated_get(depsgraph) for obj in (*probes, camera))
+        rig: Any = camera.evaluated_get(depsgraph)
+        read_frame, read_aim = (
+            pose.reader(probe.evaluated_get(depsgraph))
+            for pose, probe in zip(poses, probes, strict=True)
+        )
 
         def read() -> None:
-            poses.extend((frame.matrix_world.copy(), aim.matrix_world.copy()))
-            poses.extend(anchor.matrix(depsgraph) for anchor in tracked)
-            place = rig[controls.key("off_centre")]
-            numbers.append((*(rig[key] for key in keys), *place, optics.lens(rig.data)))
+            read_frame()
+            read_aim()
+            matrices.extend(anchor.matrix(depsgraph) for anchor in tracked)
+            numbers.append((*(rig[key] for key in _READ), *rig[place], optics.lens(rig.data)))
 
         return read
 
-    yield from sampling.visit(scene, frames, setup, at_once=at_once)
-    posed, values = matrices(poses).reshape(len(frames), -1, 4, 4), np.array(numbers)
+    yield from sampling.visit(scene, [camera], frames, setup, at_once=at_once)
+    followed, values = poses[0].matrices(), np.array(numbers)
     return Survey(
-        centres=posed[:, 0, :3, 3],
-        frames=posed[:, 0, :3, :3],
-        aims=posed[:, 1, :3, :3],
-        anchors=posed[:, 2:],
+        centres=followed[:, :3, 3],
+        frames=followed[:, :3, :3],
+        aims=poses[1].matrices()[:, :3, :3],
+        anchors=np.array(matrices, dtype=np.float64).reshape(len(frames), -1, 4, 4),
         distances=values[:, 0],
         dollies=values[:, 1],
-        blends=values[:, 2],
+        blends=values[:, 2] * (len(tracked) > 1),
         places=values[:, 3:5],
         tangents=np.array(optics.sensor(camera.data, scene)) / 2 / values[:, 5:],
     )
@@ -80,55 +89,53 @@ def outlines(
 ) -> Generator[None, None, list[list[Floats]]]:
     """For each frame and each group of targets, the outermost points in world space."""
     parts = [subject.parts(group, scene) for group in groups]
+    bare = [subject.bodiless(group, found) for group, found in zip(groups, parts, strict=True)]
     reader = subject.Outlines()
     found: list[list[Floats]] = []
 
     def setup(stage: sampling.Stage) -> sampling.Reader:
-        stage.link(obj for objects in (*groups, *parts) for obj in objects)
         depsgraph = stage.evaluate()
 
-        def points(group: Sequence[Object], objects: list[Object]) -> Floats:
-            surface = reader.points(depsgraph, objects)
-            bare = [obj for obj in group if not (len(surface) and obj in objects)]
-            if len(surface) and len(group) == 1:
-                bare = []
-            markers = [subject.markers(obj.evaluated_get(depsgraph)) for obj in bare]
+        def points(group: Sequence[Object], bodies: list[Object], others: list[Object]) -> Floats:
+            surface = reader.points(depsgraph, bodies)
+            marked = others if len(surface) else group
+            markers = [subject.markers(obj.evaluated_get(depsgraph)) for obj in marked]
             return framing.outline(np.concatenate([surface, *markers]))
 
-        return lambda: found.append(list(map(points, groups, parts)))
+        return lambda: found.append(list(map(points, groups, parts, bare)))
 
-    yield from sampling.visit(scene, frames, setup, at_once=at_once)
+    objects = [obj for listed in (*groups, *parts) for obj in listed]
+    yield from sampling.visit(scene, objects, frames, setup, at_once=at_once)
     return found
 
 
-def centres(camera: Object, scene: Scene) -> list[Floats]:
-    """The middle of each target's bounds on the rig's first frame, in its own space."""
-    targets = [anchor.obj for anchor in wiring.anchors(camera)]
-    parts = [subject.parts([target], scene) for target in targets]
-    found: list[Floats] = []
+def stances(camera: Object, scene: Scene) -> list[Stance]:
+    tracked = anchoring.anchors(camera)
+    parts = [[] if anchor.bone else subject.parts([anchor.obj], scene) for anchor in tracked]
+    found: list[Stance] = []
 
     def setup(stage: sampling.Stage) -> sampling.Reader:
-        stage.link([*targets, *(obj for objects in parts for obj in objects)])
         depsgraph = stage.evaluate()
 
-        def middle(target: Object, objects: list[Object]) -> Floats:
-            evaluated = target.evaluated_get(depsgraph)
-            points = subject.own_points(evaluated)
+        def stance(anchor: anchoring.Anchor, bodies: list[Object]) -> Stance:
+            evaluated, matrix = anchor.obj.evaluated_get(depsgraph), anchor.matrix(depsgraph)
+            points = np.zeros((1, 3)) if anchor.bone else subject.own_points(evaluated)
             if not len(points):
-                world = subject.Outlines().points(depsgraph, objects)
-                world = world if len(world) else subject.markers(evaluated)
-                points = transform_points(np.array(evaluated.matrix_world.inverted_safe()), world)
-            return framing.middle(points)
+                to_local = np.array(matrix.inverted_safe())
+                points = subject.Outlines().points(depsgraph, bodies, to_local)
+                if not len(points):
+                    points = transform_points(to_local, subject.markers(evaluated))
+            return Stance(framing.middle(points), matrix.is_negative)
 
-        return lambda: found.extend(map(middle, targets, parts))
+        return lambda: found.extend(map(stance, tracked, parts))
 
-    sampling.run(sampling.visit(scene, wiring.frame_range(camera)[:1], setup, at_once=True))
+    objects = [*(anchor.obj for anchor in tracked), *(obj for bodies in parts for obj in bodies)]
+    first = controls.frame_range(camera)[:1]
+    sampling.run(sampling.visit(scene, objects, first, setup, at_once=True))
     return found
 
 
-def group_shift(camera: Object, shot: Survey, shapes: list[list[Floats]]) -> Floats:
-    """From the target's centre to the middle of its whole group's bounds."""
-    tracked = wiring.anchors(camera)
-    middles = np.array([framing.middle(groups[0]) for groups in shapes])
-    shift = middles - (shot.anchors[:, 0] @ (*tracked[0].centre, 1))[:, :3]
-    return shift * (1 - shot.blends[:, None]) if len(tracked) > 1 else shift
+def group_shift(camera: Object, shot: Survey, middles: Floats) -> Floats:
+    """From the target's centre to the middles of its whole group's bounds."""
+    centres = shot.anchors[:, 0] @ (*anchoring.anchors(camera)[0].centre, 1)
+    return (middles - centres[:, :3]) * (1 - shot.blends[:, None])

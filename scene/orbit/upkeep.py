@@ -1,9 +1,40 @@
 """Keeps rigs wired and solved as the file changes."""
 
-from bpy.types import Object, Scene
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from typing import Any
 
-from .. import current
-from . import sampling, solve, wiring
+from bpy.types import Depsgraph, Object, Scene
+
+from .. import current, jobs, roles
+from ..changes import Changes
+from . import anchoring, controls, obstacles, optics, sampling, solve, subject, wiring
+from .inputs import Inputs, reads_rig
+
+_SETTINGS = ("bone", "second_bone", "follow", "frame_start", "frame_end")
+_CURVE_SETTINGS = ("turns", "damping", "avoid_time", "auto_clip")
+
+
+@dataclass
+class _Watch:
+    # The `session_uid`s of all that the rig depended on when it was last looked at.
+    uids: set[int] = field(default_factory=set)
+    timing: tuple[float, ...] = ()
+    # The signature that a solve is under way for.
+    solving: str = ""
+    # Counts the edits that may have moved the camera's path.
+    edits: int = 0
+
+
+_watches: dict[int, _Watch] = {}
+
+
+def _watch(camera: Object) -> _Watch:
+    return _watches.setdefault(camera.session_uid, _Watch())
+
+
+def _job(camera: Object) -> tuple[str, int]:
+    return "orbit", camera.session_uid
 
 
 def scene_of(camera: Object) -> Scene:
@@ -11,10 +42,134 @@ def scene_of(camera: Object) -> Scene:
     return current.scene() if current.scene() in scenes or not scenes else scenes[0]
 
 
+def is_kept(camera: Object) -> bool:
+    """Whether the rig is ours to change. A linked or overridden one plays as it was saved."""
+    return camera.is_editable and not camera.override_library
+
+
+def is_pending(camera: Object) -> bool:
+    return jobs.is_pending(_job(camera)) and solve.needs_curves(camera)
+
+
+def edits(camera: Object) -> int:
+    return _watch(camera).edits
+
+
+def _timing(scene: Scene) -> tuple[float, ...]:
+    render = scene.render
+    shape = render.resolution_x * render.pixel_aspect_x / render.pixel_aspect_y
+    return render.fps / render.fps_base, round(shape / render.resolution_y, 4)
+
+
+def signature(camera: Object, scene: Scene, *, with_camera: bool = False) -> str:
+    """Changes whenever the solve's answer may; `with_camera`, whenever the camera's path may."""
+    settings = controls.settings_of(camera)
+    targets = subject.targets(camera)
+    roots: list[Any] = [*targets, *subject.parts(targets, scene)]
+    values = [getattr(settings, name) for name in _SETTINGS]
+    if with_camera or solve.needs_curves(camera):
+        roots += [camera, *obstacles.objects_of(camera, scene)]
+        values += [getattr(settings, name) for name in _CURVE_SETTINGS]
+        values += [_timing(scene), *controls.unkeyed_values(camera)]
+    inputs = Inputs(roots)
+    inputs.add(tuple(values))
+    _watch(camera).uids |= inputs.uids.keys()
+    return inputs.signature()
+
+
 def changed(camera: Object) -> None:
-    wiring.wire(camera, scene_of(camera))
+    """Bring the live rig up to date now, and the solve once the edit has ended."""
+    _watch(camera).edits += 1
+    if is_kept(camera):
+        _own_data(camera)
+        wiring.follow_renamed_bones(camera)
+        wiring.wire(camera, scene_of(camera))
+        _request(camera)
+
+
+def retargeted(camera: Object) -> None:
+    if is_kept(camera) and anchoring.anchors(camera):
+        _own_data(camera)
+        solve.take_stances(camera, scene_of(camera))
+    changed(camera)
 
 
 def update(camera: Object) -> None:
+    scene = scene_of(camera)
     changed(camera)
-    sampling.run(solve.solve(camera, scene_of(camera), at_once=True))
+    jobs.cancel(_job(camera))
+    sampling.run(solve.solve(camera, scene, at_once=True))
+    controls.settings_of(camera).signature = signature(camera, scene)
+
+
+def refresh(camera: Object) -> None:
+    """Solve now, if anything has changed."""
+    if is_kept(camera):
+        changed(camera)
+        jobs.cancel(_job(camera))
+        sampling.run(_solve_if_stale(camera, _watch(camera), at_once=True))
+
+
+def release(camera: Object) -> None:
+    """Call before a rig is deleted."""
+    jobs.cancel(_job(camera))
+    _watches.pop(camera.session_uid, None)
+
+
+def _own_data(camera: Object) -> None:
+    """A linked duplicate shares camera data whose drivers read the original."""
+    data: Any = camera.data
+    curves = data.animation_data.drivers if data.users > 1 and data.animation_data else ()
+    sources = {c.driver.variables[0].targets[0].id for c in curves if reads_rig(c)}
+    if any(getattr(obj, "data", None) == data for obj in sources - {camera}):
+        camera.data = optics.copy_of(data)
+
+
+def _request(camera: Object) -> None:
+    watch = _watch(camera)
+    # Sampling itself can look like an edit. That must not start a long solve over and over.
+    if watch.solving and watch.solving == signature(camera, scene_of(camera)):
+        return
+    jobs.request(_job(camera), "Orbit", lambda: _solve_if_stale(camera, watch))
+
+
+def _solve_if_stale(camera: Object, watch: _Watch, *, at_once: bool = False) -> jobs.Steps:
+    # Whatever was deleted between two steps, the edit that follows asks for a new solve.
+    with suppress(ReferenceError):
+        scene, settings = scene_of(camera), controls.settings_of(camera)
+        wanted = signature(camera, scene)
+        if wanted == settings.signature or solve.is_too_long(camera):
+            return
+        watch.solving = wanted
+        try:
+            with closing(solve.solve(camera, scene, at_once=at_once)) as steps:
+                for _ in steps:
+                    yield
+                    if not camera.users_collection:
+                        return
+        finally:
+            watch.solving = ""
+        settings.signature = wanted
+        watch.edits += 1
+
+
+def on_edit(scene: Scene, _depsgraph: Depsgraph, changes: Changes) -> None:
+    for camera in roles.cached("ORBIT", scene):
+        watch = _watch(camera)
+        if (
+            watch.timing != _timing(scene)
+            or "COLLECTION" in changes.types
+            or camera.session_uid in changes.touched
+            or not watch.uids.isdisjoint(changes.touched)
+        ):
+            watch.timing = _timing(scene)
+            changed(camera)
+
+
+def verify(scene: Scene) -> None:
+    for camera in roles.find("ORBIT", scene):
+        changed(camera)
+
+
+def forget() -> None:
+    _watches.clear()

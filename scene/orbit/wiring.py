@@ -5,61 +5,21 @@ backs away along the line of sight. With no helper objects, a rig is copied, app
 like any other camera.
 """
 
-import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import bpy
 from bpy.types import Object, Scene
-from mathutils import Matrix, Vector
+from mathutils import Matrix
 
+from .. import arguments
 from . import controls, optics, solved
-from .circuit import Circuit, apply_constraints, apply_drivers, constraint_path, number
+from .anchoring import PREFIXES, Anchor, anchors, has_bone
+from .circuit import PREFIX, STAGE, Circuit, apply_constraints, apply_drivers, is_rig_path, number
 
-# Custom properties that carry a value from one driver to the next.
-_STAGE = "orbit_stage_"
-
-
-class Anchor(NamedTuple):
-    """An object or a bone that is tracked."""
-
-    obj: Object
-    bone: str
-    centre: Sequence[float]
-    # Its heading is that of this axis, which lies in its level plane, at this angle from +X.
-    heading_axis: float
-
-    @property
-    def rest(self) -> Matrix:
-        """From the frame that the camera follows, upright at rest, to the anchor's own."""
-        if not self.bone:
-            return Matrix.Identity(3)
-        armature: Any = self.obj.data
-        return armature.bones[self.bone].matrix_local.to_3x3().transposed()
-
-    def matrix(self, depsgraph: Any) -> Matrix:
-        evaluated: Any = self.obj.evaluated_get(depsgraph)
-        if self.bone:
-            return evaluated.matrix_world @ evaluated.pose.bones[self.bone].matrix
-        return evaluated.matrix_world.copy()
-
-
-def has_bone(obj: Object, bone: str) -> bool:
-    return isinstance(obj.data, bpy.types.Armature) and bone in obj.data.bones
-
-
-def anchors(camera: Object) -> list[Anchor]:
-    """The target and the second target, as far as they are there."""
-    settings = controls.settings_of(camera)
-    found = []
-    for prefix in ("", "second_"):
-        obj, bone = getattr(settings, f"{prefix}target"), getattr(settings, f"{prefix}bone")
-        if obj is None or obj == camera:
-            break
-        bone = bone if has_bone(obj, bone) else ""
-        centre = (0, 0, 0) if bone else tuple(getattr(settings, f"{prefix}centre"))
-        found.append(Anchor(obj, bone, centre, getattr(settings, f"{prefix}heading_axis")))
-    return found
+BACK_AWAY = f"{PREFIX}Distance"
+# Disabled constraints, which only keep track of what a bone is called.
+_BONE_NAMES = ("Bone Name", "Second Bone Name")
 
 
 def wire(camera: Object, scene: Scene) -> None:
@@ -69,6 +29,10 @@ def wire(camera: Object, scene: Scene) -> None:
     circuit = Circuit()
     if tracked := anchors(camera):
         target = tracked[0].obj
+        for name, anchor in zip(_BONE_NAMES, tracked, strict=False):
+            if anchor.bone:
+                named = {"target": anchor.obj, "subtarget": anchor.bone}
+                circuit.constrain(name, "COPY_LOCATION", enabled=False, **named)
         eye = optics.eye_offset(circuit, camera, scene)
         _transform(circuit, "Scale", target, map_to="SCALE", mix_mode_scale="REPLACE")
         _centre(circuit, camera, camera, tracked, eye)
@@ -84,14 +48,29 @@ def wire(camera: Object, scene: Scene) -> None:
         )
         for index, expression in eye.items():
             circuit.drive(f"{pivot}.offset", f"-{expression}", index)
-        offset: Any = getattr(camera.constraints.get("Orbit Distance"), "offset", (0, 0))
+        offset: Any = getattr(camera.constraints.get(BACK_AWAY), "offset", (0, 0))
         if 0 not in eye and any(offset[:2]):
             offset[:2] = 0, 0
     _apply(camera, circuit)
 
 
+def follow_renamed_bones(camera: Object) -> None:
+    """Blender renames a bone in constraints, but neither in our settings nor in our drivers."""
+    settings = controls.settings_of(camera)
+    for prefix, name in zip(PREFIXES, _BONE_NAMES, strict=True):
+        keeper: Any = camera.constraints.get(PREFIX + name)
+        obj, bone = getattr(settings, f"{prefix}target"), getattr(settings, f"{prefix}bone")
+        is_same_object = keeper and obj and keeper.target == obj
+        if (
+            is_same_object
+            and bone not in ("", keeper.subtarget)
+            and has_bone(obj, keeper.subtarget)
+        ):
+            arguments.assign(settings, {f"{prefix}bone": keeper.subtarget})
+
+
 def wire_probe(probe: Object, camera: Object, *, aimed: bool) -> None:
-    """Keep an empty on the live centre, turned like the frame that is followed or like the camera."""
+    """Keep an empty on the live centre, turned like the followed frame or like the camera."""
     circuit, tracked = Circuit(), anchors(camera)
     _centre(circuit, probe, camera, tracked, {})
     _follow(circuit, probe, camera, tracked)
@@ -102,11 +81,10 @@ def wire_probe(probe: Object, camera: Object, *, aimed: bool) -> None:
 
 def _apply(owner: Object, circuit: Circuit) -> None:
     def is_ours(path: str) -> bool:
-        ours = path.startswith((constraint_path("")[:-2], f'["{_STAGE}'))
-        return ours and not solved.is_curve(path)
+        return is_rig_path(path) and not solved.is_curve(path)
 
-    stages = {path[2:-2] for path, _ in circuit.drivers if path.startswith(f'["{_STAGE}')}
-    held = {name for name in owner.keys() if name.startswith(_STAGE)}  # noqa: SIM118
+    stages = {path.split('"')[1] for path, _ in circuit.drivers if path.startswith(f'["{STAGE}')}
+    held = {name for name in owner.keys() if name.startswith(STAGE)}  # noqa: SIM118
     for name in stages - held:
         owner[name] = (0.0, 0.0, 0.0)
     apply_constraints(owner, circuit)
@@ -116,7 +94,7 @@ def _apply(owner: Object, circuit: Circuit) -> None:
 
 
 def _transform(circuit: Circuit, name: str, target: Object, **settings: Any) -> str:
-    """A Transformation with an empty source range: it yields its `to_min` values, whatever they are."""
+    """A Transformation with an empty source range, which yields its `to_min` values."""
     return circuit.constrain(name, "TRANSFORM", target=target, **settings)
 
 
@@ -145,7 +123,7 @@ def _to_world(
     """A homogeneous vector through the anchor's whole matrix, shear included."""
     if anchor.bone:
         matrix = f'pose.bones["{bpy.utils.escape_identifier(anchor.bone)}"].matrix'
-        path = f'["{_STAGE}{stage}"]'
+        path = f'["{STAGE}{stage}"]'
         for row in range(3):
             circuit.drive(path, _product(circuit, anchor.obj, matrix, vector, row), row)
         vector = [*(circuit.read(owner, f"{path}[{row}]") for row in range(3)), vector[3]]
@@ -156,9 +134,8 @@ def _centre(
     circuit: Circuit, owner: Object, camera: Object, tracked: list[Anchor], eye: dict[int, str]
 ) -> None:
     first = tracked[0]
-    local = [number(value) for value in first.centre]
-    if controls.in_use(camera, "pan"):
-        local = [f"({local[i]}+{_control(circuit, camera, 'pan', f'[{i}]')})" for i in range(3)]
+    pan = [_control(circuit, camera, "pan", f"[{index}]") for index in range(3)]
+    local = [f"({number(a)}+{b})" if a else b for a, b in zip(first.centre, pan, strict=True)]
     centre = _to_world(circuit, owner, "centre", first, [*local, "1"])
     for second in tracked[1:]:
         other = _to_world(circuit, owner, "second", second, [*map(number, second.centre), "1"])
@@ -184,14 +161,10 @@ def _follow(circuit: Circuit, owner: Object, camera: Object, tracked: list[Ancho
         _rotation(circuit, "Level", tracked[0].obj, "REPLACE")
 
 
-def is_mirrored(anchor: Anchor) -> bool:
-    return anchor.obj.matrix_world.is_negative
-
-
 def _full_rotation(circuit: Circuit, name: str, anchor: Anchor) -> list[str]:
     # Of a mirrored matrix, Blender copies a true rotation only with X inverted. That is the
     # matrix with its Y axis reversed, where we want forward and up kept and X reversed.
-    mirrored = is_mirrored(anchor)
+    mirrored = anchor.is_mirrored
     correction = anchor.rest
     if mirrored:
         correction = Matrix.Diagonal((1, -1, 1)) @ correction @ Matrix.Diagonal((-1, 1, 1))
@@ -211,14 +184,13 @@ def _heading(circuit: Circuit, owner: Object, camera: Object, tracked: list[Anch
     headings = []
     for index, anchor in enumerate(tracked):
         angle = anchor.heading_axis
-        side = -1 if is_mirrored(anchor) else 1
-        axis = anchor.rest @ Vector((side * math.cos(angle), math.sin(angle), 0))
+        axis = anchor.level_axis(angle)
         vector = [*(number(round(axis[i], 6)) for i in range(3)), "0"]
         x, y, _ = _to_world(circuit, owner, f"axis_{index}", anchor, vector)
         headings.append(f"atan2({y},{x})-{number(angle)}")
     if len(headings) == 1:
         return headings[0]
-    path = f'["{_STAGE}headings"]'
+    path = f'["{STAGE}headings"]'
     for index, heading in enumerate(headings):
         circuit.drive(path, heading, index)
     a, b = (circuit.read(owner, f"{path}[{index}]") for index in range(2))
@@ -229,17 +201,11 @@ def _angles(circuit: Circuit, camera: Object, target: Object) -> None:
     settings = controls.settings_of(camera)
     azimuth = _control(circuit, camera, "azimuth")
     if settings.turns:
-        start, end = frame_range(camera)
+        start, end = controls.frame_range(camera)
         share = f"(frame-{number(start)})/{end + 1 - start}"
         azimuth += f"+2*pi*fmod({number(settings.turns)}*{share},1)"
     path = _rotation(circuit, "Angles", target, "AFTER")
     circuit.drive(f"{path}.to_min_x_rot", f"pi/2-{_control(circuit, camera, 'elevation')}")
     circuit.drive(f"{path}.to_min_z_rot", azimuth)
-    if controls.in_use(camera, "roll"):
-        path = _rotation(circuit, "Roll", target, "AFTER")
-        circuit.drive(f"{path}.to_min_z_rot", _control(circuit, camera, "roll"))
-
-
-def frame_range(camera: Object) -> tuple[int, int]:
-    settings = controls.settings_of(camera)
-    return settings.frame_start, max(settings.frame_start, settings.frame_end)
+    path = _rotation(circuit, "Roll", target, "AFTER")
+    circuit.drive(f"{path}.to_min_z_rot", _control(circuit, camera, "roll"))

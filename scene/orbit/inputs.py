@@ -1,0 +1,255 @@
+"""All that objects' motion and shape depend on, and a signature of it.
+
+The signature leaves out whatever is animated or driven, so it is the same on every frame.
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import ID, FCurve, Object
+
+from .. import roles, versions
+from .circuit import is_rig_path
+
+_TRANSFORM = (
+    *("location", "scale", "rotation_mode"),
+    *("rotation_euler", "rotation_quaternion", "rotation_axis_angle"),
+)
+_OBJECT = (
+    *_TRANSFORM,
+    *("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale"),
+    *("parent", "parent_type", "parent_bone", "matrix_parent_inverse", "data"),
+    *("instance_type", "instance_collection", "hide_viewport", "hide_render"),
+)
+_COSMETIC = (
+    *("show_expanded", "select", "is_active", "active", "name", "tag", "use_fake_user"),
+    *("use_extra_user", "use_pin", "is_runtime_data", "location_absolute"),
+)
+_FOLLOWED = {"OBJECT", "COLLECTION", "MESH", "CURVE", "ARMATURE", "LATTICE", "KEY", "NODETREE"}
+_FOLLOWED |= {"TEXTURE", "META", "CAMERA"}
+# Modifiers, constraints and nodes whose result changes with time even if nothing is keyed.
+_TIMED = {"WAVE", "BUILD", "CLOTH", "SOFT_BODY", "FLUID", "DYNAMIC_PAINT", "EXPLODE", "MESH_CACHE"}
+_TIMED |= {"MESH_SEQUENCE_CACHE", "PARTICLE_SYSTEM", "TRANSFORM_CACHE", "FOLLOW_TRACK"}
+_TIMED |= {"INPUT_SCENE_TIME", "SIMULATION_OUTPUT", "BAKE"}
+
+
+def _strips(owner: Any) -> list[Any]:
+    animation = getattr(owner, "animation_data", None)
+    tracks = animation.nla_tracks if animation else ()
+    return [strip for track in tracks if not track.mute for strip in track.strips]
+
+
+def keyed_curves(owner: ID) -> Iterator[FCurve]:
+    """The curves of a data-block's action and of its NLA strips."""
+    yield from versions.fcurves_of(owner)
+    for strip in _strips(owner):
+        for layer in strip.action.layers if strip.action and strip.action_slot else ():
+            for part in layer.strips:
+                if bag := part.channelbag(strip.action_slot):
+                    yield from bag.fcurves
+
+
+@cache
+def _settings_of_type(kind: Any) -> tuple[str, ...]:
+    return tuple(
+        prop.identifier
+        for prop in kind.bl_rna.properties
+        if not (prop.is_readonly or prop.is_runtime or prop.identifier.startswith(_COSMETIC))
+    )
+
+
+class Inputs:
+    """Walks from some data-blocks through everything that they depend on."""
+
+    def __init__(self, roots: Iterable[ID], *, with_shapes: bool = True) -> None:
+        self.uids: dict[int, int] = {}
+        self.changes_with_time = False
+        self.has_rigid_bodies = False
+        self._with_shapes = with_shapes
+        self._hash = hashlib.blake2b(digest_size=12)
+        self._waiting: list[Any] = []
+        self._animated: set[tuple[str, int]] = set()
+        for root in roots:
+            self.add(root)
+        while self._waiting:
+            self._block(self._waiting.pop())
+
+    def signature(self) -> str:
+        return self._hash.hexdigest()
+
+    def add(self, value: Any) -> None:
+        if isinstance(value, ID):
+            if value.id_type in _FOLLOWED and value.session_uid not in self.uids:
+                self._waiting.append(value)
+                self.uids[value.session_uid] = len(self.uids)
+            value = self.uids.get(value.session_uid)
+        elif isinstance(value, bpy.types.bpy_struct):
+            return
+        elif isinstance(value, set):
+            value = sorted(value)
+        elif hasattr(value, "__len__") and not isinstance(value, str | tuple):
+            value = np.array(value).tolist()
+        self._hash.update(repr(value).encode())
+
+    def _struct(self, struct: Any, names: Iterable[str] = ()) -> None:
+        self.changes_with_time |= getattr(struct, "type", None) in _TIMED
+        for name in names or _settings_of_type(struct.__class__):
+            value = getattr(struct, name)
+            if self._animated and struct.bl_rna.properties[name].is_animatable:
+                value = self._unanimated(struct.path_from_id(name), value)
+            self.add(value)
+
+    def _unanimated(self, path: str, value: Any) -> Any:
+        if isinstance(value, str | int | float | set):
+            return None if (path, 0) in self._animated else value
+        flat = np.ravel(np.array(value)).tolist()
+        return tuple(item for i, item in enumerate(flat) if (path, i) not in self._animated)
+
+    def _array(self, items: Any, name: str, width: int, kind: Any = np.float32) -> None:
+        if len(items) and self._with_shapes:
+            values = np.empty(len(items) * width, dtype=kind)
+            items.foreach_get(name, values)
+            self._hash.update(values)
+
+    def _block(self, block: Any) -> None:
+        self._animation(block)
+        if isinstance(block, Object):
+            self._object(block)
+        elif block.id_type == "COLLECTION":
+            self.add(block.instance_offset)
+            for item in (*block.objects, *block.children):
+                self.add(item)
+        elif block.id_type == "MESH":
+            if "position" in block.attributes:
+                self._array(block.attributes["position"].data, "vector", 3)
+            self.add(len(block.loops))
+        elif block.id_type == "ARMATURE":
+            self.add(block.pose_position)
+            self._array(block.bones, "matrix_local", 16)
+        elif block.id_type == "CAMERA":
+            self._struct(block, ("lens", "sensor_fit", "sensor_width", "sensor_height"))
+            self.add(self._unanimated('["orbit_lens"]', block.get("orbit_lens", 0)))
+        elif block.id_type == "NODETREE":
+            self._nodes(block)
+        elif block.id_type == "KEY":
+            for shape in block.key_blocks:
+                self._struct(shape, ("value", "mute"))
+                self._array(shape.points, "co", 3)
+        else:
+            self._other(block)
+        self.add(getattr(block, "shape_keys", None))
+
+    def _object(self, obj: Any) -> None:
+        if roles.role_of(obj) == "ORBIT":  # its stack overrides its own transform
+            self._struct(obj, ("data",))
+            self._struct(obj.perilune_orbit, ("target", "second_target"))
+        else:
+            self._struct(obj, _OBJECT)
+        if obj.rigid_body:
+            self.has_rigid_bodies = self.changes_with_time = True
+            self._struct(obj.rigid_body)
+        bones = obj.pose.bones if obj.pose else ()
+        for bone in bones:
+            self._struct(bone, _TRANSFORM)
+        for constraint in (item for owner in (obj, *bones) for item in owner.constraints):
+            if not is_rig_path(constraint.path_from_id()):
+                for struct in (constraint, *getattr(constraint, "targets", ())):
+                    self._struct(struct)
+        for modifier in obj.modifiers:
+            self._struct(modifier)
+            if tree := getattr(modifier, "node_group", None):
+                self._modifier_inputs(modifier, tree)
+
+    def _modifier_inputs(self, modifier: Any, tree: Any) -> None:
+        prefix = modifier.path_from_id()
+        animated = [path for path, _ in self._animated if path.startswith(prefix)]
+        for item in tree.interface.items_tree:
+            is_value = getattr(item, "in_out", "") == "INPUT" and hasattr(item, "default_value")
+            if is_value and not any(item.identifier in path for path in animated):
+                self.add(versions.modifier_input(modifier, item.identifier))
+
+    def _nodes(self, tree: Any) -> None:
+        self.add(tuple((link.from_node.name, link.to_socket.identifier) for link in tree.links))
+        for node in tree.nodes:
+            self._struct(node)
+            for socket in node.inputs:
+                if hasattr(socket, "default_value"):
+                    self._struct(socket, ("default_value",))
+
+    def _other(self, block: Any) -> None:
+        skipped = ("texspace", "eval_time") if block.id_type in {"CURVE", "META"} else ()
+        names = _settings_of_type(block.__class__)
+        self._struct(block, [name for name in names if not name.startswith(skipped)])
+        for spline in getattr(block, "splines", ()):
+            self._struct(spline)
+            self._array(spline.points, "co", 4)
+            for name, width in (("co", 3), ("handle_left", 3), ("handle_right", 3), ("tilt", 1)):
+                self._array(spline.bezier_points, name, width)
+        self._array(getattr(block, "points", ()), "co_deform", 3)
+        self._array(getattr(block, "elements", ()), "co", 3)
+
+    def _animation(self, block: Any) -> None:
+        self._animated = set()
+        animation = getattr(block, "animation_data", None)
+        if not animation:
+            return
+        keyed: list[Any] = list(keyed_curves(block))
+        drivers = list(animation.drivers)
+        self.changes_with_time |= bool(keyed or drivers)
+        self._struct(animation, ("use_nla", "action_blend_type"))
+        for strip in _strips(block):
+            self._struct(strip, ("frame_start", "frame_end", "scale", "repeat", "mute"))
+            self._struct(strip, ("action_frame_start", "blend_in", "blend_out", "blend_type"))
+            self._struct(strip, ("use_reverse", "extrapolation"))
+        for curve in keyed:
+            self.uids.setdefault(curve.id_data.session_uid, len(self.uids))
+            self._curve(curve)
+        for curve in drivers:
+            if not _is_wiring(block, curve):
+                self._curve(curve)
+                self._driver(curve.driver)
+        curves = [curve for curve in (*keyed, *drivers) if not curve.mute]
+        self._animated = {(curve.data_path, curve.array_index) for curve in curves}
+
+    def _curve(self, curve: Any) -> None:
+        self.add((curve.data_path, curve.array_index, curve.mute, curve.extrapolation))
+        for name in ("co", "handle_left", "handle_right"):
+            self._array(curve.keyframe_points, name, 2)
+        for name in ("interpolation", "easing"):
+            self._array(curve.keyframe_points, name, 1, np.int32)
+        for modifier in curve.modifiers:
+            self._struct(modifier)
+
+    def _driver(self, driver: Any) -> None:
+        self.add((driver.type, driver.expression))
+        for target in (target for item in driver.variables for target in item.targets):
+            self._struct(target)
+            # A custom property is the one thing that the walk itself would miss.
+            source, path = target.id, target.data_path
+            if source and path.endswith('"]') and not is_animated(source, path):
+                try:
+                    self.add(source.path_resolve(path))
+                except ValueError:  # the user's driver is broken
+                    self.add(None)
+
+
+def is_animated(owner: Any, path: str, index: int | None = None) -> bool:
+    animation = getattr(owner, "animation_data", None)
+    curves = [*keyed_curves(owner), *animation.drivers] if animation else []
+    return any(curve.data_path == path and index in (None, curve.array_index) for curve in curves)
+
+
+def _is_wiring(block: Any, curve: Any) -> bool:
+    if block.id_type != "CAMERA":
+        return is_rig_path(curve.data_path)
+    return reads_rig(curve)
+
+
+def reads_rig(curve: Any) -> bool:
+    """Whether a driver on a camera's data is one of a rig's."""
+    variables = curve.driver.variables
+    return any(item.targets[0].data_path.startswith('["orbit_') for item in variables)
