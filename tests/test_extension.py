@@ -4,8 +4,8 @@ import re
 import zipfile
 from pathlib import Path, PurePosixPath
 
-import addon_utils
 import bpy
+import addon_utils
 import gpu
 import pytest
 
@@ -47,7 +47,7 @@ def test_disabling_leaves_nothing_registered():
         assert not [name for name in dir(bpy.types) if name.startswith("PERILUNE")]
         assert not [
             name for name in bpy.types.Object.bl_rna.properties.keys() if "perilune" in name
-        ]  # noqa: SIM118
+        ]
     finally:
         addon_utils.enable(scratch_profile.MODULE, default_set=True)
 

@@ -3,8 +3,8 @@
 import runpy
 from pathlib import Path
 
-import addon_utils
 import bpy
+import addon_utils
 import numpy as np
 import pytest
 

@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 from mathutils.bvhtree import BVHTree
 
-from ...core.arrays import Bools, Floats, Ints
+from ...core.arrays import Bools, Floats, Ints, unit
 from ...core.surface import Surface
+from . import bulk_search
 
 # The tree's tolerances are fixed, so every surface is scaled to this size for it.
 _SIZE = 1000.0
 # A tree of a large surface takes as long to build as about this many searches without one.
 _SEARCHES_PER_TREE = 50
+# The tree takes one question at a time, but is kept, so it answers a brush's few soonest.
+_FEW = 256
 
 
 class Finder:
@@ -29,12 +32,20 @@ class Finder:
             return found
         # The tree finds nothing where the square of the distance overflows single precision.
         scaled = np.clip(self._scaled(points), -1e15, 1e15)
-        return self._seats(map(self._whole_tree().find_nearest, _each(scaled)))[1:]
+        if len(points) > _FEW:
+            return self._seats(self._search_in_bulk(scaled))[1:]
+        return self._seats(_rows(map(self._whole_tree().find_nearest, _each(scaled))))[1:]
 
     def cast(self, origins: Floats, directions: Floats) -> tuple[Bools, Ints, Floats]:
         """Which rays hit the surface, and the triangles and weights where those do."""
+        if len(origins) > _FEW:
+            return self._seats(self._search_in_bulk(self._scaled(origins), unit(directions)))
         rays = _each(self._scaled(origins)), _each(directions)
-        return self._seats(map(self._whole_tree().ray_cast, *rays))
+        return self._seats(_rows(map(self._whole_tree().ray_cast, *rays)))
+
+    def _search_in_bulk(self, origins: Floats, directions: Floats | None = None) -> Floats:
+        positions = self._scaled(self._surface.positions)
+        return bulk_search.search(positions, self._surface.triangles, origins, directions)
 
     def _nearest_to_one(self, point: Floats) -> tuple[Ints, Floats] | None:
         """Search only the triangles that come as near as the nearest vertex does."""
@@ -54,7 +65,7 @@ class Finder:
         # The nearest vertex may be a loose one, with the surface farther off.
         if answer[0] is None or answer[3] > reach * self._zoom + 1e-3:
             return None
-        return self._seats(iter([(answer[0], None, near[answer[2]], None)]))[1:]
+        return self._seats(np.array([(*answer[0], near[answer[2]])]))[1:]
 
     @property
     def _zoom(self) -> float:
@@ -71,16 +82,19 @@ class Finder:
         vertices = list(_each(self._scaled(positions)))
         return BVHTree.FromPolygons(vertices, list(_each(triangles)), all_triangles=True)
 
-    def _seats(self, answers: Iterator[Any]) -> tuple[Bools, Ints, Floats]:
-        # Blender's tree takes one question at a time.
-        rows = np.fromiter(
-            ((*point[:], index) if point else (0, 0, 0, -1) for point, _, index, _ in answers),
-            dtype=(np.float64, 4),
-        )
+    def _seats(self, rows: Floats) -> tuple[Bools, Ints, Floats]:
         hit = rows[:, 3] >= 0
         triangles = rows[hit, 3].astype(np.int32)
         points = rows[hit, :3] / self._zoom + self._surface.bounds.mean(axis=0)
         return hit, triangles, self._surface.weights_of(triangles, points)
+
+
+def _rows(answers: Iterator[Any]) -> Floats:
+    """The tree's answers in the form that `bulk_search` gives."""
+    return np.fromiter(
+        ((*point[:], index) if point else (0, 0, 0, -1) for point, _, index, _ in answers),
+        dtype=(np.float64, 4),
+    )
 
 
 def _each(rows: Floats | Ints) -> Iterator[Any]:

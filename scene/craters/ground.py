@@ -13,7 +13,7 @@ from bpy.types import Depsgraph, Mesh, Object
 from ...core import billboard
 from ...core.arrays import Bools, Floats, Ints, transform_points
 from ...core.surface import Surface
-from .. import current
+from .. import current, scratch
 from ..changes import Inbox
 from ..render import carve
 from .finder import Finder
@@ -181,21 +181,18 @@ def _refuse_unfit(ground: Ground) -> None:
 def _read_group(evaluated: Object, name: str) -> Floats:
     # Python reaches weights only vertex by vertex. A Displace modifier turns them into positions.
     mesh: Any = bpy.data.meshes.new_from_object(evaluated)
-    probe, scene = bpy.data.objects.new("Perilune", mesh), bpy.data.scenes.new("Perilune")
     try:
-        if name not in probe.vertex_groups:  # a modifier has dropped it
-            return np.zeros(len(mesh.vertices), dtype=np.float32)
-        zeros = np.zeros(len(mesh.vertices) * 3, dtype=np.float32)
-        mesh.attributes["position"].data.foreach_set("vector", zeros)
-        modifier: Any = probe.modifiers.new("Weights", "DISPLACE")
-        modifier.direction, modifier.mid_level, modifier.vertex_group = "X", 0, name
-        scene.collection.objects.link(probe)
-        layer: Any = scene.view_layers[0]
-        layer.update()
-        moved: Any = probe.evaluated_get(layer.depsgraph).data
-        return _array(moved.attributes["position"].data, "vector", 3, np.float32)[:, 0].copy()
+        with scratch.lone_object(mesh) as (probe, layer):
+            if name not in probe.vertex_groups:  # a modifier has dropped it
+                return np.zeros(len(mesh.vertices), dtype=np.float32)
+            zeros = np.zeros(len(mesh.vertices) * 3, dtype=np.float32)
+            mesh.attributes["position"].data.foreach_set("vector", zeros)
+            modifier = probe.modifiers.new("Weights", "DISPLACE")
+            modifier.direction, modifier.mid_level, modifier.vertex_group = "X", 0, name
+            moved = scratch.modified_mesh(probe, layer).attributes["position"]
+            return _array(moved.data, "vector", 3, np.float32)[:, 0].copy()
     finally:
-        bpy.data.batch_remove([scene, probe, mesh])
+        bpy.data.meshes.remove(mesh)
 
 
 def _array(collection: Any, name: str, width: int, dtype: type) -> Any:

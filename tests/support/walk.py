@@ -12,8 +12,8 @@ import traceback
 import zlib
 from pathlib import Path
 
-import addon_utils
 import bpy
+import addon_utils
 import numpy as np
 
 from bl_ext.user_default.perilune import api
@@ -119,7 +119,7 @@ def _shape(obj):
 def _dress(obj):
     if obj.type != "MESH":
         return ""
-    names = sorted(name for name in obj.data.attributes.keys() if name[0] != ".")  # noqa: SIM118
+    names = sorted(name for name in obj.data.attributes.keys() if name[0] != ".")
     names = [name for name in names if name != "position"]  # Edit mode gives it to an empty mesh
     slots = [(slot.link, slot.material and slot.material.name) for slot in obj.material_slots]
     return repr((names, slots, obj.modifiers.keys(), obj.constraints.keys()))
