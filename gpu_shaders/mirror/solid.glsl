@@ -27,11 +27,14 @@ vec4 image_colour(vec2 uv)
   if (sampling.x > 0.0) {
     uv = clamp(uv, 0.5 / size, 1.0 - 0.5 / size);
   }
+  vec4 texel;
   if (sampling.y > 0.0) {
-    uv = (floor(uv * size) + 0.5) / size;
-    across = up = vec2(0.0);
+    texel = texelFetch(image, ivec2(min(fract(uv) * size, size - 1.0)), 0);
   }
-  vec4 texel = textureGrad(image, uv, across, up) * inside;
+  else {
+    texel = textureGrad(image, uv, across, up);
+  }
+  texel *= inside;
   if (sampling.z > 0.0 && texel.a > 0.0) {
     texel.rgb /= texel.a;
   }

@@ -47,6 +47,5 @@ def unmark(obj: Object) -> None:
         other.data == mesh and settings_of(other).face_attribute == name
         for other in roles.find("MIRROR")
     )
-    if name and not is_shared and obj.type == "MESH" and mesh.is_editable:
-        if attribute := mesh.attributes.get(name):
-            mesh.attributes.remove(attribute)
+    if obj.type == "MESH" and name in mesh.attributes and mesh.is_editable and not is_shared:
+        mesh.attributes.remove(mesh.attributes[name])

@@ -22,6 +22,17 @@ _UNDRAWN = {
     "CURVES": "hair",
     "GREASEPENCIL": "Grease Pencil",
 }
+TYPE_SWITCHES = {
+    kind: f"show_object_viewport_{name}"
+    for kind, name in (
+        ("MESH", "mesh"),
+        ("CURVE", "curve"),
+        ("SURFACE", "surf"),
+        ("META", "meta"),
+        ("FONT", "font"),
+        ("EMPTY", "empty"),
+    )
+}
 _NO_FACES = ("WIRE", "BOUNDS")
 _WHITE = Paint((1.0, 1.0, 1.0, 1.0))
 
@@ -70,6 +81,8 @@ class Reader:
         dependents: defaultdict[int, set[int]],
     ) -> None:
         self.depsgraph = depsgraph
+        self._layer = depsgraph.view_layer
+        self._set_scene = depsgraph.scene and depsgraph.scene.background_set
         self._space = space
         self._shading = space.shading
         self._colour_type = space.shading.color_type
@@ -81,17 +94,16 @@ class Reader:
 
     def visibility(self, obj: Object) -> tuple[bool, bool]:
         """Whether the viewport shows an object, and whether its instances may show without it."""
-        evaluated = obj.evaluated_get(self.depsgraph)
-        if not evaluated.is_evaluated:
-            return False, False
-        shown = evaluated.visible_in_viewport_get(self._space)
-        if shown and not self._space.use_local_collections:
+        if obj.visible_get(view_layer=self._layer, viewport=self._space):
             return True, True
-        layer = self.depsgraph.view_layer
-        is_hidden = evaluated.hide_viewport or obj.hide_get(view_layer=layer)
-        return shown and not is_hidden, not is_hidden and (
-            shown or obj.visible_get(view_layer=layer)
-        )
+        if self._set_scene and obj.name not in self._layer.objects:
+            evaluated = obj.evaluated_get(self.depsgraph)
+            shown = evaluated.is_evaluated and evaluated.visible_in_viewport_get(self._space)
+            return shown, shown
+        # A viewport that hides all empties, say, still shows what they instance.
+        switch = TYPE_SWITCHES.get(obj.type)
+        is_filtered = switch is not None and not getattr(self._space, switch)
+        return False, is_filtered and not obj.hide_get(view_layer=self._layer)
 
     def read_object(self, obj: Object, before: Entry | None, is_prompted: bool) -> Entry:
         uid = obj.session_uid
@@ -194,7 +206,7 @@ class Reader:
     def _paint(self, uid: int, obj: Any, slot: int, piece: Piece) -> Paint:
         if piece.colours is not None:
             return _WHITE
-        if self._colour_type not in ("MATERIAL", "TEXTURE"):
+        if self._colour_type not in shapes.BY_MATERIAL:
             return solid.object_paint(obj, self._shading)
         slots = obj.material_slots
         material = slots[min(slot, len(slots) - 1)].material if slots else None

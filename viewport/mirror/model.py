@@ -15,7 +15,7 @@ from ...core import merging
 from ...core.arrays import Bools, Floats
 from ...core.merging import Piece
 from ...scene import roles
-from ...scene.mirror.reader import Placement
+from ...scene.mirror.reader import TYPE_SWITCHES, Placement
 from ...scene.mirror.settings import settings_of
 from ...scene.mirror.survey import Survey
 from ..frame import Frame
@@ -34,20 +34,6 @@ _MOST_LOOSE = 8
 _REST = 12
 
 _NO_LABELS: frozenset[int] = frozenset()
-_TYPE_SWITCHES = tuple(
-    f"show_object_viewport_{kind}"
-    for kind in [
-        "mesh",
-        "curve",
-        "surf",
-        "meta",
-        "font",
-        "curves",
-        "pointcloud",
-        "volume",
-        "grease_pencil",
-    ]
-)
 
 _Groups = dict[tuple[Style, Piece], list[Placement]]
 
@@ -63,7 +49,7 @@ def model_key(frame: Frame) -> Hashable:
         shading.color_type,
         shading.single_color[:] if shading.color_type == "SINGLE" else None,
         (space.as_pointer(), space.use_local_collections) if is_own else None,
-        tuple(getattr(space, name) for name in _TYPE_SWITCHES),
+        tuple(getattr(space, name) for name in TYPE_SWITCHES.values()),
     )
 
 

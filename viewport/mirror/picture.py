@@ -49,7 +49,7 @@ class Picture:
     def __init__(self, key: Hashable, *, is_reflection: bool) -> None:
         self.key = key
         self.revision = 0
-        # Where anything was drawn, or None. The members below are set only if there is such a place.
+        # Where anything was drawn, or None. The members below are set only if something was.
         self.content: Rectangle | None = None
         self.view: View
         self.colour: GPUTexture

@@ -1,0 +1,116 @@
+"""The truth about a reflection: a mirrored copy of the scene, drawn by Blender itself."""
+
+import bpy
+import numpy as np
+from mathutils import Matrix, Vector
+
+from bl_ext.user_default.perilune import api
+from support import pictures, scenes
+
+SIZE = (200, 150)
+RED, GREEN, BLUE = (0.8, 0.03, 0.03), (0.03, 0.8, 0.03), (0.03, 0.03, 0.8)
+
+
+def perfect(obj, **settings):
+    return api.mirror(obj, strength=1, roughness=0, **settings)
+
+
+def floor(size=40, **arguments):
+    """A perfect mirror."""
+    obj = scenes.add("plane", size=size, **arguments)
+    perfect(obj)
+    return obj
+
+
+def shading(**values):
+    """The viewport's shading, less the outline, which reflections do not have."""
+    found = scenes.viewport()[2].shading
+    for name, value in {"show_object_outline": False, **values}.items():
+        setattr(found, name, value)
+    return found
+
+
+def capture(size=SIZE):
+    return api.capture(size=size)[..., :3]
+
+
+def flip_of(mirror):
+    """The reflection in the XY plane of an object."""
+    bpy.context.view_layer.update()
+    place, turn, _ = mirror.matrix_world.decompose()
+    pose = Matrix.LocRotScale(place, turn, None)
+    return pose @ Matrix.Diagonal(Vector((1, 1, -1, 1))) @ pose.inverted()
+
+
+def mirrored_copy(mirror, size=SIZE):
+    """Pictures of the scene without its mirror: as it is, and with a mirrored copy added."""
+    scene = bpy.context.scene
+    flip = flip_of(mirror)
+    collection = bpy.data.collections.new("Copied")
+    for obj in scene.objects:
+        if obj != mirror and obj.visible_get():
+            collection.objects.link(obj)
+    mirror.hide_set(True)
+    plain = capture(size)
+    copy = scenes.link("Copy")
+    copy.instance_type, copy.instance_collection, copy.matrix_world = "COLLECTION", collection, flip
+    doubled = capture(size)
+    bpy.data.batch_remove([copy, collection])
+    mirror.hide_set(False)
+    return plain, doubled
+
+
+def grown(mask, pixels=1):
+    padded = np.pad(mask, pixels)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (2 * pixels + 1,) * 2)
+    return windows.any(axis=(2, 3))
+
+
+def edges(picture, step=0.06):
+    jumps = np.zeros(picture.shape[:2], dtype=bool)
+    jumps[1:] |= np.abs(np.diff(picture, axis=0)).max(axis=2) > step
+    jumps[:, 1:] |= np.abs(np.diff(picture, axis=1)).max(axis=2) > step
+    return grown(jumps)
+
+
+def difference(ours, plain, truth):
+    """The mean difference in 1/255 over the reflected objects alone, away from edges."""
+    changed = (np.abs(truth - plain).max(axis=2) > 0.01) | (np.abs(ours - plain).max(axis=2) > 0.01)
+    compared = changed & ~edges(truth)
+    assert compared.sum() > 100, "too little is reflected to judge"
+    return float(np.abs(ours - truth)[compared].mean() * 255)
+
+
+def error(mirror, size=SIZE):
+    """How far the reflection is from the mirrored copy, in 1/255."""
+    ours = capture(size)
+    return difference(ours, *mirrored_copy(mirror, size))
+
+
+def coloured(picture, colour):
+    """The pixels in which this primary colour stands out."""
+    channel = int(np.argmax(colour))
+    return picture[..., channel] > np.delete(picture[..., :3], channel, axis=2).max(axis=2) + 0.15
+
+
+def miss(picture, colour, expected, reach=14):
+    """How many pixels a marker of this colour is from where it is expected."""
+    y, x = np.indices(picture.shape[:2])
+    near = np.hypot(x - expected[0], y - expected[1]) < reach
+    return float(np.linalg.norm(pictures.centroid(coloured(picture, colour) & near) - expected))
+
+
+def instances_on(obj, radius=0.1, subdivisions=2):
+    """Replace an object's mesh by an instanced ball on each vertex, with Geometry Nodes."""
+    tree = bpy.data.node_groups.new("Balls", "GeometryNodeTree")
+    for side in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    kinds = "NodeGroupInput", "GeometryNodeMeshIcoSphere", "GeometryNodeInstanceOnPoints"
+    source, sphere, placer, result = map(tree.nodes.new, (*kinds, "NodeGroupOutput"))
+    sphere.inputs["Radius"].default_value = radius
+    sphere.inputs["Subdivisions"].default_value = subdivisions
+    tree.links.new(source.outputs[0], placer.inputs["Points"])
+    tree.links.new(sphere.outputs["Mesh"], placer.inputs["Instance"])
+    tree.links.new(placer.outputs[0], result.inputs[0])
+    obj.modifiers.new("Balls", "NODES").node_group = tree
+    return obj
