@@ -81,16 +81,6 @@ def polygon_rectangle(clip_corners: Floats) -> Rectangle | None:
     return None if covered.is_empty else covered
 
 
-def boxes_rectangle(view: View, low: Floats, high: Floats) -> Rectangle:
-    """A rectangle that holds these boxes (n, 3)."""
-    corners = np.where(_CORNERS[:, None], high, low).reshape(-1, 3)
-    clip = view.view_projection[:, :3] @ corners.T + view.view_projection[:, 3:]
-    if clip[3].min() <= 0:
-        return Rectangle()
-    xy = clip[:2] / clip[3]
-    return Rectangle(*xy.min(axis=1).tolist(), *xy.max(axis=1).tolist())
-
-
 def cropped(projection: Floats, part: Rectangle) -> Floats:
     """The projection whose frustum is just a part of this one's."""
     width, height = part.right - part.left, part.top - part.bottom
@@ -125,7 +115,7 @@ def depth_bias(view: View, plane: Floats) -> float:
     """How much nearer, in clip depth, a plane must be drawn to cover an earlier drawing of it."""
     a, b, c, _ = np.abs(plane @ view.inverse_view @ view.inverse_projection).tolist()
     per_pixel = 2 * (a / view.size[0] + b / view.size[1]) / max(c, 1e-30)
-    return min(per_pixel / 8, 0.01) + 6 * 2.0**-24
+    return min(per_pixel / 32, 0.01) + 6 * 2.0**-24
 
 
 def depth_rows(view: View, plane: Floats) -> Floats:

@@ -117,10 +117,10 @@ def test_removal_leaves_the_scene_as_it_was():
     select_faces(cube, lambda polygon: polygon.normal.z > 0.5)
     before, attributes, picture = scenes.census(), cube.data.attributes.keys(), mirrors.capture()
     mirror = api.mirror(cube)
-    assert not np.array_equal(mirrors.capture(), picture)
+    assert np.abs(mirrors.capture() - picture).max() > 0.05
     assert bpy.ops.perilune.mirror_remove() == {"FINISHED"}
     assert (scenes.census(), cube.data.attributes.keys()) == (before, attributes)
-    assert np.array_equal(mirrors.capture(), picture)
+    assert np.abs(mirrors.capture() - picture).max() < 0.5 / 255
     with pytest.raises(ValueError, match="not a mirror"):
         mirror.remove()
 

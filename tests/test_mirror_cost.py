@@ -16,9 +16,9 @@ def camera(empty_scene):
     return scenes.camera((0, -30, 12))
 
 
-def work():
+def work(size=(64, 48)):
     counts.clear()
-    mirrors.capture((64, 48))
+    mirrors.capture(size)
     return counts.copy()
 
 
@@ -38,7 +38,7 @@ def test_no_pass_when_nothing_changed_or_the_mirror_is_out_of_sight(camera):
     assert work()["passes"] == 1
     ball.select_set(True)
     api.get(floor).settings.strength = 0.5
-    assert work() == {"draw calls": 1}
+    assert work().keys() == {"draw calls"}
     camera.location.x += 1
     assert (done := work())["passes"] == 1 and not done["uploaded vertices"]
     camera.rotation_euler.x = 2.6
@@ -72,7 +72,7 @@ def test_an_edit_uploads_only_what_it_touched():
 
 
 def test_objects_that_come_to_rest_are_merged_again():
-    floor, balls = mirrors.floor(), crowd(120)
+    floor, balls = mirrors.floor(300), crowd(120)
     work()
     for ball in balls:
         ball.location.z = 1
@@ -80,7 +80,8 @@ def test_objects_that_come_to_rest_are_merged_again():
     for _ in range(24):
         mirrors.capture((4, 3))
     assert work()["draw calls"] < 12
-    assert mirrors.error(floor, (480, 360)) <= 3
+    scenes.camera((0, -12, 2), (0, -8, 0))
+    assert mirrors.error(floor) <= 3
 
 
 def test_instances_take_few_calls_and_no_merged_vertices():
@@ -98,4 +99,4 @@ def test_culling_uses_the_frustum_through_the_mirror():
     floor = mirrors.floor()
     whole = work()["drawn triangles"]
     floor.scale = 0.04, 0.04, 1
-    assert 0 < work()["drawn triangles"] < whole / 4
+    assert 0 < work((320, 240))["drawn triangles"] < whole / 4

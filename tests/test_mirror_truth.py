@@ -5,6 +5,7 @@ import bmesh
 import numpy as np
 import pytest
 
+from bl_ext.user_default.perilune.core.colour import display_to_linear
 from support import mirrors, scenes
 from support.mirrors import BLUE, GREEN, RED
 
@@ -304,3 +305,10 @@ def test_edges_are_antialiased(floor):
     image = mirrors.capture()[: mirrors.SIZE[1] // 2, :, 0]
     outline = mirrors.grown(image > 0.7) & (image <= 0.7)
     assert ((image > 0.3) & (image < 0.95)).sum() > outline.sum() / 2
+
+
+def test_the_mirrors_own_colour_leaves_no_bright_fringe_round_an_object(floor):
+    mirrors.shading(light="FLAT", background_type="VIEWPORT", background_color=(0, 0, 0))
+    scenes.add("cube", (0, 0, 0), size=1, location=(0, 0, 0.6), rotation=(0.1, 0.2, 0.3))
+    fringe = display_to_linear(mirrors.capture())[20:-20, 20:-20]
+    assert fringe.max() < 0.8 / 4, "anti-aliasing alone leaves half of the floor's 0.8"

@@ -1,7 +1,7 @@
-// One mirror, as viewport/mirror/finish.py lays it out.
+// One mirror, as viewport/mirror/coats.py lays it out.
 struct FinishData {
   mat4 to_clip;
-  mat4 to_eye_ray;  // from the mirror's space to the world vector from the eye
+  mat4 to_ray;      // from clip x and y to the ray's direction in the world
   vec4 normal;      // w: the depth bias
   vec4 tint;        // w: strength
   vec4 content;     // the part of the viewport, in 0..1, where anything is reflected

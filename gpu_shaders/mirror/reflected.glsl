@@ -71,9 +71,12 @@ vec3 reflected(vec2 uv)
   return (scene.rgb + (1.0 - scene.a) * sky(uv)) * finish.tint.rgb;
 }
 
-// Schlick's approximation.
-float reflectance(vec3 ray)
+// Its colour, and as alpha the reflectance by Schlick's approximation.
+vec4 reflection_here()
 {
-  float grazing = 1.0 - min(abs(dot(normalize(ray), finish.normal.xyz)), 1.0);
-  return finish.tint.w + finish.sky_high.w * grazing * grazing * grazing * grazing * grazing;
+  vec2 uv = gl_FragCoord.xy * finish.pixel.xy;
+  vec3 ray = normalize((finish.to_ray * clip_point(uv, 0.5)).xyz);
+  float grazing = 1.0 - min(abs(dot(ray, finish.normal.xyz)), 1.0);
+  float square = grazing * grazing;
+  return vec4(reflected(uv), finish.tint.w + finish.sky_high.w * square * square * grazing);
 }

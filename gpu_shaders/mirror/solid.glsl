@@ -8,6 +8,8 @@ in vec4 point_colour;
 in vec4 point_surface;
 
 uniform vec4 clip_plane;
+// How far past the plane steep faces reach, for each unit of clip w.
+uniform float overlap;
 // x: 0 repeat, 1 extend, 2 clip, 3 mirror. y: closest texel. z: premultiplied. w: least alpha.
 uniform vec4 sampling;
 uniform sampler2D image;
@@ -62,7 +64,9 @@ vec3 solid_colour(bool two_sided)
   }
   base = texel.rgb;
 #endif
-  if (dot(clip_plane, vec4(point, 1.0)) < 0.0) {
+  float rise = dot(face_normal, clip_plane.xyz);
+  float reach = rise * rise < 0.5 * dot(face_normal, face_normal) ? overlap : 0.0;
+  if (dot(clip_plane, vec4(point, 1.0)) * gl_FragCoord.w < -reach) {
     discard;
   }
 #ifdef FLAT

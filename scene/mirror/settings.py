@@ -17,8 +17,8 @@ from ..render import mirrors as render
 
 PRESETS: dict[str, dict[str, float]] = {
     "MIRROR": {"strength": 1.0, "roughness": 0.0, "fresnel": 1.0},
-    "POLISHED": {"strength": 0.6, "roughness": 0.1, "fresnel": 1.0},
-    "SATIN": {"strength": 0.4, "roughness": 0.3, "fresnel": 1.0},
+    "POLISHED": {"strength": 0.75, "roughness": 0.1, "fresnel": 1.0},
+    "SATIN": {"strength": 0.55, "roughness": 0.3, "fresnel": 1.0},
 }
 _DEFAULT = PRESETS["POLISHED"]
 _PRESET_ITEMS = (

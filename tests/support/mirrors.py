@@ -1,11 +1,14 @@
-"""The truth about a reflection: a mirrored copy of the scene, drawn by Blender itself."""
+"""The truth about a reflection: a mirrored copy of the scene, drawn by Blender itself.
+
+This module is also imported inside the real Blender.
+"""
 
 import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
 from bl_ext.user_default.perilune import api
-from support import pictures, scenes
+from support import scenes
 
 SIZE = (200, 150)
 RED, GREEN, BLUE = (0.8, 0.03, 0.03), (0.03, 0.8, 0.03), (0.03, 0.03, 0.8)
@@ -96,8 +99,10 @@ def coloured(picture, colour):
 def miss(picture, colour, expected, reach=14):
     """How many pixels a marker of this colour is from where it is expected."""
     y, x = np.indices(picture.shape[:2])
-    near = np.hypot(x - expected[0], y - expected[1]) < reach
-    return float(np.linalg.norm(pictures.centroid(coloured(picture, colour) & near) - expected))
+    x, y = x + 0.5 - expected[0], y + 0.5 - expected[1]
+    marker = coloured(picture, colour) & (np.hypot(x, y) < reach)
+    assert marker.any(), "no marker is near the place"
+    return float(np.hypot(x[marker].mean(), y[marker].mean()))
 
 
 def instances_on(obj, radius=0.1, subdivisions=2):

@@ -57,7 +57,7 @@ class Drawable:
 
 
 class Chunk(Drawable):
-    vertex_shader = "mirror/merged.vert"
+    vertex_shader = "merged"
 
     def __init__(self, style: Style, members: list[Placement], low: Floats, high: Floats) -> None:
         super().__init__(style, low, high)
@@ -92,7 +92,7 @@ class Chunk(Drawable):
 
 
 class Copies(Drawable):
-    vertex_shader = "mirror/copies.vert"
+    vertex_shader = "copies"
 
     def __init__(self, style: Style, piece: Piece, rows: Floats, low: Floats, high: Floats) -> None:
         """`rows` are those of `copy_rows`, and all are flipped or none."""

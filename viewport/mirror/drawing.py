@@ -16,13 +16,17 @@ from ...scene import roles
 from ..craters import drawing as craters
 from ..frame import Frame
 from . import batches, finish, look, screen
+from .coats import Coat
 from .finish import Finish
 from .model import Model, model_key
 from .picture import Picture, Shot
+from .seams import Seams
 from .sheets import Sheets, Sighting
 
 # Anti-aliasing reads this many pixels past the mirror's edge.
 _MARGIN = 5
+# A capture is drawn once, so it cannot wait for the view to come to rest.
+_CAPTURE = "capture"
 
 
 @dataclass
@@ -42,6 +46,7 @@ class _Viewport:
     sheets: Sheets | None = None
     model: Model | None = None
     reflections: list[_Reflection] = field(default_factory=list)
+    seams: Seams = field(default_factory=Seams)
 
     def keep_reflections(self, count: int) -> None:
         for dropped in self.reflections[count:]:
@@ -74,12 +79,23 @@ def draw(frame: Frame) -> None:
     key = model_key(frame)
     model = viewport.model = _models[key] = _models.get(key) or Model(frame)
     model.update(frame)
+    coats: list[Coat] = []
     for index, group in enumerate(groups):
         if index == len(viewport.reflections):
             own_key = frame.viewport, "mirror", index
             pictures = Picture(own_key, is_reflection=True), Picture(own_key, is_reflection=False)
             viewport.reflections.append(_Reflection(*pictures))
-        _reflect(frame, model, group, viewport.reflections[index])
+        coats += _reflect(frame, model, group, viewport.reflections[index])
+    for coat in coats:
+        coat.lay_on()
+    scene = (
+        key,
+        model.revision,
+        tuple(coat.mirror.uid for coat in coats),
+        shading.show_backface_culling,
+    )
+    signature = frame.view.view_projection.tobytes(), frame.view.size, scene
+    viewport.seams.mend(frame, coats, signature, now=frame.viewport == _CAPTURE)
 
 
 def close_viewport(viewport: Hashable) -> None:
@@ -125,13 +141,15 @@ def _filters(mirror: Sighting) -> tuple[int | None, ...]:
     return tuple(collection.session_uid if collection else None for collection in collections)
 
 
-def _reflect(frame: Frame, model: Model, mirrors: list[Sighting], buffers: _Reflection) -> None:
+def _reflect(
+    frame: Frame, model: Model, mirrors: list[Sighting], buffers: _Reflection
+) -> list[Coat]:
     view, plane = frame.view, mirrors[0].plane
     finishes = [(mirror.settings.roughness, mirror.settings.fade_distance) for mirror in mirrors]
     distinct = list(dict.fromkeys(finishes))
     size = _buffer_size(view.size, max(mirror.settings.resolution for mirror in mirrors))
     part = reduce(Rectangle.union, (mirror.part for mirror in mirrors))
-    margin = _MARGIN + 2 ** finish.blur_levels(view, max(distinct)[0], size)
+    margin = _MARGIN + 2 * 2 ** finish.blur_levels(view, max(distinct)[0], size)
     thickness = max(m.thickness + float(np.abs(m.corners @ plane).max()) for m in mirrors)
     include, exclude = _filters(mirrors[0])
     behind = frozenset(mirror.uid for mirror in mirrors if not mirror.reflects_itself)
@@ -155,8 +173,10 @@ def _reflect(frame: Frame, model: Model, mirrors: list[Sighting], buffers: _Refl
     buffers.finishes = (buffers.finishes + [Finish() for _ in distinct])[: len(distinct)]
     for finished, values in zip(buffers.finishes, distinct, strict=True):
         finished.update(buffers.picture, plane, *values)
-    for mirror, values in zip(mirrors, finishes, strict=True):
-        finish.lay_on(frame, mirror, buffers.finishes[distinct.index(values)], veil)
+    return [
+        Coat(frame, mirror, buffers.finishes[distinct.index(values)], veil)
+        for mirror, values in zip(mirrors, finishes, strict=True)
+    ]
 
 
 def _buffer_size(size: tuple[int, int], resolution: float) -> tuple[int, int]:

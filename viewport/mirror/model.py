@@ -57,8 +57,8 @@ class Model:
     def __init__(self, frame: Frame) -> None:
         self.survey = Survey(frame.scene)
         self.drawables: list[Drawable] = []
-        # Goes up when an image's pixels may have changed.
-        self.image_revision = 0
+        # They go up when anything may have changed, and when an image's pixels may have.
+        self.revision = self.image_revision = 0
         self._labels: dict[int, frozenset[int]] = {}
         self._label_sources: Hashable = None
         self._chunks: list[Chunk] = []
@@ -72,6 +72,7 @@ class Model:
 
     def update(self, frame: Frame) -> None:
         changed, changes = self.survey.update(frame.depsgraph, frame.space)
+        self.revision += bool(changes or changed)
         active = frame.view_layer.objects.active
         is_painted = active is not None and active.mode == "TEXTURE_PAINT"
         self.image_revision += is_painted or changes.frame_changed or "IMAGE" in changes.types

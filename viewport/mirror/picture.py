@@ -7,24 +7,21 @@ from typing import Any
 
 import gpu
 import numpy as np
-from gpu.types import GPUShader, GPUTexture
+from gpu.types import GPUTexture
 
 from ...core import reflection
-from ...core.arrays import Bools, Floats, Ints
+from ...core.arrays import Bools, Floats
 from ...core.queues import Queues, build_queues
 from ...core.reflection import Rectangle
+from ...core.screen_bounds import box_rectangles
 from ...core.view import View, boxes_inside
-from ...gpu_shaders import loader
-from ...scene.solid import Texture
 from .. import gpu_data, studio
 from ..craters import drawing as craters
 from ..frame import Frame
 from . import look, screen
 from .counts import counts
 from .model import Model
-
-_EXTENSIONS = {"REPEAT": 0, "EXTEND": 1, "CLIP": 2, "MIRROR": 3}
-_LEAST_ALPHA = 0.1
+from .painter import Painter
 
 
 @dataclass(frozen=True)
@@ -57,7 +54,6 @@ class Picture:
         self._is_reflection = is_reflection
         self._textures = screen.Textures()
         self._signature: Any = None
-        self._lighting: tuple[Any, ...] = ()
 
     def update(self, frame: Frame, model: Model, shot: Shot) -> None:
         plane = shot.plane - (0, 0, 0, shot.thickness)
@@ -92,18 +88,23 @@ class Picture:
         self._signature = None
         self.view = view
         shown = items if self._is_reflection else queues.transparent
-        covered = reflection.boxes_rectangle(view, model.low[shown], model.high[shown])
-        content = covered.padded(2, shot.size).intersection(shot.part)
+        boxes = np.stack((model.low[shown], model.high[shown]), axis=1)
+        covered = box_rectangles(view, boxes, np.identity(4))
+        content = Rectangle(
+            *covered[:, :2].min(axis=0).tolist(), *covered[:, 2:].max(axis=0).tolist()
+        )
+        content = content.intersection(shot.part)
         self.content = None if content.is_empty else content
         if self.content:
             offset = 0 if view.is_perspective else -reflection.near_distance(frame.view.projection)
-            self._draw(_Painter(own, model, lights, offset), queues, self.content, shot.needs_depth)
+            painter = Painter(own, model, lights, offset)
+            if self._is_reflection and shading.show_backface_culling:
+                painter.close_cuts(shot.thickness)
+            self._draw(painter, queues, self.content, shot.needs_depth)
         self._signature = signature
         self.revision += 1
 
-    def _draw(
-        self, painter: "_Painter", queues: Queues, part: Rectangle, needs_depth: bool
-    ) -> None:
+    def _draw(self, painter: Painter, queues: Queues, part: Rectangle, needs_depth: bool) -> None:
         counts["passes"] += 1
         size = self.view.size
         self.colour = self._textures.get("colour", size)
@@ -146,66 +147,3 @@ def _scissors(part: Rectangle, size: tuple[int, int]) -> Iterator[None]:
     finally:
         gpu.state.scissor_set(0, 0, *size)
         gpu.state.scissor_test_set(False)
-
-
-class _Painter:
-    """Draws a model's drawables with the world's origin moved to the eye, for precision."""
-
-    def __init__(self, frame: Frame, model: Model, lights: Floats, depth_offset: float) -> None:
-        assert frame.clip_plane is not None
-        self.frame, self._model, self._depth_offset = frame, model, depth_offset
-        view = frame.view
-        self._eye = view.inverse_view[:3, 3]
-        turned = view.view_matrix.copy()
-        turned[:3, 3] = 0
-        self._view = gpu_data.uniform_buffer(
-            View(turned, view.projection, view.size).uniform_block()
-        )
-        self._lights = gpu_data.uniform_buffer(lights)
-        self._plane = [*frame.clip_plane[:3], frame.clip_plane @ (*self._eye, 1)]
-        self._matcap = look.matcap(frame)
-        self._is_mirrored = view.is_mirrored
-
-    def draw(self, items: Ints, fragment: str) -> None:
-        state, shading = gpu.state, self.frame.space.shading
-        state.depth_test_set("LESS_EQUAL")
-        state.face_culling_set("BACK" if shading.show_backface_culling else "NONE")
-        kind, shader = None, None
-        for index in items.tolist():
-            drawable = self._model.drawables[index]
-            wanted = drawable.vertex_shader, drawable.style.texture
-            if shader is None or wanted != kind:
-                kind, shader = wanted, self._bound_shader(*wanted, fragment)
-            state.front_facing_set(self._is_mirrored != drawable.is_flipped)
-            shader.uniform_float("origin", (drawable.origin - self._eye).tolist())
-            drawable.draw(shader)
-        counts["draw calls"] += len(items)
-        state.face_culling_set("NONE")
-        state.front_facing_set(False)
-
-    def _bound_shader(self, vertex: str, texture: Texture | None, fragment: str) -> GPUShader:
-        # Making an image's texture can bind another shader, so it comes first.
-        image = gpu.texture.from_image(texture.image) if texture else look.blank()
-        light = self.frame.space.shading.light
-        defines = (light, "TEXTURED") if texture else (light,)
-        shader = loader.shader(vertex, f"mirror/{fragment}.frag", *defines)
-        shader.bind()
-        shader.uniform_block("view", self._view)
-        shader.uniform_block("studio", self._lights)
-        shader.uniform_float("clip_plane", self._plane)
-        shader.uniform_sampler("image", image)
-        shader.uniform_sampler("matcap_diffuse", self._matcap[0])
-        shader.uniform_sampler("matcap_specular", self._matcap[1])
-        if fragment == "transparent":
-            shader.uniform_float("depth_offset", self._depth_offset)
-        if texture:
-            alpha_mode = texture.image.alpha_mode
-            cut = _LEAST_ALPHA if alpha_mode in ("STRAIGHT", "PREMUL") else 0
-            sampling = (
-                _EXTENSIONS[texture.extension],
-                texture.is_closest,
-                alpha_mode == "PREMUL",
-                cut,
-            )
-            shader.uniform_float("sampling", sampling)
-        return shader

@@ -6,7 +6,15 @@ from functools import cache
 from typing import Any
 
 import gpu
-from gpu.types import GPUBatch, GPUFrameBuffer, GPUTexture, GPUVertBuf, GPUVertFormat
+from gpu.types import (
+    GPUBatch,
+    GPUFrameBuffer,
+    GPUShader,
+    GPUTexture,
+    GPUUniformBuf,
+    GPUVertBuf,
+    GPUVertFormat,
+)
 
 from ...core.reflection import Rectangle
 from ...gpu_shaders import loader
@@ -42,19 +50,25 @@ def drawing_into(
         yield framebuffer
 
 
-def cover(rectangle: Rectangle, fragment: str, *defines: str, **uniforms: Any) -> None:
-    """Run a fragment shader over a part of the bound buffer."""
-    shader = loader.shader("mirror/screen.vert", f"mirror/{fragment}.frag", *defines)
-    shader.bind()
-    shader.uniform_float("rectangle", rectangle)
-    for name, value in uniforms.items():
+def shader(vertex: str, fragment: str, *defines: str, **inputs: Any) -> GPUShader:
+    """A shader of the mirror's folder, bound along with its inputs."""
+    made = loader.shader(f"mirror/{vertex}.vert", f"mirror/{fragment}.frag", *defines)
+    made.bind()
+    for name, value in inputs.items():
         if isinstance(value, GPUTexture):
-            shader.uniform_sampler(name, value)
+            made.uniform_sampler(name, value)
+        elif isinstance(value, GPUUniformBuf):
+            made.uniform_block(name, value)
         else:
-            shader.uniform_float(name, value)
+            made.uniform_float(name, value)
+    return made
+
+
+def cover(rectangle: Rectangle, fragment: str, *defines: str, **inputs: Any) -> None:
+    """Run a fragment shader over a part of the bound buffer."""
     gpu.state.depth_test_set("NONE")
     counts["draw calls"] += 1
-    _square().draw(shader)
+    _square().draw(shader("screen", fragment, *defines, rectangle=rectangle, **inputs))
 
 
 def plain_batch(kind: Any, name: str, rows: Any) -> GPUBatch:

@@ -19,7 +19,7 @@ from ...scene.mirror.surface import Surface
 from ..frame import Frame
 from . import screen
 
-_ROUNDING = 2 * float(np.finfo(np.float32).eps)
+ROUNDING = 2 * float(np.finfo(np.float32).eps)
 
 
 class Sheet:
@@ -108,7 +108,7 @@ class Sheets:
         magnitude = float((np.abs(corners[:, :3]) @ np.abs(plane[:3])).max())
         # The clip test is made relative to the eye, so its rounding grows with the distance.
         distance = float(np.abs(corners[:, :3] - frame.view.eye).max())
-        thickness = sheet.unevenness * stretch + _ROUNDING * (magnitude + min(distance, 1e3) * 2)
+        thickness = sheet.unevenness * stretch + ROUNDING * (magnitude + min(distance, 1e3) * 2)
         reflects_itself = sheet.reach[side > 0] * stretch > thickness
         plane = plane if side > 0 else -plane
         return Sighting(

@@ -1,0 +1,62 @@
+"""Smooths the outline of what stands before a mirror, and the mirror's own.
+
+Blender's anti-aliasing has mixed the mirror's plain colour into those pixels, and the depth test
+keeps the reflection out of them. Finding them takes Blender's depth, which Python can only copy
+through main memory, so it is done for a picture at rest.
+"""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import gpu
+import numpy as np
+from gpu.types import Buffer, GPUTexture
+
+from ...core.reflection import Rectangle
+from .. import gpu_data
+from ..frame import Frame
+from . import screen
+from .coats import Coat
+
+# A half float holds whole numbers up to here.
+_MOST_MIRRORS = 2048
+
+
+class Seams:
+    def __init__(self) -> None:
+        self._textures = screen.Textures()
+        self._signature: Hashable = None
+        self._seams: GPUTexture | None = None
+
+    def mend(self, frame: Frame, coats: Sequence[Coat], signature: Hashable, *, now: bool) -> None:
+        """Unless `now`, it waits for a second redraw with the same signature."""
+        if signature != self._signature:
+            self._signature, self._seams = signature, None
+            if not now:
+                return
+        coats = coats[:_MOST_MIRRORS]
+        if self._seams is None:
+            self._seams = self._find(frame, coats)
+        gpu.state.blend_set("ALPHA")
+        for number, coat in enumerate(coats, start=1):
+            part = coat.mirror.part.padded(2, frame.view.size)
+            screen.cover(
+                part, "seam", *coat.defines, seams=self._seams, number=number, **coat.inputs
+            )
+
+    def _find(self, frame: Frame, coats: Sequence[Coat]) -> GPUTexture:
+        width, height = size = frame.view.size
+        depths: Any = np.empty(width * height, dtype=np.float32)
+        frame.framebuffer.read_depth(0, 0, width, height, data=Buffer("FLOAT", depths.size, depths))
+        depth = gpu_data.texture(depths.reshape(height, width), "R32F")
+        mask = self._textures.get("mask", size, "R16F")
+        seams = self._textures.get("seams", size, "RG16F")
+        gpu.state.blend_set("NONE")
+        gpu.state.depth_test_set("NONE")
+        with screen.drawing_into(mask):
+            for number, coat in enumerate(coats, start=1):
+                inputs = {name: coat.inputs[name] for name in ("finish", "veil")}
+                coat.draw_faces("seam_mask", scene_depth=depth, number=number, **inputs)
+        with screen.drawing_into(seams):
+            screen.cover(Rectangle(), "seam_find", mask=mask)
+        return seams
