@@ -19,10 +19,10 @@ def box_rectangles(view: View, bounds: Floats, matrices: Floats) -> Floats:
     corners[:, :3] = bounds[:, _CORNERS, np.arange(3)[:, None]]
     clip = view.view_projection @ matrices @ corners
     xy, w = clip[:, :2], clip[:, 3:]
-    is_ahead = (w > 0).all(axis=2)
+    is_ahead = w.min(axis=2) > 0
     projected = xy / np.where(is_ahead[..., None], w, 1)
     margin = 2 * _MARGIN / np.array(view.size)
     low = np.where(is_ahead, projected.min(axis=2) - margin, -1)
     high = np.where(is_ahead, projected.max(axis=2) + margin, 1)
-    is_outside = ((xy > w).all(axis=2) | (xy < -w).all(axis=2) | (w <= 0).all(axis=2)).any(axis=1)
+    is_outside = np.hstack((w - xy, w + xy, w)).max(axis=2).min(axis=1) < 0
     return np.hstack((low, np.where(is_outside[:, None], low, high))).clip(-1, 1)

@@ -64,7 +64,8 @@ class Layout:
         return float(np.percentile(self._stretches, 99))
 
     def footprints(self, centres: Floats, radii: Floats) -> Footprints:
-        keys, boxes = [np.empty(0, dtype=np.int64)], [np.empty((0, 4))]
+        keys: list[Ints] = [np.empty(0, dtype=np.int64)]
+        boxes: list[Floats] = [np.empty((0, 4))]
         for level, balls, nodes in self._tree.touched(centres, radii, self._sizes):
             low, high = self._lows[level][nodes], self._highs[level][nodes]
             if level == 0:

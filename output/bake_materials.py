@@ -151,7 +151,7 @@ def _copy(material: Material | None) -> Any:
     """A copy that has nodes, whether or not the material has."""
     if material and versions.uses_nodes(material):
         return material.copy()
-    made = bpy.data.materials.new("Perilune")
+    made: Any = bpy.data.materials.new("Perilune")
     versions.node_tree_of(made)
     made.diffuse_color = (*plain_colours([material])[0], 1)
     _input(_shaders(made)[0], "COLOUR").default_value = made.diffuse_color

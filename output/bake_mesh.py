@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-import bmesh
 import bpy
+import bmesh
 import gpu
 import numpy as np
 from bpy.types import Mesh, Object
@@ -153,7 +153,7 @@ class LaidOut:
             shader = resources.shader("bake_ground", "bake_count", {"uv_square": (0, 0, 1)})
             self.ground_batch.draw(shader)
         faces = gpu_data.read_colour(target, size)[..., 0]
-        return np.count_nonzero(faces > 1.5) < _FLAWS * np.count_nonzero(faces)
+        return bool(np.count_nonzero(faces > 1.5) < _FLAWS * np.count_nonzero(faces))
 
 
 def _split_ngons(mesh: Mesh) -> None:

@@ -37,6 +37,13 @@ def disc(x, y, radius, side=SIDE):
     return np.hypot(axis - x, axis[:, None] - y) < radius
 
 
+def widened(mask):
+    """By the pixel over which an edge is anti-aliased."""
+    for axis in (0, 1):
+        mask = mask | np.roll(mask, 1, axis) | np.roll(mask, -1, axis)
+    return mask
+
+
 def lit_from(picture, x=0, y=0, radius=0.4):
     """The azimuth, in degrees, of the light on a bowl: away from its bright wall."""
     inside = disc(x, y, radius, len(picture))
@@ -153,11 +160,9 @@ def test_nothing_floats_sinks_or_overhangs(kind):
         distance = np.reshape(
             [(at - Vector(place)).length if hit else 9 for hit, at, *_ in hits], bare.shape
         )
-        assert (distance < 0.48).sum() > 50 and stained[distance < 0.48].all()
-        near = distance < 0.72
-        for axis in (0, 1):
-            near = near | np.roll(near, 1, axis) | np.roll(near, -1, axis)
-        assert not stained[~near].any()
+        inside = ~widened(distance > 0.49)
+        assert inside.sum() > 30 and stained[inside].all()
+        assert not stained[~widened(distance < 0.71)].any()
         craters.remove()
         craters = api.craters(ground, mask=white, depth=0, stain=0.8)
 
@@ -286,7 +291,7 @@ def test_craters_appear_at_their_birth_frame(empty_scene):
         assert (np.abs(grey() - bare).max() > 0.1) == is_born
 
 
-@pytest.mark.parametrize("scale", [(0.01, 0.01, 0.01), (-800, 800, 800), (2, 0.5, 1)])
+@pytest.mark.parametrize("scale", [(0.01, 0.01, 0.01), (800, -800, 800), (2, 0.5, 1)])
 def test_craters_follow_the_ground_far_from_the_origin_and_stay_round(scale):
     craters = from_above(rays=0)
     craters.add((0, 0, 0), [0.5], [0])

@@ -112,8 +112,7 @@ def stage():
     scenes.add("cube", (0.8, 0.02, 0.02), size=0.3, location=(0.7, 0.35, 0.15))
     scenes.sun((1, 0, 0.3))
     scenes.look((0, -1, 9))
-    scenes.viewport()[2].overlay.show_floor = False
-    scenes.viewport()[2].overlay.show_axis_x = False
+    scenes.viewport()[2].overlay.show_overlays = False
 
 
 def pixels_of_places():
@@ -121,7 +120,7 @@ def pixels_of_places():
     _, region, space = scenes.viewport()
     view = api.View.from_region(region, space.region_3d)
     places = (0.7, -0.2, 0), (-0.7, -0.2, 0), (1.35, -1.35, 0), (0.7, 0.35, 0.3)
-    return (view.to_pixels(view.project(places)[:, :2]) + (region.x, region.y)).astype(int)
+    return (view.to_pixels(view.project(places)[:, :2]) + np.array((region.x, region.y))).astype(int)
 
 
 def shows_a_crater(window, screen):
@@ -154,7 +153,7 @@ def test_craters_show_in_material_preview_and_rendered_shading(window, kind, eng
 
     window.run(stage)
     window.run(switch, kind, engine)
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 60
     while not shows_a_crater(window, window.screenshot()):
         assert time.monotonic() < deadline
         time.sleep(0.5)

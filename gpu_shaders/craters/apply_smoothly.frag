@@ -7,11 +7,9 @@ void main()
 {
   ivec2 pixel = ivec2(gl_FragCoord.xy);
   vec4 own = factor_at(pixel);
-  if (is_on_edge(pixel)) {
-    own = vec4(edge_factor(pixel), 1e-9);
-  }
-  else if (is_on_ridge(pixel)) {
-    own.rgb = ridge_factor(pixel);
+  vec4 surface = surface_at(pixel);
+  if (is_on_edge(pixel, surface, false)) {
+    own = vec4(edge_factor(pixel, surface), 1e-9);
   }
   if (own.w <= 0.0) {
     discard;

@@ -1,11 +1,14 @@
-// Where anti-aliasing has mixed the ground with something else, only the ground's part of the pixel
-// may change. Or a darkened ground would leave a halo around all that stands on it.
+// Where anti-aliasing has mixed two surfaces in a pixel, each needs its own factor. Or a darkened
+// ground would leave a halo around all that stands on it, and dashes along its creases.
 #include "craters/factors.glsl"
 
+uniform sampler2D ground_normals;
 uniform sampler2D scene_colour;
 uniform sampler2D scene_depth;
 // The pixel at which those two begin.
 uniform vec2 scene_origin;
+
+#define CREASE_COSINE 0.99
 
 ivec2 in_scene(ivec2 pixel)
 {
@@ -17,78 +20,64 @@ vec3 colour_at(ivec2 pixel)
   return texelFetch(scene_colour, in_scene(pixel), 0).rgb;
 }
 
-bool shows_ground(ivec2 pixel)
+// The normal and depth of the ground where it is in sight, else zeros.
+vec4 surface_at(ivec2 pixel)
 {
-  float depth = factor_at(pixel).w;
-  return depth > 0.0 && depth <= texelFetch(scene_depth, in_scene(pixel), 0).r;
+  ivec2 inside = in_scene(pixel);
+  pixel = inside + ivec2(scene_origin);
+  float depth = texelFetch(factors, pixel, 0).w;
+  bool is_seen = depth > 0.0 && depth <= texelFetch(scene_depth, inside, 0).r;
+  return is_seen ? vec4(texelFetch(ground_normals, pixel, 0).xyz, depth) : vec4(0.0);
 }
 
-bool is_on_edge(ivec2 pixel)
+// With `over_creases`, all that counts is whether a pixel shows ground.
+bool continues(vec4 surface, ivec2 pixel, bool over_creases)
 {
-  bool own = shows_ground(pixel);
-  return own != shows_ground(pixel + ivec2(1, 1)) || own != shows_ground(pixel + ivec2(1, -1)) ||
-         own != shows_ground(pixel - ivec2(1, 1)) || own != shows_ground(pixel - ivec2(1, -1));
-}
-
-// The farthest pixel within two steps that is ground, or that is not.
-ivec2 clear_of_edge(ivec2 pixel, ivec2 away, bool is_ground)
-{
-  ivec2 found = pixel;
-  for (int i = 1; i <= 2; i++) {
-    found = shows_ground(pixel + i * away) == is_ground ? pixel + i * away : found;
+  vec4 other = surface_at(pixel);
+  if (surface.w == 0.0 || other.w == 0.0 || over_creases) {
+    return (surface.w == 0.0) == (other.w == 0.0);
   }
-  return found;
+  return dot(surface.xyz, other.xyz) > CREASE_COSINE &&
+         abs(surface.w - other.w) < 0.05 * (1.0 - surface.w) + 1e-6;
 }
 
-float tent(ivec2 offset)
+bool is_on_edge(ivec2 pixel, vec4 surface, bool over_creases)
 {
-  return float((2 - abs(offset.x)) * (2 - abs(offset.y))) / 16.0;
+  return !(continues(surface, pixel + ivec2(1, 1), over_creases) &&
+           continues(surface, pixel + ivec2(1, -1), over_creases) &&
+           continues(surface, pixel - ivec2(1, 1), over_creases) &&
+           continues(surface, pixel - ivec2(1, -1), over_creases));
 }
 
-vec3 edge_factor(ivec2 pixel)
+vec3 seen_factor(ivec2 pixel)
 {
+  return surface_at(pixel).w > 0.0 ? abs(factor_at(pixel).rgb) : vec3(1.0);
+}
+
+vec3 edge_factor(ivec2 pixel, vec4 surface)
+{
+  bool is_outline = is_on_edge(pixel, surface, true);
   vec2 inwards = vec2(0.0);
   float cover = 0.0;
   for (int i = 0; i < 9; i++) {
     ivec2 offset = ivec2(i % 3 - 1, i / 3 - 1);
-    float weight = shows_ground(pixel + offset) ? tent(offset) : 0.0;
+    float tent = float((2 - abs(offset.x)) * (2 - abs(offset.y))) / 16.0;
+    float weight = continues(surface, pixel + offset, is_outline) ? tent : 0.0;
     inwards += weight * vec2(offset);
     cover += weight;
   }
   ivec2 away = ivec2(round(inwards / max(length(inwards), 1e-6)));
-  ivec2 on_ground = clear_of_edge(pixel, away, true);
-  if (!shows_ground(on_ground)) {
-    return vec3(1.0);
-  }
-  vec3 mixed = colour_at(pixel);
-  vec3 pure = colour_at(on_ground);
-  vec3 other = colour_at(clear_of_edge(pixel, -away, false));
-  // The colours tell the ground's part exactly. If they are alike, the depths give a guess.
-  float doubt = 1e-3 * dot(pure, pure) + 1e-12;
-  float part = (dot(mixed - other, pure - other) + doubt * cover) /
-               (dot(pure - other, pure - other) + doubt);
+  // Unmixed pixels of this surface and of the other.
+  ivec2 here = pixel + away * (continues(surface, pixel + away, is_outline) ? 1 : 0);
+  ivec2 there = pixel - away * (continues(surface, pixel - 2 * away, is_outline) ? 1 : 2);
+  vec3 own = colour_at(here);
+  vec3 other = colour_at(there);
+  // The colours tell this surface's part exactly. If they are alike, the depths give a guess.
+  float doubt = 1e-3 * dot(own, own) + 1e-12;
+  float part = (dot(colour_at(pixel) - other, own - other) + doubt * cover) /
+               (dot(own - other, own - other) + doubt);
   part = clamp(part, 0.0, 1.0);
-  vec3 of_ground = part * pure / max(mix(other, pure, part), 1e-6);
-  return mix(vec3(1.0), abs(factor_at(on_ground).rgb), of_ground);
-}
-
-// Whether the ground hides a farther part of itself here. Over a plane, depth changes evenly.
-bool is_on_ridge(ivec2 pixel)
-{
-  float depth = factor_at(pixel).w;
-  vec2 bends = vec2(factor_at(pixel + ivec2(1, 1)).w + factor_at(pixel - ivec2(1, 1)).w,
-                    factor_at(pixel + ivec2(1, -1)).w + factor_at(pixel - ivec2(1, -1)).w);
-  bends = abs(bends - 2.0 * depth);
-  return depth > 0.0 && max(bends.x, bends.y) > 0.02 * (1.0 - depth) + 1e-6;
-}
-
-vec3 ridge_factor(ivec2 pixel)
-{
-  vec4 sum = vec4(0.0);
-  for (int i = 0; i < 9; i++) {
-    ivec2 offset = ivec2(i % 3 - 1, i / 3 - 1);
-    vec4 beside = factor_at(pixel + offset);
-    sum += beside.w > 0.0 ? tent(offset) * vec4(abs(beside.rgb), 1.0) : vec4(0.0);
-  }
-  return sum.rgb / sum.w;
+  // Across a mere crease the pixel keeps its own factor, or it would smear the craters on it.
+  vec3 own_factor = seen_factor(is_outline ? here : pixel);
+  return mix(seen_factor(there), own_factor, (part * own + 1e-9) / (mix(other, own, part) + 1e-9));
 }

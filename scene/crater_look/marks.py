@@ -59,9 +59,9 @@ def _coverage(mask: Floats) -> Floats:
 
 def _pixels(image: Image | None) -> Floats | None:
     """The numbers in the image's file, whichever colour space it is labelled with."""
-    if image is None or 0 in image.size[:]:
-        return None
     source: Any = image
+    if source is None or 0 in source.size[:]:
+        return None
     width, height = source.size
     pixels = np.empty((height, width, source.channels), dtype=np.float32)
     source.pixels.foreach_get(pixels.ravel())

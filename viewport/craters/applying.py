@@ -11,13 +11,14 @@ from .. import gpu_data
 from ..frame import Frame
 from . import resources
 from .resources import Inputs, Rectangle
+from .shading import Buffers
 
 
 def apply(
-    frame: Frame, factors: GPUTexture, rectangle: Rectangle, displays: set[Display], exact: bool
+    frame: Frame, buffers: Buffers, rectangle: Rectangle, displays: set[Display], exact: bool
 ) -> None:
     """`exact` reads the picture back to mend its anti-aliased edges, which stalls the GPU."""
-    inputs: Inputs = {"factors": factors}
+    inputs: Inputs = {"factors": buffers.factors}
     with gpu_data.restored_state(), gpu_data.bound(frame.framebuffer):
         gpu.state.depth_test_set("LESS_EQUAL")
         gpu.state.depth_mask_set(False)
@@ -26,7 +27,8 @@ def apply(
         if frame.clip_plane is not None or Display.RELIT not in displays:
             resources.fill(rectangle, "apply", inputs)
         elif exact:
-            resources.fill(rectangle, "apply_smoothly", {**inputs, **_scene_copy(frame, rectangle)})
+            surfaces = {"ground_normals": buffers.normals, **_scene_copy(frame, rectangle)}
+            resources.fill(rectangle, "apply_smoothly", {**inputs, **surfaces})
         else:
             resources.fill(rectangle, "apply", inputs, "FRINGE")
         if max(displays) >= Display.N_DOT_L:

@@ -40,7 +40,7 @@ def draw(frame: Frame) -> None:
     displays = {ground.lighting.display for ground, _ in grounds}
     region = bpy.context.region
     is_live = region is not None and frame.viewport == region.as_pointer()
-    applying.apply(frame, buffers.factors, rectangle, displays, exact=is_at_rest or not is_live)
+    applying.apply(frame, buffers, rectangle, displays, exact=is_at_rest or not is_live)
 
 
 def _in_sight(frame: Frame, grounds: list[GroundToDraw]) -> list[tuple[GroundToDraw, Rectangle]]:

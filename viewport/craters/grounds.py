@@ -18,7 +18,8 @@ class Carving:
     """How carving has moved a ground. Its craters are stored where the ground was before."""
 
     def __init__(self, surface: Surface, offsets: Floats) -> None:
-        triangles = surface.triangles[offsets.any(axis=1)[surface.triangles].any(axis=1)]
+        distances = np.abs(offsets).sum(axis=1)
+        triangles = surface.triangles[distances[surface.triangles].sum(axis=1) > 0]
         self._offsets = offsets[triangles]
         self._corners = surface.positions[triangles] - self._offsets
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -80,14 +79,13 @@ class Maps:
         self.signature = marks.signature(settings)
         self.images = {image.session_uid for image in (settings.normal_map, settings.mask) if image}
         mark = marks.read(settings)
-        self._own, self.tiles = (None, Tiles()) if mark is None else self._uploaded(mark)
+        self.tiles = Tiles()
+        self._own: GPUTexture | None = None
+        if mark is not None:
+            texels, self.tiles = crater_packing.mark_texture(mark)
+            self._own = gpu_data.texture(texels, "RGBA16F")
 
-    @staticmethod
-    def _uploaded(mark: Floats) -> tuple[GPUTexture, Tiles]:
-        texels, tiles = crater_packing.mark_texture(mark)
-        return gpu_data.texture(texels, "RGBA16F"), tiles
-
-    @cached_property
+    @property
     def texture(self) -> GPUTexture:
         return self._own or resources.atlas()
 
