@@ -16,6 +16,10 @@ PLACE = fields.vectors("place")  # along U and V in rim radii, and the relief
 SLOPE_BENEATH = fields.vectors("slope_beneath")
 COLOUR_BENEATH = fields.vectors("colour_beneath")  # pigment and shade
 
+# To find the youngest, a copy of the patches is stacked this many times as high.
+_SPREAD = 20
+_BURIED = layers.WIPE_FULL + 0.1
+
 
 def build(graph: Graph, maps: Maps) -> None:
     mesh, craters = graph.input("Patches", "Geometry"), graph.input("Craters", "Geometry")
@@ -51,6 +55,8 @@ def build(graph: Graph, maps: Maps) -> None:
         return COLOUR_BENEATH.write(SLOPE_BENEATH.write(mesh, slope, chosen), colour, chosen)
 
     mesh = fields.repeat((coarsest - finest).at_least(0), mesh, inherit)
+    if not maps.is_own:
+        mesh = _without_buried(mesh, craters, radii)
     mesh = billboards.TILE.write(mesh, own[billboards.TILE])
     mesh = billboards.U.write(mesh, space.to_local(own.u))
     for attribute in (SLOPE_BENEATH, patches.FOOT):
@@ -58,6 +64,32 @@ def build(graph: Graph, maps: Maps) -> None:
     mesh = patches.GROUND_NORMAL.write(mesh, space.normal_to_local(ground_normal))
     mesh = fields.moved(mesh, space.to_local(graph.node("InputPosition")))
     graph.output("Patches", "Geometry", mesh)
+
+
+def _without_buried(mesh: Value, craters: Value, radii: Value) -> Value:
+    """Less the faces that lie well inside a younger crater.
+
+    On curved ground they could cut through it, if the two are of nearly one age.
+    """
+    graph = mesh.graph
+    foot, normal = patches.FOOT.read(graph), patches.GROUND_NORMAL.read(graph)
+    index, count = patches.CRATER.read(graph), graph.node("AttributeDomainSize", craters)
+    smallest = fields.statistic(craters, billboards.RADIUS.read(graph), "Min")
+    is_large = billboards.RADIUS.at(craters, index) > smallest * 2
+    top = fields.statistic(mesh, patches.CEILING.read(graph), "Mean") * _SPREAD
+    bowls = fields.only(mesh, is_large * (fields.on("POINT", radii) < 1), "FACE")
+    bowls = fields.moved(bowls, foot + normal * (top * index / count))
+    youngest = graph.node(
+        "Raycast",
+        bowls,
+        index,
+        data_type="INT",
+        Source_Position=foot + normal * (top * 1.1),
+        Ray_Direction=normal * -1,
+        Ray_Length=top * 1.2,
+    )["Attribute"]
+    is_buried = (youngest > index) * (Crater(craters, youngest).place_of(foot).length() < _BURIED)
+    return fields.only(mesh, fields.on("POINT", is_buried) < 0.99, "FACE")
 
 
 def tangents(u: Value, ground_normal: Value) -> tuple[Value, Value]:

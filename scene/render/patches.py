@@ -127,7 +127,8 @@ def _draped(
     mesh, misses, foot, surface = fields.captured(
         mesh, "POINT", hits < 0.5, graph.choose(hits, ray["Hit Position"], level), ray["Attribute"]
     )
-    # Past the ground's edge, a vertex is drawn back to the nearest point on it.
+    # A face that hangs over the ground's edge is drawn back onto it. One that is past it goes.
+    mesh = fields.only(mesh, fields.on("POINT", misses) < 0.99, "FACE")
     mesh = _SURFACE.write(fields.moved(mesh, foot), surface)
     nearest_surface = fields.nearest_value(ground, _SURFACE.read(graph), position)
     mesh = _SURFACE.write(mesh, nearest_surface, misses)
