@@ -1,6 +1,6 @@
 """What a crater set's patches take from its ground, and the one flag that they may set on it."""
 
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
@@ -8,6 +8,7 @@ from bpy.types import Depsgraph, Object
 
 from ...core.arrays import Floats
 from .. import roles
+from ..craters import ground as surfaces
 from . import owned
 from .crater_material import Needs
 
@@ -29,10 +30,11 @@ _LOOK = (
 
 def offer(ground: Object, depsgraph: Depsgraph) -> Needs:
     original: Any = ground.data
-    mesh: Any = ground.evaluated_get(depsgraph).data
     size = np.array(original.texspace_size) * 2
-    uv_maps = [layer.name for layer in mesh.uv_layers]
-    for_render = [layer.name for layer in mesh.uv_layers if layer.active_render]
+    with surfaces.evaluated_mesh(ground, depsgraph) as mesh:
+        uv_maps = [layer.name for layer in mesh.uv_layers]
+        for_render = [layer.name for layer in mesh.uv_layers if layer.active_render]
+        colours = cast(Any, mesh.attributes).default_color_name
     deforms = any(
         modifier.show_render
         and modifier.type not in _SHAPING
@@ -42,7 +44,7 @@ def offer(ground: Object, depsgraph: Depsgraph) -> Needs:
     return Needs(
         uv_maps,
         [*for_render, *uv_maps, ""][0],
-        mesh.attributes.default_color_name,
+        colours,
         tuple(size.tolist()),
         tuple((0.5 - np.array(original.texspace_location) / size).tolist()),
         deforms or bool(original.shape_keys),

@@ -29,7 +29,7 @@ def sync(obj: Object) -> list[str]:
     if modifier := owned.modifier_of(obj, _KIND):
         if modifier.node_group.users == 1:
             values.follow(modifier.node_group[_FINISH], _settings(obj))
-        refit_later(obj)
+        _refit_later(obj)
         return []
     _refit(obj)
     return probes.start_ray_tracing(obj)
@@ -48,16 +48,26 @@ def suspended(obj: Object) -> AbstractContextManager[None]:
 
 
 def on_edit(obj: Object, depsgraph: Depsgraph, changes: Changes) -> None:
-    modifier = owned.modifier_of(obj, _KIND)
     # Solid shading shows the copies too, so they cannot wait.
-    if modifier and materials.may_have_changed(obj, changes):
-        _keep_layer(obj, depsgraph, list(modifier.node_group[_PLANE]))
+    if materials.may_have_changed(obj, changes):
+        _follow_materials(obj, depsgraph)
     if obj.session_uid in changes.geometry or changes.types & {"ACTION", "COLLECTION"}:
-        refit_later(obj)
+        _refit_later(obj)
 
 
-def refit_later(obj: Object) -> None:
+def verify(obj: Object) -> None:
+    owned.later(obj, "MIRROR", _follow_materials, "Mirror")
+    _refit_later(obj)
+
+
+def _refit_later(obj: Object) -> None:
     owned.later(obj, "MIRROR", _refit)
+
+
+def _follow_materials(obj: Object, depsgraph: Depsgraph | None = None) -> None:
+    if modifier := owned.modifier_of(obj, _KIND):
+        depsgraph = depsgraph or bpy.context.evaluated_depsgraph_get()
+        _keep_layer(obj, depsgraph, list(modifier.node_group[_PLANE]))
 
 
 def _settings(obj: Object) -> Any:

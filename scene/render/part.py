@@ -19,7 +19,7 @@ def _on_edit(scene: Scene, depsgraph: Depsgraph, changes: Changes) -> None:
 
 def _verify(scene: Scene) -> None:
     for obj in filter(owned.may_change, roles.cached("MIRROR", scene)):
-        mirrors.refit_later(obj)
+        mirrors.verify(obj)
     for obj in filter(owned.may_change, roles.cached("CRATERS", scene)):
         craters.refit_later(obj)
     jobs.request(_tidy, "Render", _tidy)

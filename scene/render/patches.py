@@ -18,7 +18,7 @@ _SURFACE = fields.numbers("surface", "FLOAT_COLOR")
 # About this many cells go to the large craters, and as many again to the small ones.
 _CELLS = 1_000_000
 _MOST_CELLS_OF_SMALL = 5.6
-_LEAST_CELLS_ACROSS_GROUND = 256
+_CELLS_ACROSS_BENT_GROUND, _CELLS_ACROSS_FLAT_GROUND = 256, 96
 # Grids come in sizes that grow by √2, from 1 to 512 cells across.
 _GRID_SIZES = 19
 # Patches do not bend round an edge that is sharper than this, in radians.
@@ -50,7 +50,9 @@ def build_patches(graph: Graph, maps: Maps) -> None:
     faces = graph.node("AttributeDomainSize", ground)["Face Count"]
     size, edge = graph.math("SQRT", area), graph.math("SQRT", area * 2 / faces)
     affordable = graph.math("SQRT", fields.statistic(craters, width * width, "Sum") / _CELLS)
-    cell = (edge / 2).at_most(size / _LEAST_CELLS_ACROSS_GROUND).at_least(affordable)
+    is_bent = fields.statistic(ground, _bend(graph), "Max") > 1e-4
+    cell = size / graph.choose(is_bent, _CELLS_ACROSS_BENT_GROUND, _CELLS_ACROSS_FLAT_GROUND)
+    cell = graph.choose(is_bent, cell.at_most(edge / 2), cell).at_least(affordable)
     least = (graph.math("SQRT", _CELLS / count) - 1).at_least(1).at_most(_MOST_CELLS_OF_SMALL)
     across = (width / cell).at_least(least)
     cell = cell.at_most(fields.statistic(craters, width / across, "Max"))
@@ -134,7 +136,11 @@ def _draped(
     mesh = _SURFACE.write(mesh, nearest_surface, misses)
     mesh = fields.moved(mesh, fields.nearest_value(ground, position, position), misses)
     mesh = GROUND_NORMAL.write(FOOT.write(mesh, position), _SURFACE.read(graph).unit())
-    return mesh, graph.node("SeparateColor", _SURFACE.read(graph))["Alpha"]
+    return mesh, _bend(graph)
+
+
+def _bend(graph: Graph) -> Value:
+    return graph.node("SeparateColor", _SURFACE.read(graph))["Alpha"]
 
 
 def _without_bridges(mesh: Value, ground: Value, radius: Value) -> tuple[Value, Value]:
