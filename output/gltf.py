@@ -171,6 +171,9 @@ def _baked(ground: Object, size: int) -> Object:
     triangulate.min_vertices, triangulate.keep_custom_normals = 5, True
     assert maps.colour and maps.normal
     bake_materials.wire(copy, {"COLOUR": maps.colour, "NORMAL": maps.normal}, maps.uv_map, "OPENGL")
+    # With modifiers applied, the exporter sees only the mesh's materials.
+    for index, slot in enumerate(copy.material_slots):
+        mesh.materials[index] = slot.material
     return copy
 
 

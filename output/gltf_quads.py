@@ -20,8 +20,8 @@ from . import bake_materials
 MAX_QUADS = 1_000_000
 _ROUGHNESS = 0.9
 _CORNERS = np.array(((-1, -1), (1, -1), (1, 1), (-1, 1)))
-# Above the ground, as a share of the diameter and of the ground's size.
-_LIFT_BY_DIAMETER, _LIFT_BY_GROUND = 0.005, 1e-4
+# How far the oldest and the youngest lie above the ground, as a share of its size.
+_LIFT = 1e-4, 4e-4
 
 
 def stand_in(obj: Object, ground: Object) -> Object:
@@ -46,7 +46,7 @@ def stand_in(obj: Object, ground: Object) -> Object:
     else:
         extents = np.array([mark_extent(settings.aspect)])
         slope, tone, alpha = own[..., :2], 1 - settings.stain, own[..., 2]
-    lift = diameters * _LIFT_BY_DIAMETER + ground.dimensions.length * _LIFT_BY_GROUND
+    lift = np.linspace(*_LIFT, len(craters)) * ground.dimensions.length
     offsets = _CORNERS * (extents * diameters[:, None] / 2)[:, None]
     corners = offsets @ frames[:, :, :2].transpose(0, 2, 1)
     corners += (centres + frames[:, :, 2] * lift[:, None])[:, None]

@@ -53,7 +53,7 @@ def degrees_apart(first, second):
 def test_360_angles_come_back_and_tint_nothing(tmp_path):
     craters = api.craters(scenes.add("plane", size=800))
     spins = np.radians(np.arange(360))
-    craters.add(np.arange(360)[:, None] * (1, 0, 0), np.full(360, 0.2), spins)
+    craters.add(np.arange(360)[:, None] * (1, 0, 0), np.full(360, 0.1), spins)
     path = api.export_gltf(tmp_path / "angles.glb", craters="QUADS")
     assert not errors(path)
     document, floats = parsed(path)
@@ -91,6 +91,8 @@ def test_the_file_looks_like_the_scene_which_is_left_as_it_was(tmp_path, mode, n
     assert not ground.data.uv_layers
     assert not errors(path)
     reimport(path)
+    for obj in bpy.data.objects:
+        obj.visible_shadow = False  # as blended surfaces are in a viewer
     from_above(**view)
     assert correlation(original, cycles()) > 0.9
 

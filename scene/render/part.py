@@ -14,7 +14,7 @@ def _on_edit(scene: Scene, depsgraph: Depsgraph, changes: Changes) -> None:
     for obj in filter(owned.may_change, roles.cached("CRATERS", scene)):
         craters.on_edit(obj, changes)
     if "COLLECTION" in changes.types:
-        jobs.request(_tidy, "Render", _tidy)
+        _tidy_later()
 
 
 def _verify(scene: Scene) -> None:
@@ -22,7 +22,11 @@ def _verify(scene: Scene) -> None:
         mirrors.verify(obj)
     for obj in filter(owned.may_change, roles.cached("CRATERS", scene)):
         craters.refit_later(obj)
-    jobs.request(_tidy, "Render", _tidy)
+    _tidy_later()
+
+
+def _tidy_later() -> None:
+    jobs.request(_tidy, "Tidy", _tidy, before_render=True)
 
 
 def _tidy() -> None:
