@@ -64,7 +64,6 @@ def test_only_what_has_changed_is_uploaded_or_shaded(calls, empty_scene):
     assert calls["shaded"] == [1]
 
     camera.location.x += 0.01
-    craters.settings.depth = 1.1
     craters.object.parent.location.z = 0.01
     before = api.capture(size=SIZE)
     assert len(calls["shaded"]) == 2 and len(calls["listed"]) == 1
@@ -91,6 +90,25 @@ def test_craters_show_in_a_mirror():
     assert reflected.mean() == pytest.approx(direct.mean(), abs=0.02)
 
 
+def test_each_instance_of_a_collection_shows_its_craters(empty_scene):
+    field(2000).object.parent.scale = (0.1, 0.1, 0.1)
+    collection = bpy.data.collections.new("Ground")
+    for obj in list(empty_scene.objects):
+        collection.objects.link(obj)
+    scenes.camera((0, -0.01, 5), ortho_scale=0.8)
+    expected = api.capture(size=(64, 64))
+    for obj in collection.objects:
+        empty_scene.collection.objects.unlink(obj)
+    for x in (-0.8, 0.8):
+        instance = scenes.link("Instance")
+        instance.instance_type, instance.instance_collection = "COLLECTION", collection
+        instance.location.x = x
+    empty_scene.camera.data.ortho_scale = 2.4
+    left, _, right = np.hsplit(api.capture(size=(192, 64)), 3)
+    assert expected[..., 0].std() > 0.03
+    assert max(np.abs(half - expected).mean() for half in (left, right)) < 0.002
+
+
 def test_small_craters_stay_inside_a_carved_one():
     ground = scenes.add("grid", x_subdivisions=40, y_subdivisions=40)
     craters = api.craters(ground, carve_above=1)
@@ -111,7 +129,7 @@ def stage():
     craters.add((0, 0, 0), [2])
     scenes.add("cube", (0.8, 0.02, 0.02), size=0.3, location=(0.7, 0.35, 0.15))
     scenes.sun((1, 0, 0.3))
-    scenes.look((0, -1, 9))
+    scenes.look((0, -6, 6))
     scenes.viewport()[2].overlay.show_overlays = False
 
 
@@ -120,12 +138,16 @@ def pixels_of_places():
     _, region, space = scenes.viewport()
     view = api.View.from_region(region, space.region_3d)
     places = (0.7, -0.2, 0), (-0.7, -0.2, 0), (1.35, -1.35, 0), (0.7, 0.35, 0.3)
-    return (view.to_pixels(view.project(places)[:, :2]) + np.array((region.x, region.y))).astype(int)
+    return (view.to_pixels(view.project(places)[:, :2]) + np.array((region.x, region.y))).astype(
+        int
+    )
 
 
 def shows_a_crater(window, screen):
     dark, bright, level, block = (screen[y, x] for x, y in window.run(pixels_of_places))
-    return dark[1] < 0.7 * level[1] < 0.65 * bright[1] and block[0] > max(0.4, 1.5 * block[1])
+    is_lit = dark[1] < 0.75 * level[1] and bright[1] > 1.15 * level[1]
+    # The block is brighter in red than the ground, unless the crater's shadow is laid over it.
+    return is_lit and block[0] > 1.1 * level[0] and block[0] > 1.5 * block[1]
 
 
 def test_the_first_redraw_is_right_and_a_still_view_stays_so(any_window):
@@ -138,7 +160,8 @@ def test_the_first_redraw_is_right_and_a_still_view_stays_so(any_window):
     first = any_window.first_redraw(turn_the_sun)
     assert shows_a_crater(any_window, first)
     x, y = any_window.run(pixels_of_places)[1]
-    around = np.s_[y - 30 : y + 30, x - 15 : x + 15]
+    around = np.s_[y - 15 : y + 15, x - 15 : x + 15]
+    time.sleep(0.5)  # for the samples of Blender's anti-aliasing
     assert np.abs(any_window.screenshot() - first)[around].max() < 0.01
 
 

@@ -69,6 +69,8 @@ vec3 edge_factor(ivec2 pixel, vec4 surface)
   ivec2 away = ivec2(round(inwards / max(length(inwards), 1e-6)));
   // Unmixed pixels of this surface and of the other.
   ivec2 here = pixel + away * (continues(surface, pixel + away, is_outline) ? 1 : 0);
+  // Shading changes fastest at a limb, so there it takes another step to be clear of it.
+  here += away * (is_outline && continues(surface, here + away, true) ? 1 : 0);
   ivec2 there = pixel - away * (continues(surface, pixel - 2 * away, is_outline) ? 1 : 2);
   vec3 own = colour_at(here);
   vec3 other = colour_at(there);

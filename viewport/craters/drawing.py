@@ -8,7 +8,7 @@ import numpy as np
 from ...core.screen_bounds import box_rectangles
 from .. import studio
 from ..frame import Frame
-from . import applying, gathering, resources, shading
+from . import applying, gathering, occluders, resources, shading
 from .gathering import GroundToDraw
 from .resources import Rectangle
 
@@ -20,6 +20,7 @@ def draw(frame: Frame) -> None:
     grounds = _in_sight(frame, gathering.gather(frame))
     if not grounds:
         _buffers.pop(frame.viewport, None)
+        occluders.close_viewport(frame.viewport)
         return
     view = frame.view
     buffers = _buffers.get(frame.viewport)
@@ -40,6 +41,7 @@ def draw(frame: Frame) -> None:
     displays = {ground.lighting.display for ground, _ in grounds}
     region = bpy.context.region
     is_live = region is not None and frame.viewport == region.as_pointer()
+    occluders.ensure_depth(frame)
     applying.apply(frame, buffers, rectangle, displays, exact=is_at_rest or not is_live)
 
 
@@ -64,10 +66,12 @@ def close_viewport(viewport: Hashable) -> None:
     """Free the buffers of a viewport that is gone."""
     _buffers.pop(viewport, None)
     gathering.close_viewport(viewport)
+    occluders.close_viewport(viewport)
 
 
 def forget() -> None:
     """Free everything."""
     _buffers.clear()
     gathering.forget()
+    occluders.forget()
     resources.forget()

@@ -9,9 +9,10 @@ from bpy.types import Object, Scene
 
 from ...core.arrays import Floats
 from ...core.crater_packing import Display, Lighting, Look
-from ...scene import roles, solid
+from ...scene import placements, solid
 from ...scene.changes import Inbox
 from ...scene.craters import store
+from ...scene.placements import Placement
 from ..frame import Frame
 from . import lamps
 from .grounds import UploadedGround
@@ -23,11 +24,12 @@ class SetToDraw(NamedTuple):
     maps: Maps
     look: Look
     matrix: Floats
+    # Tells the instances of one set apart.
+    number: int
 
 
 @dataclass
 class GroundToDraw:
-    object: Object
     mesh: UploadedGround
     matrix: Floats
     lighting: Lighting
@@ -41,24 +43,24 @@ class SceneCache:
     def __init__(self, scene: Scene) -> None:
         self.sets: dict[int, UploadedSet] = {}
         self._grounds: dict[int, UploadedGround] = {}
-        self._lamps = lamps.ranked(scene)
+        self._lamps = lamps.Lamps()
         self._inbox = Inbox(scene)
         self.edits = 0
 
-    def gather(self, frame: Frame, objects: list[Object]) -> list[GroundToDraw]:
-        self._catch_up(frame.scene, objects)
-        by_ground: dict[Object, list[Object]] = {}
-        for obj in objects:
-            if (ground := store.ground_of(obj)) and _shows(obj, ground, frame):
-                by_ground.setdefault(ground, []).append(obj)
-        gathered = (self._ground(frame, ground, sets) for ground, sets in by_ground.items())
+    def gather(self, frame: Frame, placed: list[Placement]) -> list[GroundToDraw]:
+        self._catch_up([placement.obj for placement in placed])
+        by_ground: dict[tuple[Object, bytes], dict[int, Placement]] = {}
+        for number, placement in enumerate(placed):
+            if (ground := store.ground_of(placement.obj)) and _shows(placement, ground, frame):
+                by_ground.setdefault((ground, placement.offset.tobytes()), {})[number] = placement
+        gathered = (self._ground(frame, ground, sets) for (ground, _), sets in by_ground.items())
         return [ground for ground in gathered if ground]
 
-    def _catch_up(self, scene: Scene, objects: list[Object]) -> None:
+    def _catch_up(self, objects: list[Object]) -> None:
         changes = self._inbox.take()
         self.edits += bool(changes)
         if changes.types & {"SCENE", "COLLECTION", "LIGHT"}:
-            self._lamps = lamps.ranked(scene)
+            self._lamps = lamps.Lamps()
         for uid in self.sets.keys() - {obj.session_uid for obj in objects}:
             del self.sets[uid]
         unchanged = {obj.parent.session_uid for obj in objects if obj.parent} - changes.geometry
@@ -68,28 +70,32 @@ class SceneCache:
             if uploaded.maps and uploaded.maps.images & changes.touched:
                 uploaded.maps = None
 
-    def _ground(self, frame: Frame, ground: Object, objects: list[Object]) -> GroundToDraw | None:
-        matrix = _matrix(ground, frame)
+    def _ground(
+        self, frame: Frame, ground: Object, placed: dict[int, Placement]
+    ) -> GroundToDraw | None:
+        last = placed[max(placed)]
+        matrix = _matrix(ground, last.offset, frame)
         if ground.session_uid not in self._grounds:
             self._grounds[ground.session_uid] = UploadedGround(ground, frame.depsgraph)
         mesh = self._grounds[ground.session_uid]
         if matrix is None or mesh.batch is None:
             return None
         sets, signatures = [], []
-        for obj in objects:
+        for number, (obj, _, offset) in placed.items():
             uploaded = self.sets.setdefault(obj.session_uid, UploadedSet())
-            maps, set_matrix = uploaded.update(obj, mesh.carving), _matrix(obj, frame)
+            maps, set_matrix = uploaded.update(obj, mesh.carving), _matrix(obj, offset, frame)
             if set_matrix is not None:
                 look = look_of(store.settings_of(obj))
-                sets.append(SetToDraw(uploaded.pieces, maps, look, set_matrix))
+                sets.append(SetToDraw(uploaded.pieces, maps, look, set_matrix, number))
                 born = uploaded.births_until(frame.scene.frame_float)
                 signatures.append((store.revision(obj), maps, look, set_matrix.tobytes(), born))
-        lighting = self._lighting(frame, ground, store.settings_of(objects[-1]))
+        lighting = self._lighting(frame, ground, last)
         signature = mesh, matrix.tobytes(), lighting, *signatures
-        return GroundToDraw(ground, mesh, matrix, lighting, sets, signature)
+        return GroundToDraw(mesh, matrix, lighting, sets, signature)
 
-    def _lighting(self, frame: Frame, ground: Object, settings: Any) -> Lighting:
+    def _lighting(self, frame: Frame, ground: Object, placement: Placement) -> Lighting:
         """A ground has one light, that of its last set: the one which its panel shows."""
+        settings = store.settings_of(placement.obj)
         shading = frame.space.shading
         if settings.display != "LIT":
             display = Display[settings.display]
@@ -97,7 +103,7 @@ class SceneCache:
             display = Display.RELIT
         else:
             display = Display.CRATERS_ONLY
-        light, colour = lamps.light(settings.light, self._lamps, frame)
+        light, colour = self._lamps.light(settings.light, placement, frame)
         paint = _paint(ground.evaluated_get(frame.depsgraph), shading)
         return Lighting(light, colour, settings.ambient, settings.specular, display, paint)
 
@@ -122,20 +128,25 @@ def _paint(ground: Object, shading: Any) -> tuple[float, ...] | None:
     return *(max(channel, 0.004) for channel in colour[:3]), paint.roughness, paint.metallic
 
 
-def _shows(obj: Object, ground: Object, frame: Frame) -> bool:
+def _shows(placement: Placement, ground: Object, frame: Frame) -> bool:
+    obj, instancer, _ = placement
     shading = frame.space.shading.type
+    if shading == "WIREFRAME" or (
+        shading == "RENDERED" and store.settings_of(obj).render_in_viewport
+    ):
+        return False
+    if {ground.display_type, (instancer or ground).display_type} & {"WIRE", "BOUNDS"}:
+        return False
+    if not (instancer or ground).visible_get(view_layer=frame.view_layer, viewport=frame.space):
+        return False
     return (
-        shading != "WIREFRAME"
-        and (shading != "RENDERED" or not store.settings_of(obj).render_in_viewport)
-        and ground.display_type not in {"WIRE", "BOUNDS"}
-        and ground.visible_get(view_layer=frame.view_layer, viewport=frame.space)
-        and lamps.is_shown(obj, frame)
+        not (obj.hide_viewport or ground.hide_viewport) if instancer else lamps.is_shown(obj, frame)
     )
 
 
-def _matrix(obj: Object, frame: Frame) -> Floats | None:
+def _matrix(obj: Object, offset: Floats, frame: Frame) -> Floats | None:
     """None for an object that is scaled to nothing."""
-    matrix = store.matrix_of(obj.evaluated_get(frame.depsgraph))
+    matrix = offset @ store.matrix_of(obj.evaluated_get(frame.depsgraph))
     return matrix if np.isfinite(matrix).all() and np.linalg.det(matrix) else None
 
 
@@ -153,13 +164,13 @@ def edit_count(frame: Frame) -> int:
 
 def gather(frame: Frame) -> list[GroundToDraw]:
     key = _key(frame)
-    objects = roles.cached("CRATERS", frame.scene)
-    if not objects:
+    placed = placements.of("CRATERS", frame.depsgraph, frame.scene)
+    if not placed:
         _caches.pop(key, None)
         return []
     if key not in _caches:
         _caches[key] = SceneCache(frame.scene)
-    return _caches[key].gather(frame, objects)
+    return _caches[key].gather(frame, placed)
 
 
 def close_viewport(viewport: Hashable) -> None:

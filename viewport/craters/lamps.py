@@ -1,21 +1,17 @@
 """Which light shines on a ground's craters."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Object
 
-from ...core.arrays import unit
+from ...core.arrays import Floats, unit
+from ...scene.placements import Placement
 from .. import studio
 from ..frame import Frame
 
 Light = tuple[tuple[float, ...], tuple[float, ...]]
-
-
-def ranked(scene: Scene) -> list[Object]:
-    """A scene's lamps: suns first, and the stronger before the weaker."""
-    lamps: list[Any] = [obj for obj in scene.objects if obj.type == "LIGHT"]
-    return sorted(lamps, key=lambda lamp: (lamp.data.type != "SUN", -lamp.data.energy, lamp.name))
 
 
 def is_shown(obj: Object, frame: Frame) -> bool:
@@ -26,17 +22,46 @@ def is_shown(obj: Object, frame: Frame) -> bool:
     return frame.space.local_view is not None and not hidden
 
 
-def light(chosen: Object | None, lamps: list[Object], frame: Frame) -> Light:
-    """The light as `Lighting` holds it, and its colour."""
-    if chosen not in lamps:
-        chosen = next((lamp for lamp in lamps if is_shown(lamp, frame)), None)
-    if chosen is None:
-        return (*_key_light(frame), 0), (1, 1, 1)
-    lamp: Any = chosen.evaluated_get(frame.depsgraph)
-    matrix = lamp.matrix_world
-    if lamp.data.type == "SUN":
-        return (*(matrix.col[2].xyz.normalized() or (0, 0, 1)), 0), tuple(lamp.data.color)
-    return (*matrix.translation, 1), tuple(lamp.data.color)
+class Lamps:
+    """Remembers which objects are lamps, so make it anew when that may have changed."""
+
+    def __init__(self) -> None:
+        self._ranked: dict[int, list[Object]] = {}
+
+    def light(self, chosen: Object | None, placement: Placement, frame: Frame) -> Light:
+        """The light as `Lighting` holds it, and its colour."""
+        offsets: dict[Object, Floats] = {}
+        lamps = self._among(frame.scene.session_uid, frame.scene.objects)
+        collection = placement.instancer and placement.instancer.instance_collection
+        if collection and placement.obj.name in collection.all_objects:
+            beside = self._among(collection.session_uid, collection.all_objects)
+            offsets = {lamp: placement.offset for lamp in beside if not lamp.hide_viewport}
+            lamps = sorted([*lamps, *offsets], key=_rank)
+        if chosen not in lamps:
+            chosen = next(
+                (lamp for lamp in lamps if lamp in offsets or is_shown(lamp, frame)), None
+            )
+        if chosen is None:
+            return (*_key_light(frame), 0), (1, 1, 1)
+        return _shining(chosen, offsets.get(chosen, np.eye(4)), frame)
+
+    def _among(self, owner: int, objects: Iterable[Object]) -> list[Object]:
+        if owner not in self._ranked:
+            self._ranked[owner] = sorted((obj for obj in objects if obj.type == "LIGHT"), key=_rank)
+        return self._ranked[owner]
+
+
+def _rank(lamp: Any) -> tuple[bool, float, str]:
+    """Suns first, and the stronger before the weaker."""
+    return lamp.data.type != "SUN", -lamp.data.energy, lamp.name
+
+
+def _shining(obj: Object, offset: Floats, frame: Frame) -> Light:
+    lamp: Any = obj.evaluated_get(frame.depsgraph)
+    matrix = offset @ np.array(lamp.matrix_world)
+    if lamp.data.type != "SUN":
+        return (*matrix[:3, 3], 1), lamp.data.color[:]
+    return (*(unit(matrix[:3, 2]) if matrix[:3, 2].any() else (0, 0, 1)), 0), lamp.data.color[:]
 
 
 def _key_light(frame: Frame) -> tuple[float, ...]:

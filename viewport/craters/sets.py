@@ -61,14 +61,15 @@ class Piece:
         self.count = len(craters)
         self.textures = crater_textures(craters)
         self.births = np.unique(craters.births[craters.births > ALWAYS])
-        self.listings: dict[Hashable, Listing] = {}
+        self.listings: dict[Hashable, dict[int, Listing]] = {}
         self._cells = Cells(craters.positions, craters.diameters)
 
-    def listing(self, viewport: Hashable, view: View, matrix: Floats) -> Listing:
+    def listing(self, viewport: Hashable, number: int, view: View, matrix: Floats) -> Listing:
         needed, spare = self._cells.seen(view, matrix)
-        listing = self.listings.get(viewport)
+        listings = self.listings.setdefault(viewport, {})
+        listing = listings.get(number)
         if listing is None or not listing.choice.serves(needed, spare):
-            listing = self.listings[viewport] = Listing(Choice(self._cells, spare))
+            listing = listings[number] = Listing(Choice(self._cells, spare))
         return listing
 
 

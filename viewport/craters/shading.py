@@ -17,8 +17,8 @@ from .gathering import GroundToDraw
 from .layering import NOTHING, sum_layers
 from .resources import Inputs, Rectangle
 
-# How far, in pixels, the scene's depth may be from ours. Render engines jitter theirs.
-_SOLID_SLACK, _ENGINE_SLACK = 0.25, 1.0
+# How far, in pixels, the scene's depth may be from ours.
+_SLACK, _JITTER_SLACK = 0.25, 1.0
 
 
 class Buffers:
@@ -70,12 +70,17 @@ def _blocks(frame: Frame, ground: GroundToDraw) -> Inputs:
         ground.mesh.bounds,
         ground.lighting,
         np.zeros(4) if frame.clip_plane is None else frame.clip_plane,
-        _SOLID_SLACK if frame.space.shading.type == "SOLID" else _ENGINE_SLACK,
+        _JITTER_SLACK if _is_jittered(frame) else _SLACK,
     )
     return {
         "view": gpu_data.uniform_buffer(view.uniform_block()),
         "ground": gpu_data.uniform_buffer(block),
     }
+
+
+def _is_jittered(frame: Frame) -> bool:
+    """Anti-aliasing shifts each sample, and only overlays make Solid shading keep the first."""
+    return frame.space.shading.type != "SOLID" or not frame.space.overlay.show_overlays
 
 
 def _draw_ground(frame: Frame, ground: GroundToDraw, inputs: Inputs, buffers: Buffers) -> None:
@@ -101,11 +106,11 @@ def _mirrors(matrix: Floats) -> bool:
 
 
 def _layers(frame: Frame, ground: GroundToDraw, inputs: Inputs) -> Iterator[list[Inputs]]:
-    for pieces, maps, look, matrix in ground.sets:
+    for pieces, maps, look, matrix, number in ground.sets:
         shifted = crater_packing.from_origin(matrix, ground.matrix[:3, 3])
         block = crater_packing.set_block(shifted, look, maps.tiles, frame.scene.frame_float)
         shared = {**inputs, "crater_set": gpu_data.uniform_buffer(block), "grit": resources.grit()}
-        listings = [piece.listing(frame.viewport, frame.view, matrix) for piece in pieces]
+        listings = [piece.listing(frame.viewport, number, frame.view, matrix) for piece in pieces]
         layers = set[int]().union(*(listing.choice.layers for listing in listings))
         for layer in sorted(layers, reverse=True):
             yield [
