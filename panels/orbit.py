@@ -11,7 +11,9 @@ from .base import SidebarPanel, paragraph
 
 def _keyable(layout: UILayout, camera: Object, *names: str) -> None:
     for name in names:
-        layout.prop(camera, controls.path(name), text=controls.CONTROLS[name].label)
+        control = controls.CONTROLS[name]
+        is_share = control.subtype == "FACTOR"
+        layout.prop(camera, controls.path(name), text=control.label, slider=is_share)
 
 
 def _target(layout: UILayout, settings: Any, prefix: str) -> None:

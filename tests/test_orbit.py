@@ -250,6 +250,25 @@ def test_dolly_zoom_holds_the_size_and_gives_the_lens_back():
     assert np.allclose(over([1, 11], lambda: data.lens), (40, 60))
 
 
+@pytest.mark.parametrize("kind", ["hidden", "no vertices", "curve", "lamp", "points"])
+def test_odd_targets_are_tracked(kind):
+    if kind == "hidden":
+        target = scenes.add("cube")
+        target.hide_viewport = True
+    elif kind == "curve":
+        bpy.ops.curve.primitive_bezier_circle_add()
+        target = bpy.context.object
+    elif kind == "lamp":
+        target = scenes.sun((0, 0, 1))
+    else:
+        target = scenes.link("Bare", bpy.data.meshes.new("Bare"))
+        target.data.vertices.add(int(kind == "points"))
+    target.location = 3, 4, 5
+    rig = api.orbit(target, damping=0.1, frame_end=5)
+    assert np.allclose(seen(rig.camera, (3, 4, 5))[:2], 0.5, atol=1e-3)
+    assert 1 < rig.settings.distance < 20
+
+
 def test_it_works_100_km_from_the_origin():
     cube = scenes.add("cube", location=(1e5, -1e5, 30))
     rig = api.orbit(cube, damping=0.2, frame_end=24)

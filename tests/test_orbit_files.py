@@ -198,6 +198,7 @@ def test_a_rig_can_be_brought_into_another_file(link, tmp_path):
     bpy.context.view_layer.update()
     jobs.finish()
     assert np.allclose(poses(rig.camera, FRAMES), before, atol=1e-4)
+    assert np.allclose(poses(rig.bake(), FRAMES[:30]), before[:30], atol=1e-4)
     if link:
         with pytest.raises(ValueError, match="linked"):
             rig.update()

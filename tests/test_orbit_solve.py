@@ -8,8 +8,8 @@ import pytest
 from mathutils import Vector
 
 from bl_ext.user_default.perilune import api
-from bl_ext.user_default.perilune.scene import jobs
-from bl_ext.user_default.perilune.scene.orbit import solve, status
+from bl_ext.user_default.perilune.scene import jobs, versions
+from bl_ext.user_default.perilune.scene.orbit import solve, status, upkeep
 from support import orbits, scenes
 from support.orbits import go_to, key, over, poses, rms_acceleration, seen
 
@@ -269,6 +269,65 @@ def test_nothing_is_solved_for_an_edit_that_does_not_matter(monkeypatch, empty_s
     scenes.add("cone").location.x = 4
     cube.name, empty_scene.frame_end = "Renamed", 12
     pause()
+
+
+def test_the_signature_sees_through_rigging_and_is_the_same_on_every_frame(empty_scene):
+    bpy.ops.curve.primitive_bezier_circle_add(radius=4)
+    track = bpy.context.object
+    key(track.data, "eval_time", {1: 0, 50: 100})
+    dial = scenes.link("Dial")
+    dial["height"] = 1.0
+    cube = scenes.add("cube")
+    follow = cube.constraints.new("FOLLOW_PATH")
+    follow.target = track
+    variable = cube.driver_add("location", 2).driver.variables.new()
+    variable.targets[0].id, variable.targets[0].data_path = dial, '["height"]'
+    cube.animation_data.drivers[0].driver.expression = "var * sin(frame)"
+    key(cube, "scale", {1: (1, 1, 1), 50: (2, 2, 2)})
+    strip = cube.animation_data.nla_tracks.new().strips.new("Grow", 1, cube.animation_data.action)
+    cube.animation_data.action = None
+    lattice = scenes.link("Lattice", bpy.data.lattices.new("Lattice"))
+    cube.modifiers.new("Lattice", "LATTICE").object = lattice
+    rock = scenes.add("ico_sphere", location=(0, -8, 2))
+    bpy.ops.node.new_geometry_nodes_modifier()
+    nodes = rock.modifiers[0]
+    socket = nodes.node_group.interface.new_socket("Size", socket_type="NodeSocketFloat")
+    node = nodes.node_group.nodes.new("ShaderNodeMath")
+    lump = rock.modifiers.new("Lump", "DISPLACE")
+    lump.texture = bpy.data.textures.new("Clouds", "CLOUDS")
+    key(lump, "strength", {1: 0, 50: 1})
+    rig = api.orbit(cube, damping=0.2, avoid=orbits.collect("Rocks", [rock]), frame_end=10)
+
+    def signature():
+        bpy.context.view_layer.update()
+        return upkeep.signature(rig.camera, empty_scene)
+
+    assert len(set(over([1, 7, 30], signature))) == 1
+    found = {signature()}
+    for edit in (
+        lambda: setattr(track.data.splines[0].bezier_points[0], "co", (-6, 0, 0)),
+        lambda: setattr(follow, "offset", 5),
+        lambda: dial.__setitem__("height", 2.0),
+        lambda: setattr(strip, "scale", 2),
+        lambda: setattr(lattice.data.points[0], "co_deform", (-2, -2, -2)),
+        lambda: versions.set_modifier_input(nodes, socket.identifier, 3.0),
+        lambda: setattr(node.inputs[0], "default_value", 9),
+        lambda: setattr(lump.texture, "noise_scale", 1),
+    ):
+        edit()
+        assert signature() not in found
+        found.add(signature())
+
+
+def test_curves_that_are_deleted_come_back_and_unwanted_ones_go_at_once():
+    rig, _, _ = watched_scene()
+    before = eyes(rig, range(1, 49))
+    rig.camera.constraints.clear()
+    rig.camera.animation_data_clear()
+    jobs.finish()
+    assert np.array_equal(eyes(rig, range(1, 49)), before)
+    rig.settings.damping, rig.settings.avoid = 0, None
+    assert np.ptp(eyes(rig, range(1, 49))[:, 2]) == pytest.approx(0.3 * math.sin(math.pi / 3), 1e-4)
 
 
 def test_the_camera_tracks_before_the_solve():

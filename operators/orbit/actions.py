@@ -44,6 +44,7 @@ class Bake(RigAction):
     bl_idname = "perilune.orbit_bake"
     bl_label = "Bake"
     bl_description = "Add a plain camera with a key on every frame of the shot, for export"
+    changes_rig = False
 
     def run(self, context: Context) -> None:
         self.report({"INFO"}, f"Added '{active_rig(context).bake().name}'")

@@ -15,13 +15,14 @@ class RigAction(Action):
     """Acts on the rig that the panel shows."""
 
     needs_target = True
+    changes_rig = True
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
         camera = status.active_rig(context)
         if camera is None:
             return "Select an orbit camera or its target"
-        if not upkeep.is_kept(camera):
+        if cls.changes_rig and not upkeep.is_kept(camera):
             return "This orbit camera comes from another file. Make it local first"
         if cls.needs_target and not anchoring.anchors(camera):
             return "Give the orbit camera a target"

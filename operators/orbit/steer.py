@@ -20,6 +20,7 @@ _HINTS = (
     (("EVENT_RETURN",), "Confirm"),
     (("EVENT_ESC",), "Cancel"),
 )
+_WIDE_ICONS = {"EVENT_CTRL", "EVENT_ESC"}
 _WHEEL = {"WHEELUPMOUSE": 1 / 1.2, "WHEELDOWNMOUSE": 1.2}
 _ZOOM_A_PIXEL = 0.005
 
@@ -27,9 +28,12 @@ _ZOOM_A_PIXEL = 0.005
 def _draw_hints(header: Any, _context: Context) -> None:
     for icons, text in _HINTS:
         row = header.layout.row(align=True)
-        for icon in icons[:-1]:
+        for icon in icons:
             row.label(icon=icon)
-        row.label(text=text, icon=icons[-1])
+            if icon in _WIDE_ICONS:
+                row.separator(factor=1.5)
+        row.label(text=text)
+        row.separator(factor=2)
 
 
 class Steer(RigAction):

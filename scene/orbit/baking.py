@@ -48,7 +48,8 @@ def bake(camera: Object, scene: Scene) -> Object:
     data = optics.plain_copy(source)
     baked = bpy.data.objects.new(f"{camera.name} Baked", data)
     data.name, baked.rotation_mode = baked.name, "QUATERNION"
-    for collection in camera.users_collection:
+    homes = [c for c in camera.users_collection if c.is_editable and not c.override_library]
+    for collection in homes or [scene.collection]:
         collection.objects.link(baked)
     channels = {
         "location": matrices[:, :3, 3],

@@ -156,14 +156,15 @@ def _targets(target: Any, scene: Scene) -> list[Object]:
         objects = list(target) if isinstance(target, list | tuple) else [target]
     if not objects:
         raise ValueError("target has no objects in it")
-    return [_in_scene("target", obj, scene) for obj in objects]
+    return _in_scene("target", objects, scene)
 
 
-def _in_scene(name: str, value: Any, scene: Scene) -> Object:
-    obj = arguments.existing_object(name, value)
-    if scene not in obj.users_scene:
-        raise ValueError(f"{name} '{obj.name}' is not in the scene")
-    return obj
+def _in_scene(name: str, values: list[Any], scene: Scene) -> list[Object]:
+    present = set(scene.objects)
+    for value in values:
+        if arguments.existing_object(name, value) not in present:
+            raise ValueError(f"{name} '{value.name}' is not in the scene")
+    return list(dict.fromkeys(values))
 
 
 def _check(values: dict[str, Any], scene: Scene) -> None:
@@ -174,7 +175,7 @@ def _check(values: dict[str, Any], scene: Scene) -> None:
     if values.get("damping") or values.get("avoid"):
         solve.refuse_long(values["frame_start"], values["frame_end"])
     if "second_target" in values:
-        _in_scene("second_target", values["second_target"], scene)
+        _in_scene("second_target", [values["second_target"]], scene)
     for prefix in anchoring.PREFIXES:
         obj, bone = values.get(f"{prefix}target"), values.get(f"{prefix}bone")
         if bone and not (obj and anchoring.has_bone(obj, bone)):

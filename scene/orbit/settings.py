@@ -128,7 +128,7 @@ class OrbitSettings(PropertyGroup):
         **_PLAIN,
     )
     avoid_time: FloatProperty(
-        name="Ease",
+        name="Avoid Ease",
         description="How long the camera takes to move in before an obstacle, and out after it",
         subtype="TIME_ABSOLUTE",
         default=0.9,

@@ -44,6 +44,10 @@ def has(camera: Object, kind: Kind) -> bool:
     return bool(animation and animation.drivers.find(_PATHS[kind][0]))
 
 
+def kinds(camera: Object) -> list[Kind]:
+    return [kind for kind in _PATHS if has(camera, kind)]
+
+
 def store(camera: Object, start: int, answer: dict[Kind, Curves]) -> None:
     """Replace all the solved curves. The rig has to be wired afterwards."""
     animation: Any = camera.animation_data

@@ -25,13 +25,13 @@ def has_shape(obj: Object) -> bool:
 def companions(camera: Object) -> list[Object]:
     """What is tracked along with the target."""
     settings = controls.settings_of(camera)
-    listed = [member.object for member in settings.members]
+    # Our pointer keeps a deleted object in the file, though in no collection.
+    listed = [m.object for m in settings.members if m.object and m.object.users_collection]
     grouped = settings.group.all_objects if settings.group else ()
     return [
         obj
         for obj in dict.fromkeys([*listed, *grouped])
-        if obj and obj != settings.target and obj.users_collection and can_join(obj)
-        if not anchoring.moves_with(obj, camera)
+        if obj != settings.target and can_join(obj) and not anchoring.moves_with(obj, camera)
     ]
 
 

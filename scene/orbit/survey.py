@@ -10,6 +10,7 @@ from bpy.types import Object, Scene
 from ...core import framing
 from ...core.arrays import Floats, transform_points
 from . import anchoring, controls, optics, sampling, subject, wiring
+from .inputs import Inputs
 
 _READ = [controls.key(name) for name in ("distance", "dolly_zoom", "target_blend")]
 
@@ -105,8 +106,11 @@ def outlines(
         return lambda: found.append(list(map(points, groups, parts, bare)))
 
     objects = [obj for listed in (*groups, *parts) for obj in listed]
-    yield from sampling.visit(scene, objects, frames, setup, at_once=at_once)
-    return found
+    moves = Inputs(objects, with_shapes=False).changes_with_time
+    yield from sampling.visit(
+        scene, objects, frames if moves else frames[:1], setup, at_once=at_once
+    )
+    return found if moves else found * len(frames)
 
 
 def stances(camera: Object, scene: Scene) -> list[Stance]:

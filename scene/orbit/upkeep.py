@@ -8,7 +8,7 @@ from bpy.types import Depsgraph, Object, Scene
 
 from .. import current, jobs, roles
 from ..changes import Changes
-from . import anchoring, controls, obstacles, optics, sampling, solve, subject, wiring
+from . import anchoring, controls, obstacles, optics, sampling, solve, solved, subject, wiring
 from .inputs import Inputs, reads_rig
 
 _SETTINGS = ("bone", "second_bone", "follow", "frame_start", "frame_end")
@@ -77,12 +77,19 @@ def signature(camera: Object, scene: Scene, *, with_camera: bool = False) -> str
     return inputs.signature()
 
 
+def _stamp(camera: Object, inputs: str) -> str:
+    """What is saved of a solve. It names the curves too, for the user may delete them."""
+    return " ".join([inputs, *solved.kinds(camera)])
+
+
 def changed(camera: Object) -> None:
     """Bring the live rig up to date now, and the solve once the edit has ended."""
     _watch(camera).edits += 1
     if is_kept(camera):
         _own_data(camera)
         wiring.follow_renamed_bones(camera)
+        if solved.kinds(camera) and not solve.needs_curves(camera):
+            solved.store(camera, 0, {})
         wiring.wire(camera, scene_of(camera))
         _request(camera)
 
@@ -99,7 +106,7 @@ def update(camera: Object) -> None:
     changed(camera)
     jobs.cancel(_job(camera))
     sampling.run(solve.solve(camera, scene, at_once=True))
-    controls.settings_of(camera).signature = signature(camera, scene)
+    controls.settings_of(camera).signature = _stamp(camera, signature(camera, scene))
 
 
 def refresh(camera: Object) -> None:
@@ -138,7 +145,7 @@ def _solve_if_stale(camera: Object, watch: _Watch, *, at_once: bool = False) -> 
     with suppress(ReferenceError):
         scene, settings = scene_of(camera), controls.settings_of(camera)
         wanted = signature(camera, scene)
-        if wanted == settings.signature or solve.is_too_long(camera):
+        if _stamp(camera, wanted) == settings.signature or solve.is_too_long(camera):
             return
         watch.solving = wanted
         try:
@@ -149,7 +156,7 @@ def _solve_if_stale(camera: Object, watch: _Watch, *, at_once: bool = False) -> 
                         return
         finally:
             watch.solving = ""
-        settings.signature = wanted
+        settings.signature = _stamp(camera, wanted)
         watch.edits += 1
 
 
