@@ -143,7 +143,7 @@ def test_an_orbit_through_a_ring_of_pillars(count, empty_scene):
         assert np.ptp(distances) < 0.1, "it does not pump between close pillars"
 
 
-@pytest.mark.parametrize("kind", ["moving", "deforming", "instanced", "terrain"])
+@pytest.mark.parametrize("kind", ["moving", "deforming", "disabled", "instanced", "terrain"])
 def test_other_obstacles_are_avoided(kind, empty_scene):
     empty_scene.frame_end = 60
     subject = scenes.link("Subject")
@@ -151,7 +151,7 @@ def test_other_obstacles_are_avoided(kind, empty_scene):
     wall.scale = 1, -0.05, 3
     if kind == "moving":
         key(wall, "location", {1: (-20, -5, 0), 60: (20, -5, 0)})
-    elif kind == "deforming":
+    elif kind in {"deforming", "disabled"}:
         wall.location.x = -9
         wall.shape_key_add()
         slid = wall.shape_key_add()
@@ -176,7 +176,9 @@ def test_other_obstacles_are_avoided(kind, empty_scene):
 
     assert over(range(1, 61), blocked).any()
     rig.settings.avoid = orbits.collect("Obstacles", [wall])
+    wall.hide_viewport = kind == "disabled"
     rig.update()
+    wall.hide_viewport = False
     assert not over(np.arange(1, 60, 0.5), blocked).any()
     assert np.linalg.norm(eyes(rig, range(1, 61)), axis=1).min() > 3
 

@@ -58,6 +58,10 @@ def _temporary(like: Scene, objects: list[Object], frame: float) -> Iterator[Sta
         scene.frame_current = math.floor(frame)
         for obj in objects:
             scene.collection.objects.link(obj)
+            if obj.hide_viewport:  # it is evaluated only if something depends on it
+                kind: Any = "SHRINKWRAP" if obj.type == "MESH" else "COPY_LOCATION"
+                need: Any = stage.empty().constraints.new(kind)
+                need.target, need.influence = obj, 0
         yield stage
     finally:
         made: Any = [scene, *stage.empties]

@@ -108,6 +108,9 @@ def bodies(depsgraph: Depsgraph, objects: set[Object]) -> Iterator[tuple[Any, Fl
 
     An evaluated object is valid only until the next one is asked for.
     """
+    for disabled in (obj for obj in objects if obj.hide_viewport and obj.type == "MESH"):
+        evaluated = disabled.evaluated_get(depsgraph)
+        yield evaluated, np.array(evaluated.matrix_world), is_rigid(disabled)
     for instance in depsgraph.object_instances:
         obj: Any = instance.object
         maker: Any = instance.parent if instance.is_instance else obj

@@ -84,7 +84,7 @@ def _apply(owner: Object, circuit: Circuit) -> None:
         return is_rig_path(path) and not solved.is_curve(path)
 
     stages = {path.split('"')[1] for path, _ in circuit.drivers if path.startswith(f'["{STAGE}')}
-    held = {name for name in owner.keys() if name.startswith(STAGE)}  # noqa: SIM118
+    held = {name for name in owner.keys() if name.startswith(STAGE)}
     for name in stages - held:
         owner[name] = (0.0, 0.0, 0.0)
     apply_constraints(owner, circuit)
