@@ -153,9 +153,10 @@ def _require_reflection(window: Window) -> None:
 
     oranges = []
     for hidden in (True, False):
-        picture = window.first_redraw(hide_floor, hidden)
-        oranges.append((picture[..., 0] > picture[..., 2] + 0.1).sum())
-    assert oranges[1] > 1.1 * oranges[0], "nothing is reflected"
+        window.run(hide_floor, hidden)
+        picture = window.screenshot()
+        oranges.append(picture[..., 0] > picture[..., 2] + 0.08)
+    assert (oranges[1] & ~mirrors.grown(oranges[0])).sum() > 50, "nothing is reflected"
 
 
 def orbiting() -> Iterator[Row]:

@@ -339,3 +339,25 @@ def test_craters_show_in_a_mirror_and_follow_their_edits():
     above[:horizon], below[horizon:] = 0, 0
     assert below.sum() > 0.6 * above.sum() > 5
     assert np.linalg.norm(pictures.centroid(below) - pixel_of((-0.3, 0, -0.8))) < 5
+
+
+def test_a_mirror_in_a_collection_instance_reflects_where_the_instance_puts_it(empty_scene):
+    scenes.camera((2, -6, 2))
+    floor, collection = mirrors.floor(), bpy.data.collections.new("Set")
+    collection.objects.link(floor)
+    empty_scene.collection.objects.unlink(floor)
+    empty = scenes.link("Instancer")
+    empty.instance_type, empty.instance_collection = "COLLECTION", collection
+    empty.location.z, empty.rotation_euler.y = -0.2, 0.1
+    assert miss(empty, marker((0.5, 0.3, 0.6))) < 0.5
+
+
+def test_the_underside_of_what_stands_on_a_mirror_does_not_fight_its_plane():
+    scenes.camera((2, -6, 2))
+    mirrors.floor()
+    cube = scenes.add("cube", RED, location=(0.1, 0, 0.7), rotation=(0, 0, 0.4))
+    cube.scale = -0.6, 0.5, 0.7
+    scenes.paint(cube, GREEN)
+    next(face for face in cube.data.polygons if face.normal.z < -0.5).material_index = 1
+    picture = mirrors.capture((400, 300))
+    assert (picture[..., 1] - picture[..., 2]).max() < 0.02

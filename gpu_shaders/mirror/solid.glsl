@@ -8,8 +8,8 @@ in vec4 point_colour;
 in vec4 point_surface;
 
 uniform vec4 clip_plane;
-// How far past the plane steep faces reach, for each unit of clip w.
-uniform float overlap;
+// The least height of a face that lies along the plane, and of a steep one, for each unit of clip w.
+uniform vec2 least_height;
 // x: 0 repeat, 1 extend, 2 clip, 3 mirror. y: closest texel. z: premultiplied. w: least alpha.
 uniform vec4 sampling;
 uniform sampler2D image;
@@ -65,8 +65,9 @@ vec3 solid_colour(bool two_sided)
   base = texel.rgb;
 #endif
   float rise = dot(face_normal, clip_plane.xyz);
-  float reach = rise * rise < 0.5 * dot(face_normal, face_normal) ? overlap : 0.0;
-  if (dot(clip_plane, vec4(point, 1.0)) * gl_FragCoord.w < -reach) {
+  bool is_steep = rise * rise < 0.5 * dot(face_normal, face_normal);
+  float height = dot(clip_plane, vec4(point, 1.0)) * gl_FragCoord.w;
+  if (height < (is_steep ? least_height.y : least_height.x)) {
     discard;
   }
 #ifdef FLAT

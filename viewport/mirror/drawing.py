@@ -12,10 +12,10 @@ from bpy.types import Object
 from ...core import reflection
 from ...core.queues import Queue
 from ...core.reflection import Rectangle
-from ...scene import roles
+from ...scene import placements
 from ..craters import drawing as craters
 from ..frame import Frame
-from . import batches, finish, look, screen
+from . import batches, finish, look, meshes, screen
 from .coats import Coat
 from .finish import Finish
 from .model import Model, model_key
@@ -47,6 +47,8 @@ class _Viewport:
     model: Model | None = None
     reflections: list[_Reflection] = field(default_factory=list)
     seams: Seams = field(default_factory=Seams)
+    # Of the last redraw.
+    signature: Hashable = None
 
     def keep_reflections(self, count: int) -> None:
         for dropped in self.reflections[count:]:
@@ -62,7 +64,7 @@ _models: WeakValueDictionary[Hashable, Model] = WeakValueDictionary()
 def draw(frame: Frame) -> None:
     """Draw into the frame's buffer, which is bound."""
     shading = frame.space.shading
-    mirrors = roles.cached("MIRROR", frame.scene)
+    mirrors = placements.of("MIRROR", frame.depsgraph, frame.scene)
     if not mirrors:
         close_viewport(frame.viewport)
         return
@@ -79,23 +81,26 @@ def draw(frame: Frame) -> None:
     key = model_key(frame)
     model = viewport.model = _models[key] = _models.get(key) or Model(frame)
     model.update(frame)
-    coats: list[Coat] = []
-    for index, group in enumerate(groups):
-        if index == len(viewport.reflections):
-            own_key = frame.viewport, "mirror", index
-            pictures = Picture(own_key, is_reflection=True), Picture(own_key, is_reflection=False)
-            viewport.reflections.append(_Reflection(*pictures))
-        coats += _reflect(frame, model, group, viewport.reflections[index])
+    shown = tuple(mirror.uid for group in groups for mirror in group)
+    scene = key, model.revision, shown, shading.show_backface_culling
+    before = viewport.signature
+    viewport.signature = frame.view.view_projection.tobytes(), frame.view.size, scene
+    is_at_rest = viewport.signature == before or frame.viewport == _CAPTURE
+    is_draft = not is_at_rest and meshes.drafts_pay()
+
+    for index in range(len(viewport.reflections), len(groups)):
+        own_key = frame.viewport, "mirror", index
+        pictures = Picture(own_key, is_reflection=True), Picture(own_key, is_reflection=False)
+        viewport.reflections.append(_Reflection(*pictures))
+    coats = [
+        coat
+        for group, buffers in zip(groups, viewport.reflections, strict=True)
+        for coat in _reflect(frame, model, group, buffers, is_draft=is_draft)
+    ]
     for coat in coats:
         coat.lay_on()
-    scene = (
-        key,
-        model.revision,
-        tuple(coat.mirror.uid for coat in coats),
-        shading.show_backface_culling,
-    )
-    signature = frame.view.view_projection.tobytes(), frame.view.size, scene
-    viewport.seams.mend(frame, coats, signature, now=frame.viewport == _CAPTURE)
+    if is_at_rest:
+        viewport.seams.mend(frame, coats, viewport.signature)
 
 
 def close_viewport(viewport: Hashable) -> None:
@@ -142,7 +147,7 @@ def _filters(mirror: Sighting) -> tuple[int | None, ...]:
 
 
 def _reflect(
-    frame: Frame, model: Model, mirrors: list[Sighting], buffers: _Reflection
+    frame: Frame, model: Model, mirrors: list[Sighting], buffers: _Reflection, *, is_draft: bool
 ) -> list[Coat]:
     view, plane = frame.view, mirrors[0].plane
     finishes = [(mirror.settings.roughness, mirror.settings.fade_distance) for mirror in mirrors]
@@ -152,7 +157,7 @@ def _reflect(
     margin = _MARGIN + 2 * 2 ** finish.blur_levels(view, max(distinct)[0], size)
     thickness = max(m.thickness + float(np.abs(m.corners @ plane).max()) for m in mirrors)
     include, exclude = _filters(mirrors[0])
-    behind = frozenset(mirror.uid for mirror in mirrors if not mirror.reflects_itself)
+    behind = frozenset(mirror.uid for mirror in mirrors if mirror.is_all_behind)
 
     shot = Shot(
         view.view_matrix @ reflection.reflection_matrix(plane),
@@ -162,6 +167,7 @@ def _reflect(
         thickness,
         model.mask(include, behind if exclude is None else behind | {exclude}),
         needs_depth=distinct != [(0, 0)],
+        is_draft=is_draft,
     )
     buffers.picture.update(frame, model, shot)
     veil = None

@@ -102,7 +102,7 @@ class Model:
         )
 
     def _relabel(self, frame: Frame, is_regrouped: bool) -> set[int]:
-        mirrors = roles.cached("MIRROR", frame.scene)
+        mirrors = [obj for obj in roles.marked(frame.scene) if roles.role_of(obj) == "MIRROR"]
         settings = [settings_of(mirror) for mirror in mirrors]
         collections: set[Collection] = {c for s in settings for c in (s.include, s.exclude) if c}
         sources = {block.session_uid for block in (*mirrors, *collections)}
@@ -123,8 +123,10 @@ class Model:
         for uid in owners:
             if entry := self.survey.entries.get(uid):
                 labels = self._labels.get(uid, _NO_LABELS)
-                for placement in entry.placements:
-                    groups[Style.of(placement.paint, labels), placement.piece].append(placement)
+                # A mirror's own label is for its own mesh, and not for what stands on it.
+                for placements, own in ((entry.own, labels), (entry.instances, labels - {uid})):
+                    for placement in placements:
+                        groups[Style.of(placement.paint, own), placement.piece].append(placement)
         return groups
 
     def _loosen(self, owners: set[int]) -> None:

@@ -3,10 +3,11 @@
 from typing import Any
 
 import gpu
+import numpy as np
 from gpu.types import GPUShader
 
 from ...core.arrays import Floats, Ints
-from ...core.view import View
+from ...core.view import View, boxes_inside
 from ...scene.solid import Texture
 from .. import gpu_data
 from ..frame import Frame
@@ -16,7 +17,10 @@ from .model import Model
 
 _EXTENSIONS = {"REPEAT": 0, "EXTEND": 1, "CLIP": 2, "MIRROR": 3}
 _LEAST_ALPHA = 0.1
-_OVERLAP_PIXELS = 2
+# In pixels. A face this near the plane lies in it, whatever rounding made of it.
+_IN_PLANE = 0.05
+_OVERLAP = 2
+_DRAFT_CELL = 4
 
 
 class Painter:
@@ -29,13 +33,15 @@ class Painter:
         self._eye = view.inverse_view[:3, 3]
         turned = view.view_matrix.copy()
         turned[:3, 3] = 0
+        self._pixel = 2 / abs(float(view.projection[1, 1]) * view.size[1])
+        self._cells: dict[int, float] = {}
         from_eye = View(turned, view.projection, view.size)
         diffuse, specular = look.matcap(frame)
         self._inputs: dict[str, Any] = {
             "view": gpu_data.uniform_buffer(from_eye.uniform_block()),
             "studio": gpu_data.uniform_buffer(lights),
             "clip_plane": [*frame.clip_plane[:3], frame.clip_plane @ (*self._eye, 1)],
-            "overlap": 0.0,
+            "least_height": (_IN_PLANE * self._pixel, 0),
             "matcap_diffuse": diffuse,
             "matcap_specular": specular,
         }
@@ -46,14 +52,22 @@ class Painter:
 
         So faces in the plane are drawn (the mirror's own are culled), and cut ones overlap it.
         """
-        view = self.frame.view
         self._inputs["clip_plane"][3] += 2 * thickness
-        self._inputs["overlap"] = _OVERLAP_PIXELS * 2 / abs(view.projection[1, 1] * view.size[1])
+        self._inputs["least_height"] = -_IN_PLANE * self._pixel, -_OVERLAP * self._pixel
+
+    def use_drafts(self, items: Ints, viewer: View) -> None:
+        """Draw these opaque items as drafts, but for those that the viewer may be inside."""
+        low, high = self._model.low[items], self._model.high[items]
+        is_ahead = ~boxes_inside(-viewer.planes[2:3], low, high)
+        row = self.frame.view.view_projection[3]
+        nearest = np.minimum(low * row[:3], high * row[:3]).sum(axis=1) + row[3]
+        cells = _DRAFT_CELL * self._pixel * np.maximum(nearest, 0)
+        self._cells = dict(zip(items[is_ahead].tolist(), cells[is_ahead].tolist(), strict=True))
 
     def draw(self, items: Ints, fragment: str) -> None:
         state, shading = gpu.state, self.frame.space.shading
         state.depth_test_set("LESS_EQUAL")
-        state.face_culling_set("BACK" if shading.show_backface_culling else "NONE")
+        is_culled = shading.show_backface_culling
         kind, shader = None, None
         for index in items.tolist():
             drawable = self._model.drawables[index]
@@ -62,8 +76,11 @@ class Painter:
                 kind, shader = wanted, self._bound_shader(*wanted, fragment)
             state.front_facing_set(self._is_mirrored != drawable.is_flipped)
             shader.uniform_float("origin", (drawable.origin - self._eye).tolist())
-            drawable.draw(shader)
-        counts["draw calls"] += len(items)
+            for run in drawable.prepare(shader, self._cells.get(index)):
+                state.face_culling_set("BACK" if is_culled or run.is_solid else "NONE")
+                run.batch.draw_instanced(shader, instance_count=drawable.count)
+                counts["draw calls"] += 1
+                counts["drawn triangles"] += run.triangle_count * drawable.count
         state.face_culling_set("NONE")
         state.front_facing_set(False)
 

@@ -28,12 +28,10 @@ class Seams:
         self._signature: Hashable = None
         self._seams: GPUTexture | None = None
 
-    def mend(self, frame: Frame, coats: Sequence[Coat], signature: Hashable, *, now: bool) -> None:
-        """Unless `now`, it waits for a second redraw with the same signature."""
+    def mend(self, frame: Frame, coats: Sequence[Coat], signature: Hashable) -> None:
+        """The seams are found again only when the signature changes."""
         if signature != self._signature:
             self._signature, self._seams = signature, None
-            if not now:
-                return
         coats = coats[:_MOST_MIRRORS]
         if self._seams is None:
             self._seams = self._find(frame, coats)

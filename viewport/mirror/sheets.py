@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Scene
 from gpu.types import GPUBatch
 
 from ...core import flat, reflection
@@ -16,6 +16,7 @@ from ...scene.changes import Inbox
 from ...scene.mirror import surface
 from ...scene.mirror.settings import settings_of
 from ...scene.mirror.surface import Surface
+from ...scene.placements import Placement
 from ..frame import Frame
 from . import screen
 
@@ -56,14 +57,13 @@ class Sighting:
     part: Rectangle
     # How far from the plane its faces may lie, once rounded to single precision.
     thickness: float
-    # Whether some of its object stands on the eye's side of the plane.
-    reflects_itself: bool
+    # Whether its object can be left out of the reflection, having nothing on the eye's side.
+    is_all_behind: bool
 
     def is_coplanar(self, other: "Sighting") -> bool:
         gap = np.abs(other.corners @ self.plane).max()
-        return bool(
-            gap <= self.thickness + other.thickness and self.plane[:3] @ other.plane[:3] > 0
-        )
+        slack = self.thickness + other.thickness + 4 * ROUNDING * np.abs(other.corners).max()
+        return bool(gap <= slack and self.plane[:3] @ other.plane[:3] > 0)
 
 
 @dataclass
@@ -78,14 +78,17 @@ class Sheets:
     def of(cls, scene: Scene) -> "Sheets":
         return cls(Inbox(scene))
 
-    def sightings(self, frame: Frame, mirrors: list[Object]) -> list[Sighting]:
-        current = {mirror.session_uid for mirror in mirrors} - self.inbox.take().geometry
+    def sightings(self, frame: Frame, mirrors: list[Placement]) -> list[Sighting]:
+        current = {mirror.obj.session_uid for mirror in mirrors} - self.inbox.take().geometry
         self.by_uid = {uid: sheet for uid, sheet in self.by_uid.items() if uid in current}
         return [found for mirror in mirrors if (found := self._sighting(frame, mirror))]
 
-    def _sighting(self, frame: Frame, mirror: Object) -> Sighting | None:
+    def _sighting(self, frame: Frame, placement: Placement) -> Sighting | None:
+        mirror, instancer, offset = placement
         evaluated = mirror.evaluated_get(frame.depsgraph)
-        is_shown = mirror.visible_get(view_layer=frame.view_layer, viewport=frame.space)
+        shown_by = instancer or mirror
+        is_shown = shown_by.visible_get(view_layer=frame.view_layer, viewport=frame.space)
+        is_shown &= evaluated.is_evaluated and not evaluated.hide_viewport
         if not is_shown or evaluated.type != "MESH" or evaluated.display_type in ("WIRE", "BOUNDS"):
             return None
         uid, settings = mirror.session_uid, settings_of(mirror)
@@ -93,7 +96,7 @@ class Sheets:
             found = surface.evaluated_surface(mirror, frame.depsgraph)
             self.by_uid[uid] = Sheet(found) if found else None
         sheet = self.by_uid[uid]
-        matrix = np.array(evaluated.matrix_world, dtype=np.float64)
+        matrix = offset @ np.array(evaluated.matrix_world)
         if sheet is None or settings.strength == 0 or not np.isfinite(matrix.sum()):
             return None
         corners = sheet.outline @ matrix.T
@@ -106,11 +109,9 @@ class Sheets:
             return None
         stretch = abs(float(plane[:3] @ matrix[:3, :3] @ sheet.plane[:3]))
         magnitude = float((np.abs(corners[:, :3]) @ np.abs(plane[:3])).max())
-        # The clip test is made relative to the eye, so its rounding grows with the distance.
-        distance = float(np.abs(corners[:, :3] - frame.view.eye).max())
-        thickness = sheet.unevenness * stretch + ROUNDING * (magnitude + min(distance, 1e3) * 2)
-        reflects_itself = sheet.reach[side > 0] * stretch > thickness
+        thickness = sheet.unevenness * stretch + ROUNDING * magnitude
+        is_all_behind = not instancer and sheet.reach[side > 0] * stretch <= thickness
         plane = plane if side > 0 else -plane
         return Sighting(
-            uid, settings, sheet, matrix, plane, corners, part, thickness, reflects_itself
+            uid, settings, sheet, matrix, plane, corners, part, thickness, is_all_behind
         )
