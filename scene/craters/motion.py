@@ -1,5 +1,6 @@
 """Where objects are, frame by frame, and where they strike a ground."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -22,21 +23,8 @@ _TOUCH = 0.03
 def camera_path(camera: Object, ground: Object) -> Floats:
     """Points along the camera's path over the scene's frames, in the ground's space."""
     scene = current.scene()
-    frames = np.unique(np.linspace(scene.frame_start, scene.frame_end, _PATH_POINTS).round())
-    points = []
-
-    def setup(stage: sampling.Stage) -> sampling.Reader:
-        stage.link([camera, ground])
-        depsgraph = stage.evaluate()
-
-        def read() -> None:
-            to_ground = ground.evaluated_get(depsgraph).matrix_world.inverted_safe()
-            points.append(to_ground @ camera.evaluated_get(depsgraph).matrix_world.translation)
-
-        return read
-
-    sampling.run(sampling.visit(scene, frames.tolist(), setup, at_once=True))
-    return np.array(points, dtype=float)
+    frames = sampling.spread(scene.frame_start, scene.frame_end, _PATH_POINTS)
+    return _poses([camera], ground, frames)[0, :, :3, 3]
 
 
 def strikes(
@@ -74,21 +62,35 @@ def strikes(
 
 
 def _poses(
-    objects: Sequence[Object], ground: Object, frames: range, progress: Callable[[float], object]
+    objects: Sequence[Object],
+    ground: Object,
+    frames: Sequence[float],
+    progress: Callable[[float], object] | None = None,
 ) -> Floats:
-    """Matrices (objects, frames, 4, 4) in the ground's space. A simulation needs every frame."""
-    scene = current.scene()
-    before, subframe = scene.frame_current, scene.frame_subframe
-    poses: list[Floats] = []
-    try:
-        for frame in frames:
-            progress(len(poses) / len(frames))
-            scene.frame_set(frame)
-            to_ground = np.array(ground.matrix_world.inverted_safe())
-            poses.append(to_ground @ np.array([obj.matrix_world for obj in objects], dtype=float))
-    finally:
-        scene.frame_set(before, subframe=subframe)
-    return np.stack(poses, axis=1)
+    """Matrices (objects, frames, 4, 4) in the ground's space."""
+    followed = [ground, *objects]
+    tracks = [sampling.Poses(len(frames)) for _ in followed]
+    visits = itertools.count()
+
+    def setup(stage: sampling.Stage) -> sampling.Reader:
+        depsgraph = stage.evaluate()
+        readers = [
+            track.reader(obj.evaluated_get(depsgraph))
+            for track, obj in zip(tracks, followed, strict=True)
+        ]
+
+        def read() -> None:
+            for reader in readers:
+                reader()
+            if progress:
+                progress(next(visits) / len(frames))
+
+        return read
+
+    sampling.run(sampling.visit(current.scene(), followed, frames, setup, at_once=True))
+    grounds, *others = (track.matrices() for track in tracks)
+    grounds[np.linalg.det(grounds) == 0] = np.eye(4)  # it may be keyed to grow from nothing
+    return np.linalg.inv(grounds) @ np.array(others)
 
 
 def _shape(body: Any) -> tuple[Floats, Floats]:
