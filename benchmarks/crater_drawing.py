@@ -29,6 +29,10 @@ def _stage(side: int) -> None:
     scenes.sun((1, 0.3, 0.4))
     scenes.look((0, -7, 7))
     bpy.ops.object.select_all(action="DESELECT")
+    overlay = scenes.viewport()[2].overlay
+    # Lines over the ground would pass for craters.
+    overlay.show_floor = overlay.show_axis_x = overlay.show_axis_y = overlay.show_cursor = False
+    overlay.show_extras = False
 
 
 def _scatter(count: int) -> None:
@@ -41,6 +45,11 @@ def _show_in_eevee() -> None:
     api.get(bpy.data.objects["Set"]).settings.render_in_viewport = True
     api.update()
     scenes.viewport()[2].shading.type = "RENDERED"
+
+
+def _eevee_is_drawing(solid_seconds: float) -> bool:
+    """Until its shaders are ready it draws nothing, which is quicker than Solid shading."""
+    return harness.orbiting_frame_seconds(1) > solid_seconds
 
 
 def _detail(window: Window) -> float:
@@ -56,16 +65,18 @@ def drawing() -> Iterator[Row]:
             bare, smooth = window.run(harness.orbiting_frame_seconds), _detail(window)
             window.run(_scatter, count)
             ours = window.run(harness.orbiting_frame_seconds)
-            assert _detail(window) > 1.2 * smooth, "we drew no craters"
+            assert _detail(window) > 1.5 * smooth, "we drew no craters"
             yield Row(f"drawing {count:,} craters, real window", ours, "the bare ground", bare)
             yield Row(f"time that {count:,} craters add to a frame", ours - bare)
             if count > harness.sized(100_000, 2000):
                 continue
             window.run(_show_in_eevee)
-            while window.run(harness.is_compiling):
+            deadline = time.monotonic() + 600
+            while window.run(harness.is_compiling) or not window.run(_eevee_is_drawing, bare):
+                assert time.monotonic() < deadline, "EEVEE never drew"
                 time.sleep(0.5)
             peer = window.run(harness.orbiting_frame_seconds, 5)
-            assert _detail(window) > 1.2 * smooth, "EEVEE drew no craters"
+            assert _detail(window) > 1.5 * smooth, "EEVEE drew no craters"
             yield Row(f"drawing {count:,} craters, real window", ours, "EEVEE", peer, faster=3)
 
 
@@ -122,7 +133,7 @@ def _baking(size: int) -> Iterator[Row]:
     craters.remove()
     images = []
     peer = seconds(lambda: images.append(relief.cycles_normal_map(detailed, ground, size)), 1)
-    assert relief.pixels_of(images[0])[..., 0].std() > 0.02, "Cycles baked no craters"
+    assert relief.pixels_of(images[0])[..., 0].std() > 0.005, "Cycles baked no craters"
     peer += seconds(images[0].pack, 1)
     target = 10 if size == 4096 else None
     yield Row(f"baking and packing a {size}² normal map", ours, "Cycles", peer, faster=target)

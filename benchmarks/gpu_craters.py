@@ -22,6 +22,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 from core import crater_packing as packing
 from core.crater_arrays import CraterArrays
 from core.crater_cells import Cells, Choice
+from core.layers import limit_of
 from core.view import View
 from gpu_shaders import source
 
@@ -140,7 +141,7 @@ class Passes:
             triangles,
         )
         self.cells = Cells(craters.positions, craters.diameters)
-        self.lists: list[moderngl.Texture] = []
+        self.lists: dict[int, moderngl.Texture] = {}
 
         corners, triangles = packing.quads(len(craters))
         columns = craters.positions, craters.colours[:, :3], craters.diameters[:, None]
@@ -153,10 +154,10 @@ class Passes:
     def choose(self, view: View) -> int:
         """The CPU's part, which a moving view needs only now and then."""
         choice = Choice(self.cells, self.cells.seen(view, np.eye(4))[1])
-        self.lists = [
-            texture(packing.in_rows(packing.QUADS, choice.entries(layer)))
+        self.lists = {
+            layer: texture(packing.in_rows(packing.QUADS, choice.entries(layer)))
             for layer in sorted(choice.layers, reverse=True)
-        ]
+        }
         self.inputs["ViewBlock"].write(view.uniform_block())
         return len(choice)
 
@@ -177,14 +178,14 @@ class Passes:
         self.use("ground", depth=True)
         gl.enable_only(gl.DEPTH_TEST)
         draw(self.ground, self.inputs)
-        for number, entries in enumerate(self.lists):
+        for number, (layer, entries) in enumerate(self.lists.items()):
             self.use("layer" if number else "shares", (0, 0, 0, 0))
             gl.enable_only(gl.DEPTH_TEST | gl.BLEND)
             gl.blend_func = gl.ONE, gl.ONE_MINUS_SRC_ALPHA
             billboards = quads("billboard", "billboard", packing.QUADS)
             coarser = self.inputs["shares" if number else "layer"]
             own = {"crater_list": entries, "coarser": coarser, "is_first_layer": float(not number)}
-            draw(billboards, self.inputs | own, entries.height)
+            draw(billboards, self.inputs | own | {"layer_limit": limit_of(layer)}, entries.height)
             if number:
                 self.use("shares")
                 gl.enable_only(gl.BLEND)
@@ -193,7 +194,7 @@ class Passes:
         self.use("factors")
         gl.enable_only(0)
         self.fill("light")
-        self.use("scene", (0.6, 0.6, 0.6, 1))
+        self.use("scene")
         gl.enable_only(gl.DEPTH_TEST | gl.BLEND)
         gl.blend_func = gl.DST_COLOR, gl.ZERO
         self.fill("apply", "FRINGE")
@@ -205,6 +206,8 @@ class Passes:
         draw(self.bare, self.inputs)
 
     def picture(self) -> Any:
+        self.use("scene", (*PAINT[:3], 1))  # stands for what Blender draws
+        self.frame()
         linear = np.frombuffer(self.inputs["scene"].read(), dtype="f2").reshape(*SIZE[::-1], 4)
         return (linear[::-1, :, 0].astype("f4").clip(0, 1) ** (1 / 2.2) * 255).astype(np.uint8)
 

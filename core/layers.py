@@ -22,6 +22,11 @@ def layer_of(diameters: Floats) -> Ints:
     return np.floor(np.log(diameters, dtype=np.float64) / np.log(LAYER_RATIO)).astype(np.int8)
 
 
+def limit_of(layer: int) -> float:
+    """The diameter that no crater of a layer reaches."""
+    return LAYER_RATIO ** (layer + 1)
+
+
 def coarsest_wiped(diameters: Floats) -> Ints:
     """The coarsest layer in which each crater wipes out older ones."""
     return layer_of(diameters * LIKE_SIZE)

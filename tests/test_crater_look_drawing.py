@@ -91,7 +91,8 @@ def test_craters_show_in_a_mirror():
 
 
 def test_each_instance_of_a_collection_shows_its_craters(empty_scene):
-    field(2000).object.parent.scale = (0.1, 0.1, 0.1)
+    scenes.sun((1, 0.2, 0.3))
+    api.scatter(scenes.add("plane", size=1), count=60, diameter=(0.06, 0.3))
     collection = bpy.data.collections.new("Ground")
     for obj in list(empty_scene.objects):
         collection.objects.link(obj)

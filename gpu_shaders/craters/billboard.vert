@@ -4,6 +4,9 @@
 #include "craters/ground_data.glsl"
 #include "craters/crater.glsl"
 
+// The greatest diameter in this layer, in the set's own units.
+uniform float layer_limit;
+
 // Directions with w = 0; or places, in rim radii from the centre, with w = 1.
 flat out vec4 v_light;
 flat out vec4 v_eye;
@@ -50,9 +53,12 @@ void main()
   vec3 outwards = towards_eye(crater.centre);
   float facing = min(abs(dot(outwards, crater.frame[2])), 1.0);
   float pixels = crater.diameter * 0.5 * view.size.y * abs(view.projection[1][1]);
-  pixels *= sqrt(max(facing, 0.1)) / max(nearest_w, 1e-20);
+  pixels /= max(nearest_w, 1e-20);
+  // A large crater need not wipe a layer whose own craters are too small to be seen there.
+  bool has_work = pixels * layer_limit * crater_set.scale > crater_set.least_pixels * crater.diameter;
+  pixels *= sqrt(max(facing, 0.1));
   float shown = smoothstep(crater_set.least_pixels, crater_set.full_pixels, pixels);
-  if (shown <= 0.0 || in_frustum < 0.0 || greatest(w, crater.centre, radius) <= 0.0) {
+  if (!has_work || shown <= 0.0 || in_frustum < 0.0 || greatest(w, crater.centre, radius) <= 0.0) {
     return;
   }
   hand_on(crater, shown);

@@ -37,14 +37,10 @@ def sum_layers(
                 scratch.clear(color=NOTHING)
             gpu.state.blend_set("ALPHA_PREMULT")
             gpu.state.depth_test_set("LESS_EQUAL" if depth else "NONE")
-            # Craters can read what lies under them, but never from the texture that they draw into.
-            beneath: Inputs = {"coarser": targets[not number], "is_first_layer": float(not number)}
             for inputs in draws:
                 entries = inputs["crater_list"]
                 assert isinstance(entries, GPUTexture)
-                bound = resources.shader(
-                    name, name, {**inputs, **(beneath if depth else {})}, *defines
-                )
+                bound = resources.shader(name, name, inputs, *defines)
                 resources.quads(QUADS).draw_instanced(bound, instance_count=entries.height)
         if number:
             with gpu_data.bound(total):

@@ -9,6 +9,7 @@ from gpu.types import GPUFrameBuffer, GPUTexture
 
 from ...core import crater_packing
 from ...core.arrays import Floats
+from ...core.layers import limit_of
 from ...core.view import View
 from .. import gpu_data, studio
 from ..frame import Frame
@@ -52,7 +53,7 @@ def shade(frame: Frame, grounds: list[tuple[GroundToDraw, Rectangle]], buffers: 
         inputs = _blocks(frame, ground)
         _draw_ground(frame, ground, inputs, buffers)
         surface = {"ground_positions": buffers.positions, "ground_normals": buffers.normals}
-        layers = _layers(frame, ground, {**inputs, **surface})
+        layers = _layers(frame, ground, {**inputs, **surface}, buffers)
         sum_layers(
             layers, ("billboard",), (buffers.shares, buffers.layer), buffers.depth, rectangle
         )
@@ -105,16 +106,22 @@ def _mirrors(matrix: Floats) -> bool:
     return bool(np.linalg.det(matrix) < 0)
 
 
-def _layers(frame: Frame, ground: GroundToDraw, inputs: Inputs) -> Iterator[list[Inputs]]:
+def _layers(
+    frame: Frame, ground: GroundToDraw, inputs: Inputs, buffers: Buffers
+) -> Iterator[list[Inputs]]:
+    # The first layer is drawn straight into the sum, so it cannot read that too.
+    beneath: Inputs = {"coarser": buffers.layer, "is_first_layer": 1.0}
     for pieces, maps, look, matrix, number in ground.sets:
         shifted = crater_packing.from_origin(matrix, ground.matrix[:3, 3])
         block = crater_packing.set_block(shifted, look, maps.tiles, frame.scene.frame_float)
         shared = {**inputs, "crater_set": gpu_data.uniform_buffer(block), "grit": resources.grit()}
         listings = [piece.listing(frame.viewport, number, frame.view, matrix) for piece in pieces]
-        layers = set[int]().union(*(listing.choice.layers for listing in listings))
-        for layer in sorted(layers, reverse=True):
+        present = set[int]().union(*(listing.choice.layers for listing in listings))
+        for layer in sorted(present, reverse=True):
+            common = {**shared, **beneath, "atlas": maps.texture, "layer_limit": limit_of(layer)}
             yield [
-                {**shared, **piece.textures, "atlas": maps.texture, "crater_list": entries}
+                {**common, **piece.textures, "crater_list": entries}
                 for piece, listing in zip(pieces, listings, strict=True)
                 if (entries := listing.of_layer(layer))
             ]
+            beneath = {"coarser": buffers.shares, "is_first_layer": 0.0}
