@@ -151,3 +151,25 @@ def test_an_example_makes_a_moving_picture(example):
     first = api.capture(size=(96, 54))
     bpy.context.scene.frame_set(60)
     assert np.abs(api.capture(size=(96, 54)) - first).mean() > 2 / 255
+
+
+def test_edits_that_a_change_of_frame_evaluates_are_not_missed():
+    def edit():
+        ground = bpy.data.objects[shot.GROUND]
+        ground.data.vertices[60].co.z += 0.4
+        diameters = api.get(ground).object.data.attributes["diameter"].data
+        for index in range(20):
+            diameters[index].value *= 2
+        bpy.data.objects[shot.SUBJECT].scale.z *= 2
+
+    shot.build()
+    before = shot.picture()
+    edit()
+    bpy.context.view_layer.update()
+    expected = shot.picture()
+    assert np.abs(expected - before).mean() > 2 / 255
+    scenes.reset()
+    shot.build()
+    shot.picture()
+    edit()
+    assert_same_picture(shot.picture(), expected)

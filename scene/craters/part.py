@@ -28,6 +28,7 @@ def _on_edit(scene: Scene, _depsgraph: Depsgraph, changes: Changes) -> None:
 def _verify(scene: Scene) -> None:
     """An undo step or a file may hold an edit of the ground without the seating that followed."""
     for obj in roles.cached("CRATERS", scene):
+        store.notice_edit(obj)
         scattering.follow_ground_later(obj)
 
 

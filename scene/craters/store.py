@@ -40,7 +40,7 @@ class Revision(NamedTuple):
 
 @dataclass
 class _History:
-    # The craters as last read or written, followed by those appended since.
+    # The craters as first read or written in this epoch, followed by those appended since.
     pieces: list[CraterArrays] = field(default_factory=list)
     is_edited: bool = False
     epoch: int = field(default_factory=lambda: next(_epochs))
@@ -111,7 +111,8 @@ def read(obj: Object) -> CraterArrays:
     for (name, kind, member), column in zip(_ATTRIBUTES, craters.columns(), strict=True):
         if attribute := _attribute(mesh, name, kind):
             attribute.data.foreach_get(member, column.ravel())
-    history.pieces = [craters]
+    if sum(map(len, history.pieces)) != len(craters):
+        history.pieces = [craters]
     return craters
 
 
@@ -148,12 +149,21 @@ def append(obj: Object, craters: CraterArrays) -> None:
 
 
 def notice_edit(obj: Object) -> bool:
-    """Take note that the set's mesh has changed, and say whether that was someone else's doing."""
+    """Take note if someone else has changed the set's mesh, and say whether they have."""
     uid = _mesh(obj).session_uid
-    if uid in _writing:
+    if uid in _writing or _is_as_known(obj):
         return False
     _histories[uid] = _History(_history(obj).pieces if _mesh(obj).is_editmode else [], True)
     return True
+
+
+def _is_as_known(obj: Object) -> bool:
+    """Blender reports the mesh as changed along with any setting of its object."""
+    pieces = _history(obj).pieces
+    if _mesh(obj).is_editmode or sum(map(len, pieces)) != count(obj):
+        return False
+    known = pieces[0] if len(pieces) == 1 else CraterArrays.joined(pieces)
+    return all(map(np.array_equal, known.columns(), read(obj).columns()))
 
 
 def take_edit(obj: Object) -> bool:
