@@ -48,10 +48,16 @@ class Baker:
         rows, _ = profile.tiles_of(
             craters.ids, craters.colours[:, 3], diameters / look.complex_above
         )
-        reaches = 2**0.5 if maps.tiles.is_own else profile.REACH[rows]
-        centres = arrays.transform_points(matrix, craters.positions).astype(np.float32)
-        found = layout.footprints(centres, (diameters * reaches / 2).astype(np.float32))
+        own, wiped = layers.layer_of(craters.diameters), layers.coarsest_wiped(craters.diameters)
+        # A crater has a ball for its relief, and a smaller one in the layers that it only wipes.
+        has_ball = np.column_stack((np.ones(len(own), dtype=bool), wiped > own.min()))
+        indices, only_wipes = np.nonzero(has_ball)
+        reaches = np.where(only_wipes, layers.WIPE_END, profile.REACH[rows[indices]])
+        radii = diameters[indices] / 2 * (2**0.5 if maps.tiles.is_own else reaches)
+        centres = arrays.transform_points(matrix, craters.positions[indices])
+        found = layout.footprints(centres.astype(np.float32), radii.astype(np.float32))
         rectangles = found.rectangles + np.array((-1, -1, 1, 1)) / self._size
+        indices, only_wipes = indices[found.balls], only_wipes[found.balls]
 
         block = crater_packing.set_block(matrix, look, maps.tiles, current.scene().frame_float)
         shared: Inputs = {
@@ -59,10 +65,12 @@ class Baker:
             "crater_set": gpu_data.uniform_buffer(block),
             "atlas": maps.texture,
         }
-        own = layers.layer_of(craters.diameters)[found.balls]
-        wiped = layers.coarsest_wiped(craters.diameters)[found.balls]
-        for layer in sorted(layers.present(own)):
-            listed, entries = layers.listed(layer, found.balls, own, wiped)
+        for layer in sorted(layers.present(own[indices])):
+            listed, entries = layers.listed(layer, indices, own[indices], wiped[indices])
+            is_its_ball = (entries < 0) == only_wipes[listed]
+            listed, entries = listed[is_its_ball], entries[is_its_ball]
+            if not len(listed):
+                continue
             yield {
                 **shared,
                 "crater_list": sets.data_texture(in_rows(QUADS, entries, found.islands[listed])),

@@ -190,3 +190,21 @@ def test_a_ground_that_cannot_be_baked_is_left_as_it_was():
     with pytest.raises(ValueError, match="overlaps"):
         api.bake(ground, size=32)
     assert scenes.census() == before and len(ground.data.uv_layers) == 1
+
+
+def test_in_a_window_it_unwraps_bakes_and_leaves_the_user_where_they_were(window):
+    def work():
+        ground = scenes.add("cube", (0.5, 0.5, 0.5), calc_uvs=False)
+        tree = ground.active_material.node_tree
+        checker = tree.nodes.new("ShaderNodeTexChecker").outputs["Color"]
+        tree.links.new(checker, tree.nodes["Principled BSDF"].inputs["Base Color"])
+        api.scatter(ground, count=200)
+        other = scenes.add("monkey")
+        baked = api.bake(ground, size=64, use_in_material=True)
+        context = bpy.context
+        place = context.mode, context.selected_objects == [other], len(bpy.data.scenes)
+        return place, [relief.pixels_of(image)[..., 0].std() for image in baked[:3]]
+
+    place, spreads = window.run(work)
+    assert place == ("OBJECT", True, 1)
+    assert spreads[0] > 0.1 and spreads[1] > 0.02 and spreads[2] > 0.001

@@ -1,3 +1,5 @@
+// One crater's share of a baked texel. No view zooms here, so levels need no blending.
+#define NEAREST_LEVEL
 #include "craters/relief.glsl"
 
 flat in float v_island;

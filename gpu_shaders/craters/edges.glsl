@@ -79,7 +79,10 @@ vec3 edge_factor(ivec2 pixel, vec4 surface)
   float part = (dot(colour_at(pixel) - other, own - other) + doubt * cover) /
                (dot(own - other, own - other) + doubt);
   part = clamp(part, 0.0, 1.0);
-  // Across a mere crease the pixel keeps its own factor, or it would smear the craters on it.
-  vec3 own_factor = seen_factor(is_outline ? here : pixel);
+  // `own` goes with the factor of its own pixel, but more than a little of that would smear craters.
+  vec3 own_factor = seen_factor(pixel);
+  if (is_outline) {
+    own_factor = clamp(seen_factor(here), own_factor / 1.4, own_factor * 1.4);
+  }
   return mix(seen_factor(there), own_factor, (part * own + 1e-9) / (mix(other, own, part) + 1e-9));
 }

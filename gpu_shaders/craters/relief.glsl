@@ -67,11 +67,15 @@ bool read_relief(vec3 position, out Relief relief)
     return true;
   }
 
+#ifdef NEAREST_LEVEL
+  vec4 texel = atlas_level(relief.at, floor(relief.level + 0.5));
+#else
   float finer = floor(relief.level);
   vec4 texel = atlas_level(relief.at, finer);
   if (relief.level > finer) {
     texel = mix(texel, atlas_level(relief.at, finer + 1.0), relief.level - finer);
   }
+#endif
   relief.slope = texel.xy * v_u.w;
   if (has_own_images()) {
     relief.wipe = relief.shown * texel.w;
