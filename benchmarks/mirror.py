@@ -28,7 +28,7 @@ def _window() -> Window:
 def _stage() -> Object:
     scenes.reset()
     floor = scenes.add("plane", (0.8, 0.8, 0.8), size=1.5 * SIDE)
-    scenes.sun((1, -1, 2))
+    scenes.sun((1, -2, 0.5))
     scenes.look((SIDE * 0.5, -SIDE * 1.1, SIDE * 0.45))
     return floor
 
@@ -45,6 +45,7 @@ def _balls(count: int, segments: int) -> None:
         ball = scenes.link("Ball", source.data.copy())
         ball.location = (*((np.array(divmod(index, across)) + 0.5) / across - 0.5) * SIDE, radius)
     bpy.data.objects.remove(source)
+    bpy.context.scene.objects[-count // 2 - across // 2].name = "Mover"
 
 
 def _instances(count: int) -> None:
@@ -53,7 +54,7 @@ def _instances(count: int) -> None:
     grid = scenes.add("grid", size=SIDE, x_subdivisions=cells, y_subdivisions=cells)
     grid.location.z = SIDE / cells
     mirrors.instances_on(grid, radius=0.35 * SIDE / cells, subdivisions=1)
-    scenes.add("cube", location=(0, 0, 3)).name = "Ball"
+    scenes.add("cube", location=(0, 0, 3)).name = "Mover"
 
 
 def _character(triangles: int) -> None:
@@ -84,22 +85,28 @@ def _to_eevee() -> None:
     shader = floor.active_material.node_tree.nodes["Principled BSDF"].inputs
     shader["Metallic"].default_value, shader["Roughness"].default_value = 1, 0.1
     probe = scenes.link("Probe", bpy.data.lightprobes.new("Probe", "PLANE"))
-    probe.scale, probe.location.z = (SIDE, SIDE, 1), 0.001
+    probe.scale, probe.location.z = (SIDE, SIDE, 1), 0.02
     bpy.context.scene.eevee.use_raytracing = True
     scenes.viewport()[2].shading.type = "RENDERED"
 
 
-def _first_frame_seconds(engine: str) -> float:
-    """From the click until a finished picture, with Solid shading's own data already drawn."""
+def _first_frame_seconds() -> float:
+    """From the click until the picture, with Solid shading's own data already drawn."""
+    harness.redraw()
     start = time.perf_counter()
-    if engine == "EEVEE":
-        _to_eevee()
-        while harness.is_compiling():
-            pass
-    else:
-        _make_mirror()
-        harness.redraw()
+    _make_mirror()
+    harness.redraw()
     return time.perf_counter() - start
+
+
+def _first_eevee_frame_seconds(window: Window) -> float:
+    """Until the end of the first redraw that leaves no shader to compile."""
+    start = time.perf_counter()
+    window.run(_to_eevee)
+    quiet: list[float] = []
+    while len(quiet) < 3:  # between two shaders, nothing is compiling for a moment
+        quiet = [] if window.run(harness.is_compiling) else [*quiet, time.perf_counter()]
+    return quiet[0] - start
 
 
 def _playback_seconds() -> float:
@@ -136,7 +143,7 @@ def _python_cost(is_moving: bool) -> tuple[float, int]:
     try:
         for _ in range(5):
             if is_moving:
-                bpy.data.objects["Ball"].location.z += 0.05
+                bpy.data.objects["Mover"].location.z += 0.05
                 bpy.context.view_layer.update()
             scenes.viewport()[2].region_3d.view_distance *= 1.001
             harness.redraw()
@@ -165,12 +172,12 @@ def orbiting() -> Iterator[Row]:
         with _window() as window:
             window.run(_balls, count, segments)
             solid = window.run(harness.orbiting_frame_seconds)
-            first = window.run(_first_frame_seconds, "SOLID")
+            first = window.run(_first_frame_seconds)
             polished = window.run(harness.orbiting_frame_seconds)
             _require_reflection(window)
             window.run(_make_mirror, "MIRROR")
             sharp = window.run(harness.orbiting_frame_seconds)
-            eevee_first = window.run(_first_frame_seconds, "EEVEE")
+            eevee_first = _first_eevee_frame_seconds(window)
             eevee = window.run(harness.orbiting_frame_seconds, 5)
             _require_reflection(window)
         yield Row(f"orbit over a mirror, {work}", polished, "EEVEE", eevee, faster=4)
@@ -188,7 +195,7 @@ def many_objects() -> Iterator[Row]:
     with _window() as window:
         for name, build, arguments in cases:
             window.run(build, *arguments)
-            yield Row(f"first mirror frame, {name}", window.run(_first_frame_seconds, "SOLID"))
+            yield Row(f"first mirror frame, {name}", window.run(_first_frame_seconds))
             python, calls = window.run(_python_cost, False)
             yield Row(f"mirror's draw calls a redraw, {name}", calls, at_most=50, unit="calls")
             yield Row(f"mirror's Python a redraw, {name}", python, at_most=0.002)

@@ -37,6 +37,18 @@ class Sheet:
         self.unevenness = float(max(high[2] - level, level - low[2]))
         outline = [(low[0], low[1]), (high[0], low[1]), (high[0], high[1]), (low[0], high[1])]
         self.outline = np.array([(*((x, y, level) @ axes), 1) for x, y in outline])
+        self._placed: dict[bytes, tuple[Floats, Floats, float, float]] = {}
+
+    def placed(self, matrix: Floats) -> tuple[Floats, Floats, float, float]:
+        """In the world: its outline, its plane, the scale along its normal, and its thickness."""
+        key = matrix.tobytes()
+        if key not in self._placed:
+            corners, plane = self.outline @ matrix.T, flat.transform_plane(matrix, self.plane)
+            stretch = abs(float(plane[:3] @ matrix[:3, :3] @ self.plane[:3]))
+            magnitude = float((np.abs(corners[:, :3]) @ np.abs(plane[:3])).max())
+            thickness = self.unevenness * stretch + ROUNDING * magnitude
+            self._placed = {key: (corners, plane, stretch, thickness)}
+        return self._placed[key]
 
     @cached_property
     def batch(self) -> GPUBatch:
@@ -99,19 +111,11 @@ class Sheets:
         matrix = offset @ np.array(evaluated.matrix_world)
         if sheet is None or settings.strength == 0 or not np.isfinite(matrix.sum()):
             return None
-        corners = sheet.outline @ matrix.T
+        corners, plane, stretch, thickness = sheet.placed(matrix)
         part = reflection.polygon_rectangle(corners @ frame.view.view_projection.T)
-        if part is None:
-            return None
-        plane = flat.transform_plane(matrix, sheet.plane)
         side = reflection.eye_side(frame.view, plane)
-        if side == 0:
+        if part is None or side == 0:
             return None
-        stretch = abs(float(plane[:3] @ matrix[:3, :3] @ sheet.plane[:3]))
-        magnitude = float((np.abs(corners[:, :3]) @ np.abs(plane[:3])).max())
-        thickness = sheet.unevenness * stretch + ROUNDING * magnitude
         is_all_behind = not instancer and sheet.reach[side > 0] * stretch <= thickness
         plane = plane if side > 0 else -plane
-        return Sighting(
-            uid, settings, sheet, matrix, plane, corners, part, thickness, is_all_behind
-        )
+        return Sighting(uid, settings, sheet, matrix, plane, corners, part, thickness, is_all_behind)
