@@ -1,6 +1,6 @@
 """Panels: mirror."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from bpy.types import Context
 
@@ -48,7 +48,7 @@ class PERILUNE_PT_mirror(SidebarPanel):
 class _Details(SidebarPanel):
     bl_parent_id = "PERILUNE_PT_mirror"
     bl_options = {"DEFAULT_CLOSED"}
-    names = ("",)
+    names: ClassVar[tuple[str, ...]]
 
     @classmethod
     def poll(cls, context: Context) -> bool:

@@ -4,10 +4,14 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from bpy.types import Image, Material, Object
+import bpy
+from bpy.types import Image, Material
 
 from ..core.name_colour import name_colour
 from . import versions
+
+# The colour modes that show a material, at least where the mesh has no texture or attribute.
+BY_MATERIAL = ("MATERIAL", "TEXTURE", *(["VERTEX"] if bpy.app.version >= (5, 0) else []))
 
 
 class Texture(NamedTuple):
@@ -38,7 +42,7 @@ def material_paint(material: Material | None, *, textured: bool = False) -> Pain
     return Paint(colour, roughness, metallic, _texture(original) if textured else None)
 
 
-def object_paint(obj: Object, shading: Any) -> Paint:
+def object_paint(obj: Any, shading: Any) -> Paint:
     """An object's paint in the colour modes that ignore its materials."""
     if shading.color_type == "SINGLE":
         return Paint((*shading.single_color, 1.0))

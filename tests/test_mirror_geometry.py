@@ -270,7 +270,8 @@ def include_another(obj, collection):
         include_another,
     ],
 )
-def test_what_is_hidden_is_not_reflected(empty_scene, hide):
+@pytest.mark.parametrize("then_set_frame", [False, True])
+def test_what_is_hidden_is_not_reflected(empty_scene, hide, then_set_frame):
     scenes.camera((2, -6, 2))
     mirrors.floor()
     marker((1, 0, 0.8), colour=GREEN).name = "Kept"
@@ -280,6 +281,8 @@ def test_what_is_hidden_is_not_reflected(empty_scene, hide):
     empty_scene.collection.objects.unlink(ball)
     assert shows((0, 0, -0.8))
     hide(ball, collection)
+    if then_set_frame:
+        empty_scene.frame_set(3)
     assert not shows((0, 0, -0.8)) and shows((1, 0, -0.8), GREEN)
 
 
@@ -361,3 +364,36 @@ def test_the_underside_of_what_stands_on_a_mirror_does_not_fight_its_plane():
     next(face for face in cube.data.polygons if face.normal.z < -0.5).material_index = 1
     picture = mirrors.capture((400, 300))
     assert (picture[..., 1] - picture[..., 2]).max() < 0.02
+
+
+def test_an_object_that_a_script_adds_before_setting_the_frame_is_reflected(empty_scene):
+    scenes.camera((2, -6, 2))
+    mirrors.floor()
+    ball = marker((0, 0, 0.8))
+    mirrors.capture()
+    scenes.link("Copy", ball.data).location = 1, 0, 0.8
+    empty_scene.frame_set(3)
+    assert shows((1, 0, -0.8))
+
+
+def test_an_image_may_be_repainted_and_deleted():
+    mirrors.shading(color_type="TEXTURE")
+    scenes.camera((2, -6, 2))
+    mirrors.floor()
+    image = bpy.data.images.new("Paint", 1, 1)
+    image.pixels = *GREEN, 1
+    marker((0, 0, 0.8)).active_material.node_tree.nodes.new("ShaderNodeTexImage").image = image
+    assert shows((0, 0, -0.8), GREEN)
+    image.pixels = *BLUE, 1
+    image.update()
+    assert shows((0, 0, 0.8), BLUE) and shows((0, 0, -0.8), BLUE)
+    bpy.data.images.remove(image)
+    assert shows((0, 0, -0.8), RED)
+
+
+def test_what_a_mirror_instances_is_reflected_in_it():
+    scenes.camera((2, -6, 2))
+    floor = scenes.add("grid", size=20, x_subdivisions=2, y_subdivisions=2)
+    marker((0, 0, 0.8)).parent, floor.instance_type = floor, "VERTS"
+    mirrors.perfect(floor)
+    assert shows((0, 0, -0.8))

@@ -61,7 +61,7 @@ def test_each_lighting_in_each_colour_mode(floor, light):
     for colour_type in ("MATERIAL", "OBJECT", "SINGLE", "VERTEX", "TEXTURE", "RANDOM"):
         mirrors.shading(light=light, color_type=colour_type, single_color=(0.7, 0.3, 0.5))
         print(light, colour_type, end=" ")
-        if colour_type != "OBJECT":
+        if colour_type not in ("OBJECT", "VERTEX"):
             check(floor)
             continue
         # An instance takes its instancer's colour, so here the copies have to be real objects.
@@ -151,7 +151,8 @@ def curve():
 
 
 def text():
-    bpy.ops.object.text_add(location=(-2, 0, 0.2), rotation=(1.57, 0, 0), radius=2.4)
+    bpy.ops.object.text_add(location=(-2, 0, 0.2), rotation=(1.57, 0, 0))
+    bpy.context.object.data.size = 2.4
     bpy.context.object.data.extrude, bpy.context.object.data.offset = 0.1, 0.06
 
 

@@ -120,7 +120,7 @@ def _chosen(obj: Object, faces: str, facing: Floats) -> Bools | None:
 
 
 def _require_flat_part(obj: Object, facing: Floats) -> None:
-    evaluated = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    evaluated: Any = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
     try:
         mesh = evaluated.to_mesh()
         if not mesh.polygons:

@@ -81,7 +81,7 @@ class Reader:
         dependents: defaultdict[int, set[int]],
     ) -> None:
         self.depsgraph = depsgraph
-        self._layer = depsgraph.view_layer
+        self._layer: Any = depsgraph.view_layer
         self._set_scene = depsgraph.scene and depsgraph.scene.background_set
         self._space = space
         self._shading = space.shading
@@ -206,7 +206,7 @@ class Reader:
     def _paint(self, uid: int, obj: Any, slot: int, piece: Piece) -> Paint:
         if piece.colours is not None:
             return _WHITE
-        if self._colour_type not in shapes.BY_MATERIAL:
+        if self._colour_type not in solid.BY_MATERIAL:
             return solid.object_paint(obj, self._shading)
         slots = obj.material_slots
         material = slots[min(slot, len(slots) - 1)].material if slots else None

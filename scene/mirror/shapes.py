@@ -7,12 +7,11 @@ from numpy.typing import NDArray
 
 from ...core.arrays import Floats, Ints
 from ...core.merging import Piece, subset
+from .. import solid
 
 # By material slot.
 Shape = dict[int, Piece]
 
-# The colour modes that show materials, the last two where there is no texture or attribute.
-BY_MATERIAL = ("MATERIAL", "TEXTURE", "VERTEX")
 # The sine of the angle between a face and its triangles beyond which the difference shows.
 _BENT = 0.01
 
@@ -45,7 +44,7 @@ def read(mesh: Any, colour_type: str, *, hide: bool = False) -> Shape:
     else:
         whole = Piece(positions, triangles, *(found and found[0] for found in arrays))
 
-    by_material = colour_type in BY_MATERIAL and whole.colours is None
+    by_material = colour_type in solid.BY_MATERIAL and whole.colours is None
     slots = attributes.get("material_index") if by_material else None
     hidden = attributes.get(".hide_poly") if hide else None
     if slots is None and hidden is None:

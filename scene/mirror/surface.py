@@ -28,7 +28,7 @@ class Surface:
 
 def evaluated_surface(obj: Object, depsgraph: Depsgraph) -> Surface | None:
     """A mirror's surface after its modifiers, or None while it has no flat part."""
-    evaluated = obj.evaluated_get(depsgraph)
+    evaluated: Any = obj.evaluated_get(depsgraph)
     try:
         return surface_of(obj, evaluated.to_mesh())
     finally:

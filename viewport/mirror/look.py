@@ -39,7 +39,8 @@ def matcap(frame: Frame) -> tuple[GPUTexture, GPUTexture]:
 
 def sky(frame: Frame) -> Floats:
     """The background as `sky_low` and `sky_high` of finish.glsl, but for the last number."""
-    shading, world = frame.space.shading, frame.scene.world
+    shading: Any = frame.space.shading
+    world: Any = frame.scene.world
     if shading.background_type == "VIEWPORT":
         return np.array(((0, 0, 0, 0), (*shading.background_color, 0)))
     if shading.background_type == "WORLD" and world:

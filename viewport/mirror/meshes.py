@@ -38,13 +38,15 @@ class Mesh:
         self._vertices = _vertex_buffer(piece, paints, paint_sizes)
         self._positions = piece.positions if drafts_pay() else None
         self._triangles, self._bodies = piece.triangles, bodies
-        self._reset()
+        self._full: list[Run] | None = None
+        self._drafter: Drafter | None = None
+        self._drafts: dict[float, list[Run]] = {}
 
     def keep(self, bodies: Bools) -> None:
         """Stop drawing the other bodies. The vertices stay where they are."""
         self._triangles = self._triangles.compress(np.repeat(bodies, self._bodies), axis=0)
         self._bodies = self._bodies[bodies]
-        self._reset()
+        self._full, self._drafter, self._drafts = None, None, {}
 
     def runs(self, cell: float | None) -> list[Run]:
         """What to draw. With `cell`, a draft that may lack what is smaller than that.
@@ -62,11 +64,6 @@ class Mesh:
             halves = zip(self._drafter.draft(cell), (True, False), strict=True)
             self._drafts[cell] = [self._run(part, is_solid=s) for part, s in halves if len(part)]
         return self._drafts[cell]
-
-    def _reset(self) -> None:
-        self._full: list[Run] | None = None
-        self._drafter: Drafter | None = None
-        self._drafts: dict[float, list[Run]] = {}
 
     def _run(self, triangles: Any, *, is_solid: bool) -> Run:
         indices = GPUIndexBuf(type="TRIS", seq=triangles)

@@ -60,7 +60,7 @@ class Model:
         # They go up when anything may have changed, and when an image's pixels may have.
         self.revision = self.image_revision = 0
         self._labels: dict[int, frozenset[int]] = {}
-        self._label_sources: Hashable = None
+        self._label_sources: Any = None
         self._chunks: list[Chunk] = []
         self._chunks_of: defaultdict[int, list[Chunk]] = defaultdict(list)
         self._copies: dict[tuple[Style, Piece], tuple[list[Placement], list[Copies]]] = {}
@@ -73,9 +73,7 @@ class Model:
     def update(self, frame: Frame) -> None:
         changed, changes = self.survey.update(frame.depsgraph, frame.space)
         self.revision += bool(changes or changed)
-        active = frame.view_layer.objects.active
-        is_painted = active is not None and active.mode == "TEXTURE_PAINT"
-        self.image_revision += is_painted or changes.frame_changed or "IMAGE" in changes.types
+        self.image_revision += changes.frame_changed or "IMAGE" in changes.types
         changed |= self._relabel(frame, "COLLECTION" in changes.types)
         self._redraw += 1
         rested = set()

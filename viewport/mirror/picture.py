@@ -78,12 +78,15 @@ class Picture:
         lights = studio.uniform_block(own if self._is_reflection else frame)
         shading = frame.space.shading
         drawn = [model.drawables[index] for index in items.tolist()]
+        images = [drawable.style.texture.image for drawable in drawn if drawable.style.texture]
         signature = (
             [array.tobytes() for array in (view.view_matrix, frame.view.projection, plane, lights)],
             (shot.size, shot.part, shot.needs_depth, [drawable.serial for drawable in drawn]),
             (shading.light, shading.show_backface_culling, shading.show_specular_highlight),
             look.matcap_path(frame),
-            any(drawable.style.texture for drawable in drawn) and model.image_revision,
+            bool(images) and model.image_revision,
+            # Nothing tells of a change to an image that is being painted.
+            any(image.is_dirty for image in images) and self.revision + 1,
             self._is_reflection and craters.signature(own),
         )
         if signature == self._signature and (shot.is_draft or not self._is_draft):

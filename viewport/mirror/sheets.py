@@ -118,4 +118,6 @@ class Sheets:
             return None
         is_all_behind = not instancer and sheet.reach[side > 0] * stretch <= thickness
         plane = plane if side > 0 else -plane
-        return Sighting(uid, settings, sheet, matrix, plane, corners, part, thickness, is_all_behind)
+        return Sighting(
+            uid, settings, sheet, matrix, plane, corners, part, thickness, is_all_behind
+        )
