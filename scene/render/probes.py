@@ -17,7 +17,7 @@ from . import owned
 _KIND = "Probe"
 _TURNED_ON = "perilune_turned_on_ray_tracing"
 # A probe's influence ends sharply, so it reaches a little past the mirror.
-_MARGIN = 1.01
+_MARGIN = 1.0005
 
 
 def start_ray_tracing(mirror: Object) -> list[str]:
@@ -46,6 +46,8 @@ def fit(mirror: Object, surface: Surface | None) -> None:
             # Unlike location, rotation and scale, this can undo the parent's shear.
             probe.matrix_parent_inverse = Matrix(placement.tolist())
             size = np.linalg.norm(np.array(mirror.matrix_world) @ placement[:, :2], axis=0).min()
+            # The viewport draws a probe's outline, which only a rectangular mirror hides.
+            probe.hide_viewport = not (surface and _fills(surface, placement))
             lens: Any = probe.data
             lens.influence_distance, lens.clip_start = size * 0.01 + 4 * _lift(mirror), 0
 
@@ -63,6 +65,12 @@ def tidy(mirrors: Sequence[Object]) -> None:
         if _TURNED_ON in scene and scene.is_editable and not needed:
             scene.eevee.use_raytracing = False
             del scene[_TURNED_ON]
+
+
+def _fills(surface: Surface, placement: Floats) -> bool:
+    first, second, third = surface.corners.transpose(1, 0, 2)
+    area = np.linalg.norm(np.cross(second - first, third - first), axis=1).sum() / 2
+    return bool(area > 0.97 * 4 * np.linalg.norm(placement[:3, :2], axis=0).prod())
 
 
 def _new(mirror: Object) -> Object:
