@@ -171,15 +171,20 @@ class Passes:
     def fill(self, fragment: str, *defines: str) -> None:
         draw(quads("rectangle", fragment, 1, *defines), self.inputs)
 
+    def wipe(self, name: str) -> None:
+        self.use(name)
+        gl.enable_only(0)
+        self.fill("clear")
+
     def frame(self) -> None:
         gl.depth_func = "<="
         self.use("factors", (0, 0, 0, 0), depth=True)
-        self.use("ground_positions", (0, 0, 0, 0))
+        self.wipe("ground_positions")
         self.use("ground", depth=True)
         gl.enable_only(gl.DEPTH_TEST)
         draw(self.ground, self.inputs)
         for number, (layer, entries) in enumerate(self.lists.items()):
-            self.use("layer" if number else "shares", (0, 0, 0, 0))
+            self.wipe("layer" if number else "shares")
             gl.enable_only(gl.DEPTH_TEST | gl.BLEND)
             gl.blend_func = gl.ONE, gl.ONE_MINUS_SRC_ALPHA
             billboards = quads("billboard", "billboard", packing.QUADS)

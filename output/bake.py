@@ -10,6 +10,7 @@ from bpy.types import Image, Object
 from ..core.arrays import Floats
 from ..core.billboard import mean_scale
 from ..scene import arguments, jobs, roles
+from ..scene.crater_look import marks
 from ..scene.craters import store
 from . import bake_materials, bake_mesh, gpu_context
 from .bake_maps import Baker, Kind
@@ -88,6 +89,9 @@ def _checked_sets(ground: Object) -> list[Object]:
     sets = store.sets_on(ground)
     if not any(store.count(obj) for obj in sets):
         raise ValueError(f"ground '{ground.name}' has no craters")
+    for obj in sets:
+        if fault := marks.missing(store.settings_of(obj)):
+            raise ValueError(fault)
     if not all(mean_scale(store.matrix_of(obj)) > 0 for obj in (ground, *sets)):
         raise ValueError(f"ground '{ground.name}' or its craters have a scale of zero")
     return sets

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+import bpy
 from bpy.types import UILayout
 
+from ..scene.crater_look import marks
 from ..scene.part import Part
+from .base import paragraph
 from .craters import SetPanel
 
 
@@ -45,6 +48,8 @@ class PERILUNE_PT_crater_images(SetPanel):
             column.use_property_split = False
             column.label(text=label)
             column.template_ID(settings, name, open="image.open")
+        if fault := marks.missing(settings):
+            paragraph(layout, bpy.context, fault, "ERROR")
         column = layout.column()
         column.active = _has_own_images(settings)
         column.prop(settings, "convention")

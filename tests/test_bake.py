@@ -208,3 +208,11 @@ def test_in_a_window_it_unwraps_bakes_and_leaves_the_user_where_they_were(window
     place, spreads = window.run(work)
     assert place == ("OBJECT", True, 1)
     assert spreads[0] > 0.1 and spreads[1] > 0.02 and spreads[2] > 0.001
+
+
+def test_a_missing_image_is_named(tmp_path):
+    ground, craters = cratered(count=3)
+    image = craters.settings.mask = bpy.data.images.new("Lost", 4, 4)
+    image.source, image.filepath = "FILE", str(tmp_path / "lost.png")
+    with pytest.raises(ValueError, match="Lost"):
+        api.bake(ground, size=16)

@@ -13,7 +13,7 @@ void main()
   vec4 position = texelFetch(ground_positions, ivec2(gl_FragCoord.xy), 0);
   Relief relief;
   // A crater's rectangles on two islands may overlap.
-  if (position.w != v_island || !read_relief(position.xyz, relief)) {
+  if (position.w != v_island || !read_relief(position.xyz, vec2(0.0), relief)) {
     discard;
   }
 #ifdef NORMAL

@@ -16,6 +16,9 @@ out vec4 share;
 
 // In a rim radius, in the coarsest octave.
 #define GRIT_TEXELS 72.0
+// A bowl seen at a slant shows more of its far wall. This is about half of the true shift, which
+// keeps the picture close both to real geometry and to a render's flat patches.
+#define PARALLAX 0.6
 
 vec3 towards(vec4 source, Relief relief)
 {
@@ -80,7 +83,7 @@ void main()
 {
   vec4 position = texelFetch(ground_positions, ivec2(gl_FragCoord.xy), 0);
   Relief relief;
-  if (position.w <= 0.0 || !read_relief(position.xyz, relief)) {
+  if (position.w <= 0.0 || !read_relief(position.xyz, PARALLAX * normalize(v_eye.xyz).xy, relief)) {
     discard;
   }
   share = vec4(0.0, 0.0, 0.0, relief.wipe);

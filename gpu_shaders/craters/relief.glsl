@@ -39,8 +39,9 @@ vec4 atlas_level(vec2 at, float level)
   return textureLod(atlas, uv * vec2(2.0 / 3.0, 1.0), 0.0);
 }
 
-// False where the crater leaves the ground as it is.
-bool read_relief(vec3 position, out Relief relief)
+// False where the crater leaves the ground as it is. `slant` is how far, and which way, what is
+// seen moves with its height.
+bool read_relief(vec3 position, vec2 slant, out Relief relief)
 {
   mat3 frame = tangent_frame();
   relief.offset = ((position - v_centre.xyz) * v_centre.w) * frame;
@@ -67,6 +68,10 @@ bool read_relief(vec3 position, out Relief relief)
     return true;
   }
 
+  if (!has_own_images()) {
+    float bowl = max(1.0 - radius * radius, 0.0) * (v_tile.y < crater_set.complex_row ? 0.32 : 0.15);
+    relief.at -= slant * bowl * min(v_u.w, 1.5);
+  }
 #ifdef NEAREST_LEVEL
   vec4 texel = atlas_level(relief.at, floor(relief.level + 0.5));
 #else

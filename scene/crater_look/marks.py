@@ -42,6 +42,14 @@ def read(settings: Any) -> Floats | None:
     return np.dstack((slope, resampled(_coverage(mask), side)))
 
 
+def missing(settings: Any) -> str | None:
+    """Says which of the images, if any, has no pixels."""
+    for image in (settings.normal_map, settings.mask):
+        if image and 0 in image.size[:]:
+            return f"The image '{image.name}' has no pixels. Is its file missing?"
+    return None
+
+
 def signature(settings: Any) -> Hashable:
     """Differs when `read` would, but for edits of the images' pixels."""
     images = (settings.normal_map, settings.mask)

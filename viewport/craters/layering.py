@@ -13,6 +13,13 @@ from .resources import Inputs, Rectangle
 NOTHING = (0.0, 0.0, 0.0, 0.0)
 
 
+def clear(rectangle: Rectangle) -> None:
+    """Of the bound buffer. A scene of many small grounds would pay for each one's whole picture."""
+    gpu.state.blend_set("NONE")
+    gpu.state.depth_test_set("NONE")
+    resources.fill(rectangle, "clear", {})
+
+
 def sum_layers(
     layers: Iterable[Sequence[Inputs]],
     shader: tuple[str, ...],
@@ -30,11 +37,11 @@ def sum_layers(
     total, scratch = (GPUFrameBuffer(depth_slot=depth, color_slots=[each]) for each in targets)
     gpu.state.depth_mask_set(False)
     with gpu_data.bound(total):
-        total.clear(color=NOTHING)
+        clear(rectangle)
     for number, draws in enumerate(layers):
         with gpu_data.bound(scratch if number else total):
             if number:
-                scratch.clear(color=NOTHING)
+                clear(rectangle)
             gpu.state.blend_set("ALPHA_PREMULT")
             gpu.state.depth_test_set("LESS_EQUAL" if depth else "NONE")
             for inputs in draws:

@@ -15,7 +15,7 @@ from .. import gpu_data, studio
 from ..frame import Frame
 from . import resources
 from .gathering import GroundToDraw
-from .layering import NOTHING, sum_layers
+from .layering import NOTHING, clear, sum_layers
 from .resources import Inputs, Rectangle
 
 # How far, in pixels, the scene's depth may be from ours.
@@ -48,9 +48,12 @@ def shade(frame: Frame, grounds: list[tuple[GroundToDraw, Rectangle]], buffers: 
     with gpu_data.bound(target := buffers.target(buffers.factors)):
         gpu.state.depth_mask_set(True)
         target.clear(color=NOTHING, depth=1.0)
+        gpu.state.depth_mask_set(False)
     lights = gpu_data.uniform_buffer(studio.uniform_block(frame))
     for ground, rectangle in grounds:
         inputs = _blocks(frame, ground)
+        with gpu_data.bound(buffers.target(buffers.positions)):
+            clear(rectangle)
         _draw_ground(frame, ground, inputs, buffers)
         surface = {"ground_positions": buffers.positions, "ground_normals": buffers.normals}
         layers = _layers(frame, ground, {**inputs, **surface}, buffers)
@@ -86,8 +89,6 @@ def _is_jittered(frame: Frame) -> bool:
 
 def _draw_ground(frame: Frame, ground: GroundToDraw, inputs: Inputs, buffers: Buffers) -> None:
     assert ground.mesh.batch
-    with gpu_data.bound(target := buffers.target(buffers.positions)):
-        target.clear(color=NOTHING)
     with (
         gpu_data.restored_state(),
         gpu_data.bound(buffers.target(buffers.positions, buffers.normals)),
