@@ -231,12 +231,13 @@ def _call(name, chance, folder):
         suffix = {"playblast": ".png", "export_gltf": ".glb"}.get(name, ".csv")
         keywords["filepath"] = str(folder / f"wälk{suffix}")
     bpy.context.scene.render.resolution_percentage = 4
+    api.update()  # or work left over from earlier steps would count as this operator's
     before = scenes.census()
     try:
         outcome = operator(**keywords)
     except RuntimeError as refusal:
         assert "Traceback" not in str(refusal), f"{name}({keywords}): {refusal}"
-        assert scenes.census() == before, f"{name}({keywords}) was refused, but changed the file"
+        assert scenes.census() == before, f"{name}({keywords}) changed the file, yet: {refusal}"
         return f"{name}({keywords}) was refused: {str(refusal).strip()}"
     if name in GIFTS:
         bpy.context.scene["gifted"] = True
