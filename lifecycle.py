@@ -10,7 +10,7 @@ import bpy
 from bpy.app import handlers, timers
 from bpy.types import Depsgraph, Scene
 
-from .scene import changes, current, faults, jobs, roles
+from .scene import changes, current, faults, jobs, roles, undo_guard
 from .scene.part import Part
 
 # An edit has ended when nothing was requested for this long and no drag is under way.
@@ -23,6 +23,7 @@ class Lifecycle:
     def __init__(self, parts: Sequence[Part]) -> None:
         self._parts = parts
         self._last_request = 0.0
+        self._scenes_with_ours: set[int] = set()
         # Blender tells handlers and timers apart by identity, which a bound method lacks.
         self._timer = lambda: self._work()
         self._frame_handler = _persistent(self._frame_changed)
@@ -31,11 +32,11 @@ class Lifecycle:
         events: tuple[tuple[Any, Callable[..., None]], ...] = (
             (handlers.depsgraph_update_post, _persistent(self._edited)),
             (handlers.load_pre, _persistent(self._forget)),
-            (handlers.undo_pre, _persistent(self._forget)),
-            (handlers.redo_pre, _persistent(self._forget)),
+            (handlers.undo_pre, _persistent(self._before_undo)),
+            (handlers.redo_pre, _persistent(self._before_undo)),
             (handlers.load_post, _persistent(self._replaced)),
-            (handlers.undo_post, _persistent(self._replaced)),
-            (handlers.redo_post, _persistent(self._replaced)),
+            (handlers.undo_post, _persistent(self._after_undo)),
+            (handlers.redo_post, _persistent(self._after_undo)),
             (handlers.save_pre, _persistent(self._before_save)),
             (handlers.render_init, _persistent(self._before_render)),
             (changes.on_new_inbox, self._follow_frames),
@@ -46,26 +47,36 @@ class Lifecycle:
             listeners.append(listener)
             undo.callback(listeners.remove, listener)
         undo.callback(self._forget)
+        undo.callback(undo_guard.hand_over)
         undo.callback(jobs.advance, float("inf"))
 
     def _edited(self, scene: Scene, depsgraph: Depsgraph) -> None:
         if depsgraph.mode != "VIEWPORT":
             return
-        # The parts also hear of the edit that deletes the last of our objects.
-        has_ours = bool(roles.marked(scene))
+        undo_guard.count_update()
         if depsgraph.id_type_updated("COLLECTION"):
             roles.forget()
-            has_ours = bool(roles.marked(scene)) or has_ours
+        has_ours = self._holds_ours(scene)
         inboxes = changes.inboxes(scene)
         if not (inboxes or has_ours):
             return
         edits = changes.read(depsgraph)
         for inbox in inboxes:
             inbox.put(edits)
-        for part in self._parts if has_ours else ():
-            if part.on_edit:
-                with faults.recorded("Update"):
-                    part.on_edit(scene, depsgraph, edits)
+        with undo_guard.watching(may_evaluate=False):
+            for part in self._parts if has_ours else ():
+                if part.on_edit:
+                    with faults.recorded("Update"):
+                        part.on_edit(scene, depsgraph, edits)
+
+    def _holds_ours(self, scene: Scene) -> bool:
+        """True once more after the last of our objects has gone, so that the parts clear up."""
+        held = scene.session_uid in self._scenes_with_ours
+        if roles.marked(scene):
+            self._scenes_with_ours.add(scene.session_uid)
+            return True
+        self._scenes_with_ours.discard(scene.session_uid)
+        return held
 
     def _follow_frames(self) -> None:
         if self._frame_handler not in handlers.frame_change_post:
@@ -89,13 +100,22 @@ class Lifecycle:
         if timers.is_registered(self._timer):
             timers.unregister(self._timer)
 
+    def _before_undo(self, *_: Any) -> None:
+        self._forget()
+        undo_guard.before_undo()
+
+    def _after_undo(self, *_: Any) -> None:
+        undo_guard.after_undo()
+        self._replaced()
+
     def _replaced(self, *_: Any) -> None:
         self._forget()  # an evaluation on the way may have filled the caches again
-        self._verify()
+        with undo_guard.watching(may_evaluate=False):
+            self._verify()
 
     def _verify(self) -> None:
         roles.forget()
-        for scene in [scene for scene in bpy.data.scenes if roles.marked(scene)]:
+        for scene in [scene for scene in bpy.data.scenes if self._holds_ours(scene)]:
             for part in self._parts:
                 if part.verify:
                     with faults.recorded("Update"):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import bpy
 
-from . import faults
+from . import faults, undo_guard
 
 # A job may be a generator, which hands the interface a turn at each `yield`. It is closed if it
 # is superseded, so its `finally` blocks must clean up.
@@ -56,7 +56,8 @@ def is_pending(key: Hashable) -> bool:
 def advance(seconds: float, *, for_render: bool = False) -> bool:
     """Work for about this long, and say whether any work is left."""
     deadline = time.perf_counter() + seconds
-    while not _running and time.perf_counter() < deadline:
+    while _jobs and not _running and time.perf_counter() < deadline:
+        bpy.context.evaluated_depsgraph_get()  # tells the parts of a script's last edits
         due = [item for item in _jobs.items() if item[1].before_render or not for_render]
         if not due:
             break
@@ -69,9 +70,9 @@ def advance(seconds: float, *, for_render: bool = False) -> bool:
 def finish(*, for_render: bool = False) -> None:
     """Do all the waiting work now: before a save or a picture, or where no timer runs."""
     if not _running:
-        bpy.context.evaluated_depsgraph_get()  # tells the parts of a script's last edits
-        for listener in on_finish:  # an edit that a change of frame evaluated was not announced
-            listener()
+        with undo_guard.watching():
+            for listener in on_finish:  # an edit that a change of frame evaluated went unheard
+                listener()
         advance(float("inf"), for_render=for_render)
 
 
@@ -84,9 +85,10 @@ def _step(key: Hashable, job: _Job) -> None:
     finished = True
     _running.add(key)
     try:
-        job.steps = job.steps or job.work()
-        if job.steps:
-            finished = next(job.steps, True) is True
+        with undo_guard.watching():
+            job.steps = job.steps or job.work()
+            if job.steps:
+                finished = next(job.steps, True) is True
     finally:
         _running.discard(key)
         if finished:

@@ -47,7 +47,7 @@ def step(seed, index, folder):
             done = f"{action.__name__}: {action(chance, Path(folder))}"
         with _window():
             bpy.context.view_layer.update()
-            if action is not history:
+            if action not in (history, pause, picture):  # Blender records no step for these
                 bpy.ops.ed.undo_push(message=action.__name__)
             assert _handler_count() == handlers, f"{done}: a handler leaked"
             _check(done)
@@ -270,6 +270,8 @@ def setting(chance, _folder):
 
 
 def history(chance, _folder):
+    if chance.random() < 0.7:
+        api.update()  # as it would be by the time that a hand reaches Ctrl+Z
     operator = chance.choice([bpy.ops.ed.undo, bpy.ops.ed.undo, bpy.ops.ed.redo])
     return operator.poll() and (operator.idname(), operator())
 
@@ -357,7 +359,7 @@ ACTIONS = {
     main_button: 14,
     any_button: 12,
     setting: 25,
-    history: 8,
+    history: 10,
     delete: 3,
     duplicate: 4,
     rename: 2,
@@ -366,7 +368,7 @@ ACTIONS = {
     change_mode: 4,
     change_scene: 2,
     change_frame: 3,
-    pause: 6,
+    pause: 10,
     picture: 7,
     reopen: 2,
     switch_off_and_on: 1,

@@ -1,0 +1,97 @@
+"""Undo across the work that follows an edit, which Blender records in no step."""
+
+import time
+
+import bmesh
+import bpy
+import numpy as np
+import pytest
+
+from bl_ext.user_default.perilune import api
+from support import scenes, shot
+
+
+def record():
+    bpy.context.view_layer.update()
+    bpy.ops.ed.undo_push(message="Edit")
+
+
+def settled_shot():
+    shot.build()
+    api.update()
+    for _ in range(3):  # after which Blender counts every data-block as unchanged
+        record()
+
+
+def new_materials():
+    for name in (shot.FLOOR, shot.GROUND):
+        bpy.data.objects[name].data.materials[0] = bpy.data.materials.new("New")
+
+
+def fewer_faces():
+    mesh, edited = bpy.data.objects[shot.GROUND].data, bmesh.new()
+    edited.from_mesh(mesh)
+    bmesh.ops.delete(edited, geom=edited.faces[:60], context="FACES")
+    edited.to_mesh(mesh)
+    mesh.update()
+
+
+def longer_run():
+    subject = bpy.data.objects[shot.SUBJECT]
+    subject.location.y = 3
+    subject.keyframe_insert("location", frame=12)
+
+
+@pytest.mark.parametrize("edit", [new_materials, fewer_faces, longer_run])
+def test_one_undo_takes_back_an_edit_and_all_that_followed_it(edit):
+    settled_shot()
+    before, picture = shot.state(), shot.picture()
+    edit()
+    record()
+    api.update()
+    after, edited_picture = shot.state(), shot.picture()
+    assert np.abs(edited_picture - picture).mean() > 1 / 255
+    for _ in range(2):
+        bpy.ops.ed.undo()
+        api.update()
+        assert shot.state() == before and np.abs(shot.picture() - picture).max() < 1 / 255
+        bpy.ops.ed.redo()
+        api.update()
+        assert shot.state() == after and np.abs(shot.picture() - edited_picture).max() < 1 / 255
+    assert bpy.context.preferences.edit.use_global_undo
+
+
+def test_an_unrelated_edit_keeps_blenders_quick_undo():
+    settled_shot()
+    scenes.add("cube", location=(50, 0, 0))
+    for _ in range(3):
+        bpy.context.object.location.z += 1
+        record()
+    bpy.ops.ed.undo()
+    api.update()
+    untouched = bpy.data.objects[shot.GROUND]
+    bpy.ops.ed.undo()
+    assert untouched.name == shot.GROUND, "a full reload would have replaced it"
+
+
+def test_ctrl_z_after_the_timer_has_done_its_work(window):
+    def edit():
+        settled_shot()
+        new_materials()
+        record()
+        return bpy.data.node_groups[".Perilune Craters"].session_uid
+
+    def tree():
+        return bpy.data.node_groups[".Perilune Craters"].session_uid
+
+    def material():
+        api.update()
+        return bpy.data.objects[shot.GROUND].active_material.name
+
+    old_tree = window.run(edit)
+    deadline = time.monotonic() + 60
+    while window.run(tree) == old_tree:
+        assert time.monotonic() < deadline
+    window.move(400, 400)
+    window.key("ctrl+z")
+    assert window.run(material) == "Grid"
