@@ -51,6 +51,9 @@ class CraterArrays:
             return parts[0]
         return cls(*map(np.concatenate, zip(*(part.columns() for part in parts), strict=True)))
 
+    def copied(self) -> "CraterArrays":
+        return CraterArrays(*(column.copy() for column in self.columns()))
+
     def __len__(self) -> int:
         return len(self.ids)
 

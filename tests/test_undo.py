@@ -95,3 +95,21 @@ def test_ctrl_z_after_the_timer_has_done_its_work(window):
     window.move(400, 400)
     window.key("ctrl+z")
     assert window.run(material) == "Grid"
+
+
+def test_craters_outlast_faces_that_are_deleted_and_brought_back_in_edit_mode():
+    ground = scenes.add("grid", size=10)
+    craters = api.scatter(ground, count=300)
+    before = craters.locations
+    bpy.ops.object.mode_set(mode="EDIT")
+    record()
+    edited = bmesh.from_edit_mesh(ground.data)
+    bmesh.ops.delete(edited, geom=edited.faces[:60], context="FACES")
+    bmesh.update_edit_mesh(ground.data)
+    record()
+    api.update()
+    bpy.ops.ed.undo()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    api.update()
+    assert len(bpy.context.object.data.polygons) == 100
+    assert np.allclose(api.get(bpy.context.object).locations, before)

@@ -76,7 +76,7 @@ def follow_ground_later(obj: Object) -> None:
 def follow_ground(obj: Object) -> None:
     """Catch up with edits of the ground's mesh and weights, and of the set's own vertices."""
     try:
-        ground = seating.seated(obj)
+        ground = seating.seated(obj, may_wait=True)
         is_repainted = records.get(obj, "group", 0) != seating.group_checksum(obj, ground)
     except ValueError:  # such as a ground with no faces for now: the craters wait as they are
         return

@@ -19,8 +19,12 @@ from . import records, store
 from .ground import Ground
 
 
-def seated(obj: Object) -> Ground:
-    """The set's ground, once the craters lie on it as it is now."""
+def seated(obj: Object, *, may_wait: bool = False) -> Ground:
+    """The set's ground, once the craters lie on it as it is now.
+
+    With `may_wait`, no crater is dropped in the ground's Edit mode, whose own undo would bring back
+    the faces but not the craters.
+    """
     ground = grounds.of(store.editable_ground(obj))
     offset = np.array(obj.matrix_parent_inverse @ obj.matrix_basis, dtype=float)
     is_reshaped = records.get(obj, "shape") != ground.surface.shape
@@ -29,7 +33,7 @@ def seated(obj: Object) -> Ground:
         obj.matrix_parent_inverse = obj.matrix_basis = Matrix.Identity(4)
         _reseat(obj, ground, offset)
     elif is_reshaped and store.count(obj) + len(records.erased(obj)):
-        _reseat(obj, ground, None)
+        _reseat(obj, ground, None, may_drop=not (may_wait and ground.obj.mode == "EDIT"))
     elif is_reshaped:
         _record(obj, ground)
     elif store.take_edit(obj):
@@ -42,7 +46,7 @@ def group_checksum(obj: Object, ground: Ground) -> int:
     return zlib.crc32(ground.group_weights(name).data) >> 1 if name else 0
 
 
-def _reseat(obj: Object, ground: Ground, offset: Floats | None) -> None:
+def _reseat(obj: Object, ground: Ground, offset: Floats | None, *, may_drop: bool = True) -> None:
     craters, erased, surface = store.read(obj), records.erased(obj), ground.surface
     same_faces = records.get(obj, "topology") == surface.topology
     is_edited = store.take_edit(obj)
@@ -73,7 +77,10 @@ def _reseat(obj: Object, ground: Ground, offset: Floats | None) -> None:
         before, normals = craters.positions.copy(), billboard.decode(craters.colours)[:, :, 2]
         craters.seat(surface, spins)
         if offset is None:
-            craters = craters[craters.placed | ~_pushed_aside(craters, before, normals)]
+            kept = craters.placed | ~_pushed_aside(craters, before, normals)
+            if not (may_drop or kept.all()):
+                return
+            craters = craters[kept]
     if len(erased):
         if not same_faces:
             erased[:, 4], erased[:, 5:] = ground.finder.nearest(erased[:, :3])

@@ -112,7 +112,7 @@ def read(obj: Object) -> CraterArrays:
         if attribute := _attribute(mesh, name, kind):
             attribute.data.foreach_get(member, column.ravel())
     if sum(map(len, history.pieces)) != len(craters):
-        history.pieces = [craters]
+        history.pieces = [craters.copied()]  # callers change theirs in place
     return craters
 
 
