@@ -351,6 +351,17 @@ def test_an_object_on_the_ground_gets_no_craters_and_no_halo(colour):
     assert np.abs(relit - ideal)[disc(0, 0, 0.7)].max() < 0.03
 
 
+def test_an_outlined_object_of_the_grounds_colour_keeps_a_clean_edge():
+    craters = from_above(sun=(1, 0, 0.02))
+    scenes.add(
+        "cylinder", (0.6, 0.6, 0.6), radius=0.6, vertices=64, rotation=(0.05, 0, 0), depth=0.1
+    )
+    picture = grey()
+    craters.object.hide_set(True)
+    assert (picture / grey())[disc(0, 0, 0.595)].min() > 0.5
+    assert picture[~disc(0, 0, 0.62)].max() < 2 * picture[4, 4]
+
+
 def test_the_night_side_has_no_outline_against_the_background():
     scenes.viewport()[2].shading.show_object_outline = False
     ball = scenes.add("uv_sphere", (0.8, 0.8, 0.8), radius=0.8)

@@ -74,11 +74,16 @@ vec3 edge_factor(ivec2 pixel, vec4 surface)
   ivec2 there = pixel - away * (continues(surface, pixel - 2 * away, is_outline) ? 1 : 2);
   vec3 own = colour_at(here);
   vec3 other = colour_at(there);
-  // The colours tell this surface's part exactly. If they are alike, the depths give a guess.
-  float doubt = 1e-3 * dot(own, own) + 1e-12;
-  float part = (dot(colour_at(pixel) - other, own - other) + doubt * cover) /
-               (dot(own - other, own - other) + doubt);
-  part = clamp(part, 0.0, 1.0);
+  // The colours tell this surface's part exactly. But if they are alike, or an outline has made the
+  // pixel no mixture of theirs, the depths give a better guess.
+  vec3 span = own - other;
+  vec3 mixed = colour_at(pixel) - other;
+  float contrast = dot(span, span) + 1e-12;
+  float part = clamp(dot(mixed, span) / contrast, 0.0, 1.0);
+  vec3 misfit = mixed - part * span;
+  float doubt = 0.01 * dot(own, own) + 16.0 * dot(misfit, misfit);
+  doubt *= doubt;
+  part = mix(max(part, cover - 0.4), cover, doubt / (doubt + contrast * contrast));
   // `own` goes with the factor of its own pixel, but more than a little of that would smear craters.
   vec3 own_factor = seen_factor(pixel);
   if (is_outline) {
