@@ -131,6 +131,25 @@ def test_patches_show_no_edge_and_cast_no_shadow(kind):
         assert np.abs(cycles(samples=16) - plain).mean() > 2 * difference
 
 
+@pytest.mark.parametrize("kind", ["NormalMap", "Displacement"])
+def test_the_ground_keeps_its_own_bumps_under_a_patch(kind):
+    ground, craters = level_ground(depth=0, rays=0)
+    tree = ground.active_material.node_tree
+    noise, bumps = tree.nodes.new("ShaderNodeTexNoise"), tree.nodes.new(f"ShaderNode{kind}")
+    if kind == "NormalMap":
+        tree.links.new(noise.outputs["Color"], bumps.inputs["Color"])
+        tree.links.new(bumps.outputs[0], tree.nodes["Principled BSDF"].inputs["Normal"])
+    else:
+        bumps.inputs["Scale"].default_value = 0.2
+        tree.links.new(noise.outputs[0], bumps.inputs["Height"])
+        tree.links.new(bumps.outputs[0], tree.nodes["Material Output"].inputs["Displacement"])
+    from_above(0.6, sun=(1, 0.4, 1))
+    craters.add([(0, 0, 0)], [1.0], [1.0])
+    plain = bare(craters)
+    assert plain.std() > 0.02
+    assert correlation(plain, cycles()) > 0.98
+
+
 def test_patches_follow_edits_of_the_material_even_in_a_group():
     ground, craters = level_ground()
     from_above()
@@ -296,6 +315,16 @@ def test_carving_is_round_under_uneven_scale_and_waits_for_birth():
     craters.object.data.attributes["birth"].data[0].value = 5
     craters.object.data.update()
     assert not points_of(evaluated(ground))[:, 2].any()
+
+
+def test_an_applied_carving_is_not_carved_again():
+    ground, craters = level_ground(carve_above=0.5)
+    craters.add([(0, 0, 0)], [1.0])
+    depth = np.ptp(points_of(evaluated(ground))[:, 2])
+    scenes.select(ground)
+    bpy.ops.object.modifier_apply(modifier=ground.modifiers[0].name)
+    assert np.ptp(points_of(evaluated(ground))[:, 2]) == depth
+    assert not ground.modifiers
 
 
 def test_only_so_many_are_carved(monkeypatch):

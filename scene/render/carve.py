@@ -29,6 +29,7 @@ _EDGES_ACROSS_CRATER = 64
 _TILE = 192
 
 _KIND = "Carve"
+_APPLIED = "perilune_carving_applied"
 OFFSET = fields.vectors("carved")
 # The heights of the two coarsest layers, and of all the others together.
 _HEIGHTS = fields.vectors("heights")
@@ -59,7 +60,7 @@ def keep(ground: Object, sets: Sequence[Object]) -> None:
     if any(obj.mode == "EDIT" for obj in sets):
         return
     linear = _without_rotation(store.matrix_of(ground))
-    can_carve = owned.may_change(ground) and np.linalg.det(linear) > 0
+    can_carve = owned.may_change(ground) and np.linalg.det(linear) > 0 and not _is_applied(ground)
     rows = [np.empty((0, len(_COLUMNS), 3)), *(_rows(obj, linear, can_carve) for obj in sets)]
     table = np.concatenate(rows).astype(np.float32)
     if len(table):
@@ -77,6 +78,15 @@ def sunk(craters: Value, ground: Value, space: Space) -> Value:
     uncarved = fields.moved(ground, position - offset)
     shift = space.to_world(fields.nearest_value(uncarved, offset, space.to_local(position)))
     return fields.moved(craters, position + shift, billboards.RELIEF.read(graph) > 0)
+
+
+def _is_applied(ground: Object) -> bool:
+    """Whether the user has applied the modifier. The relief is then the mesh's own shape."""
+    mesh: Any = ground.data
+    if OFFSET.name in mesh.attributes and mesh.is_editable:
+        mesh.attributes[OFFSET.name].name = _APPLIED
+        mesh.update()
+    return _APPLIED in mesh.attributes
 
 
 def _without_rotation(matrix: Floats) -> Floats:

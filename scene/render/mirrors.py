@@ -108,6 +108,8 @@ def _layer(graph: Graph, plane: list[float], marks: str, sources: list[Material 
     marked = graph.node("InputNamedAttribute", marks, data_type="BOOLEAN")
     reflects = (height < tolerance) * (facing > 0.9) * marked.at_least(1 - marked["Exists"])
     for index, source in enumerate(sources):
+        if owned.kind_of(source):
+            continue  # the user has applied the modifier, so this one reflects already
         layered = materials.copy(source, "Mirror")
         assert layered.node_tree
         shader = Graph(layered.node_tree)
