@@ -75,7 +75,7 @@ def _built_in(settings: Any) -> tuple[Floats, Floats, Floats]:
     axis = (np.arange(profile.TILE) + 0.5) * 2 / profile.TILE - 1
     radii = np.concatenate(np.hypot(axis[:, None], axis) * profile.REACH[:, None, None])
     glow = np.expm1(atlas.albedo * settings.rays)
-    alpha = np.maximum(np.tile(layers.wipe(radii), profile.COLUMNS), glow * 2).clip(0, 1)
+    alpha = np.maximum(np.tile(layers.wipe(radii), profile.COLUMNS), np.abs(glow) * 2).clip(0, 1)
     return atlas.slope * relief[:, None, None], 1 + glow / np.maximum(alpha, 1e-3), alpha
 
 

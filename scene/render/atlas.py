@@ -18,7 +18,7 @@ from .graph import Value
 
 _TILE = 256
 # Eight bits hold these ranges. Zero is stored exactly, or flat ground would show each patch.
-_ZERO = 128 / 255
+_ZERO, _ZERO_PIGMENT = 128 / 255, 64 / 255
 _HEIGHT_RANGE, _PIGMENT_RANGE = 0.75, 1.5
 # In rim radii from the crest: where to look for the skyline. A worn crest lies outside the rim.
 _SKYLINE_STEPS = (0.04, -0.15)
@@ -96,7 +96,8 @@ def read(maps: Maps, at: Value, tile: Value, relief: Value, sun: Value) -> Texel
         skyline = ((crest - height) * _HEIGHT_RANGE * relief / run).at_least(skyline)
     shade = graph.smoothstep(-_PENUMBRA, _PENUMBRA, skyline - elevation) * (elevation > 0)
     shade = shade * (chord > 0) * (to_rim > 0)
-    return Texel(_slope(colour) * relief, wipe(at), colour["Alpha"] * _PIGMENT_RANGE, shade)
+    pigment = (colour["Alpha"] - _ZERO_PIGMENT) * _PIGMENT_RANGE
+    return Texel(_slope(colour) * relief, wipe(at), pigment, shade)
 
 
 def wipe(at: Value) -> Value:
@@ -133,5 +134,5 @@ def _encoded(slope: Floats, height: Any, alpha: Floats) -> Floats:
 @cache
 def _built_in() -> Any:
     made = profile.atlas(_TILE)
-    pixels = _encoded(made.slope, made.height, made.albedo / _PIGMENT_RANGE)
+    pixels = _encoded(made.slope, made.height, made.albedo / _PIGMENT_RANGE + _ZERO_PIGMENT)
     return np.rint(pixels * 255).astype(np.uint8)

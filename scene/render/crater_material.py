@@ -73,7 +73,8 @@ def build_relief(graph: Graph, maps: Maps, sun: Object | None) -> None:
     else:
         rays = values.setting(graph, "rays")
         glow = graph.math("EXPONENT", texel.pigment * rays) - 1
-        alpha = (texel.slope.length() / _OPAQUE_SLOPE).at_least(glow / _OPAQUE_PIGMENT)
+        alpha = (glow / _OPAQUE_PIGMENT).at_least(glow * -2)
+        alpha = alpha.at_least(texel.slope.length() / _OPAQUE_SLOPE)
         alpha = alpha.at_least(texel.wipe).at_least(texel.shade).at_least(is_last).at_most(1)
         slope, shade = texel.slope / alpha, (texel.shade / alpha).at_least(shade).at_most(1)
         tone = (1 + glow / alpha) * graph.math("EXPONENT", pigment_beneath * rays)
