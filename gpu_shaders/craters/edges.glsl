@@ -66,6 +66,7 @@ vec3 edge_factor(ivec2 pixel, vec4 surface)
     inwards += weight * vec2(offset);
     cover += weight;
   }
+  cover = smoothstep(0.1, 0.9, cover);
   ivec2 away = ivec2(round(inwards / max(length(inwards), 1e-6)));
   // Unmixed pixels of this surface and of the other.
   ivec2 here = pixel + away * (continues(surface, pixel + away, is_outline) ? 1 : 0);
