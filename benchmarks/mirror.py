@@ -1,10 +1,10 @@
 """Mirrors in a real window, beside Solid shading alone and EEVEE with a plane probe."""
 
-import cProfile
 import importlib
 import math
 import statistics
 import time
+import types
 from collections.abc import Iterator
 
 import bpy
@@ -68,8 +68,8 @@ def _character(triangles: int) -> None:
     for vertex in body.data.vertices:
         group.add([vertex.index], (vertex.co.z + 1) / 2, "REPLACE")
     bpy.ops.object.armature_add()
-    body.modifiers.new("Armature", "ARMATURE").object = bpy.context.object
-    bone = bpy.context.object.pose.bones["Bone"]
+    rig = body.modifiers.new("Armature", "ARMATURE").object = bpy.context.view_layer.objects.active
+    bone = rig.pose.bones["Bone"]
     for frame, lean in ((1, -0.3), (100, 0.3)):
         bone.rotation_quaternion = 1, lean, 0, 0
         bone.keyframe_insert("rotation_quaternion", frame=frame)
@@ -118,37 +118,35 @@ def _playback_seconds() -> float:
     return seconds(step, 9)
 
 
-def _is_gpu_work(function: str) -> bool:
-    return "GPUBatch" in function or "FrameBuffer" in function
-
-
 def _python_cost(is_moving: bool) -> tuple[float, int]:
-    """Time in the pass, and its draw calls, for a redraw.
+    """The main thread's time in the pass, and its draw calls, for a redraw.
 
-    A software renderer does the GPU's work inside the calls that draw, bind and clear, so the time
-    in those is left out. The profiler that tells them apart adds some of its own.
+    A software renderer shades vertices inside the call that draws them, so the scene's batches are
+    swapped for ones that draw nothing. Every other call to the driver is made and timed.
     """
     passes = importlib.import_module(f"{PACKAGE}.viewport.passes").PASSES
     counts = importlib.import_module(f"{PACKAGE}.viewport.mirror.counts").counts
-    draw, times = passes["Mirror"], []
+    mesh_type = importlib.import_module(f"{PACKAGE}.viewport.mirror.meshes").Mesh
+    draw, runs, times = passes["Mirror"], mesh_type.runs, []
+    idle = types.SimpleNamespace(draw_instanced=lambda shader, instance_count: None)
 
     def timed(frame: object) -> None:
         counts.clear()
-        profile = cProfile.Profile()
-        profile.runcall(draw, frame)
-        calls = profile.getstats()
-        times.append(sum(call.inlinetime for call in calls if not _is_gpu_work(str(call.code))))
+        start = time.thread_time()
+        draw(frame)
+        times.append(time.thread_time() - start)
 
     passes["Mirror"] = timed
+    mesh_type.runs = lambda mesh, cell: [run._replace(batch=idle) for run in runs(mesh, cell)]
     try:
-        for _ in range(5):
+        for _ in range(7):
             if is_moving:
                 bpy.data.objects["Mover"].location.z += 0.05
                 bpy.context.view_layer.update()
             scenes.viewport()[2].region_3d.view_distance *= 1.001
             harness.redraw()
     finally:
-        passes["Mirror"] = draw
+        passes["Mirror"], mesh_type.runs = draw, runs
     return statistics.median(times), counts["draw calls"]
 
 
