@@ -22,8 +22,8 @@ from .bake_settings import MAX_SIZE
 __all__ = ["export_gltf"]
 
 _FORMATS = {".glb": "GLB", ".gltf": "GLTF_SEPARATE"}
-_HOLDERS = ("objects", "collections")
-_HELD = ("meshes", "cameras", "materials", "images", "actions")
+_HOLDERS = ("objects", "meshes", "collections")
+_HELD = ("cameras", "materials", "images", "actions")
 
 
 class GltfOptions:
@@ -129,7 +129,7 @@ def _sets(chosen: list[Object]) -> list[Object]:
 
 @contextmanager
 def _stand_ins_removed() -> Iterator[None]:
-    """Delete the objects and collections that are made in the block, and what only they used."""
+    """Delete the objects and meshes that are made in the block, and what only they used."""
 
     def blocks(*kinds: str) -> set[Any]:
         found = (block for kind in kinds for block in getattr(bpy.data, kind))

@@ -8,9 +8,8 @@ from support import pictures, scenes
 
 
 def correlation(first, second):
-    return np.corrcoef(first[..., :3].mean(axis=2).ravel(), second[..., :3].mean(axis=2).ravel())[
-        0, 1
-    ]
+    greys = [picture[..., :3].mean(axis=2).ravel() for picture in (first, second)]
+    return np.corrcoef(greys)[0, 1]
 
 
 def cycles(size=(64, 64), samples=8):
