@@ -9,6 +9,8 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
+_LARGEST = float(np.finfo(np.float32).max)
+
 
 def numbers(name: str, value: ArrayLike) -> Floats:
     """`value` as finite float64 numbers, or an error that names the argument."""
@@ -16,7 +18,8 @@ def numbers(name: str, value: ArrayLike) -> Floats:
         array = np.asarray(value, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise TypeError(f"{name} must be numbers") from error
-    if not np.isfinite(array).all():
+    # Blender keeps single precision, where anything larger is infinite. NaN fails both tests.
+    if not (array.min(initial=0) >= -_LARGEST and array.max(initial=0) <= _LARGEST):
         raise ValueError(f"{name} must be finite numbers")
     return array
 

@@ -51,6 +51,19 @@ class CraterArrays:
             return parts[0]
         return cls(*map(np.concatenate, zip(*(part.columns() for part in parts), strict=True)))
 
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "CraterArrays":
+        craters = cls.blank(len(data) // len(cls.blank(1).to_bytes()))
+        start = 0
+        for column in craters.columns():
+            column.ravel()[:] = np.frombuffer(data, column.dtype, column.size, start)
+            start += column.nbytes
+        return craters
+
+    def to_bytes(self) -> bytes:
+        """The columns one after another. Files hold this, so their order and types must stay."""
+        return b"".join(column.tobytes() for column in self.columns())
+
     def copied(self) -> "CraterArrays":
         return CraterArrays(*(column.copy() for column in self.columns()))
 

@@ -38,6 +38,9 @@ def opened(path: Path) -> Iterator[TextIO]:
         raise ValueError(f"it has {lines:,} lines, and a set holds at most {MAX_CRATERS:,} craters")
     # Only names and remarks can hold letters that do not decode, and those are not read.
     with path.open(encoding="utf-8-sig", errors="replace") as text:
+        if "\0" in text.read(16):
+            raise ValueError('it is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8"')
+        text.seek(0)
         yield text
 
 

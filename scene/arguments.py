@@ -88,6 +88,8 @@ def _checked_value(name: str, prop: Any, value: Any) -> Any:
         wanted = prop.fixed_type.identifier
         if not isinstance(value, type(prop.fixed_type)):
             raise TypeError(f"{name} must be of type {wanted}, not {type(value).__name__}")
+        if value.is_embedded_data:
+            raise ValueError(f"{name} cannot be the Scene Collection. Use a collection inside it")
         return value
     if prop.type == "BOOLEAN":
         if not isinstance(value, bool | np.bool_):
@@ -110,9 +112,9 @@ def _checked_number(name: str, prop: Any, value: Any) -> float:
     if isinstance(number, float) and not math.isfinite(number):
         raise ValueError(f"{name} must be finite, not {number}")
     # The limits have been rounded to single precision.
-    slack = 0 if whole else 1e-6
+    slack, form = (0, ",") if whole else (1e-6, ",.6g")
     if number < prop.hard_min - slack * abs(prop.hard_min):
-        raise ValueError(f"{name} must be at least {prop.hard_min:,.9g}, not {number:,}")
+        raise ValueError(f"{name} must be at least {prop.hard_min:{form}}, not {number:,}")
     if number > prop.hard_max + slack * abs(prop.hard_max):
-        raise ValueError(f"{name} must be at most {prop.hard_max:,.9g}, not {number:,}")
+        raise ValueError(f"{name} must be at most {prop.hard_max:{form}}, not {number:,}")
     return number

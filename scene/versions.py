@@ -45,10 +45,16 @@ def triangulate_as_drawn(node: Any) -> None:
 
 
 def fcurves_of(owner: ID) -> Iterator[FCurve]:
-    """The curves that animate a data-block. From 5.0 on, an action has no flat list of them."""
+    """The curves that animate a data-block."""
+    for curves in curve_lists_of(owner):
+        yield from curves
+
+
+def curve_lists_of(owner: ID) -> Iterator[Any]:
+    """The collections that hold them. From 5.0 on, an action has no flat list."""
     animation: Any = getattr(owner, "animation_data", None)
     if animation and animation.action and animation.action_slot:
         for layer in animation.action.layers:
             for strip in layer.strips:
                 if bag := strip.channelbag(animation.action_slot):
-                    yield from bag.fcurves
+                    yield bag.fcurves

@@ -190,6 +190,8 @@ def checked(settings: dict[str, Any]) -> dict[str, Any]:
             raise ValueError(f"{name} must be (least, greatest), not {values[name]}")
     if "camera" in values:
         arguments.existing_object("camera", values["camera"], "CAMERA")
+    if "light" in values:
+        arguments.existing_object("light", values["light"], "LIGHT")
     return values
 
 

@@ -13,7 +13,7 @@ from ...core.crater_arrays import CraterArrays, refuse_too_many
 from ...core.scatter import Scatter, wear_by_age
 from ...core.sizes import SizeLaw
 from .. import current, jobs, roles
-from . import masks, motion, records, seating, store
+from . import masks, motion, records, seating, store, strays
 from .ground import Ground
 
 
@@ -47,7 +47,9 @@ def rescatter(obj: Object, *, afresh: bool = False) -> None:
     if len(erased := records.erased(obj)):
         scattered = scattered[~inside(scattered, erased, ground)]
     records.put(obj, layout=layout, group=seating.group_checksum(obj, ground), problem="")
-    store.write(obj, CraterArrays.joined([scattered, placed]))
+    craters = CraterArrays.joined([scattered, placed])
+    strays.keep_only(obj, (craters if same_layout else placed).ids)
+    store.write(obj, craters)
 
 
 def follow_settings(obj: Object) -> None:
@@ -76,7 +78,7 @@ def follow_ground_later(obj: Object) -> None:
 def follow_ground(obj: Object) -> None:
     """Catch up with edits of the ground's mesh and weights, and of the set's own vertices."""
     try:
-        ground = seating.seated(obj, may_wait=True)
+        ground = seating.seated(obj)
         is_repainted = records.get(obj, "group", 0) != seating.group_checksum(obj, ground)
     except ValueError:  # such as a ground with no faces for now: the craters wait as they are
         return

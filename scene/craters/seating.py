@@ -1,7 +1,8 @@
 """Keeps craters on their ground when its mesh is edited.
 
 While the ground's faces stay the same, each crater keeps its place on its triangle. Otherwise it
-goes to the nearest point, but a scattered crater whose faces are gone goes with them.
+goes to the nearest point, but a scattered crater whose faces are gone goes with them, until
+they come back.
 """
 
 import math
@@ -15,16 +16,12 @@ from ...core import billboard
 from ...core.arrays import Bools, Floats, transform_points
 from ...core.crater_arrays import CraterArrays
 from . import ground as grounds
-from . import records, store
+from . import records, store, strays
 from .ground import Ground
 
 
-def seated(obj: Object, *, may_wait: bool = False) -> Ground:
-    """The set's ground, once the craters lie on it as it is now.
-
-    With `may_wait`, no crater is dropped in the ground's Edit mode, whose own undo would bring back
-    the faces but not the craters.
-    """
+def seated(obj: Object) -> Ground:
+    """The set's ground, once the craters lie on it as it is now."""
     ground = grounds.of(store.editable_ground(obj))
     offset = np.array(obj.matrix_parent_inverse @ obj.matrix_basis, dtype=float)
     is_reshaped = records.get(obj, "shape") != ground.surface.shape
@@ -32,8 +29,8 @@ def seated(obj: Object, *, may_wait: bool = False) -> Ground:
         # Applying the ground's transform, or moving its origin, hands the difference to the set.
         obj.matrix_parent_inverse = obj.matrix_basis = Matrix.Identity(4)
         _reseat(obj, ground, offset)
-    elif is_reshaped and store.count(obj) + len(records.erased(obj)):
-        _reseat(obj, ground, None, may_drop=not (may_wait and ground.obj.mode == "EDIT"))
+    elif is_reshaped and store.count(obj) + len(records.erased(obj)) + len(strays.read(obj)):
+        _reseat(obj, ground, None)
     elif is_reshaped:
         _record(obj, ground)
     elif store.take_edit(obj):
@@ -46,16 +43,20 @@ def group_checksum(obj: Object, ground: Ground) -> int:
     return zlib.crc32(ground.group_weights(name).data) >> 1 if name else 0
 
 
-def _reseat(obj: Object, ground: Ground, offset: Floats | None, *, may_drop: bool = True) -> None:
+def _reseat(obj: Object, ground: Ground, offset: Floats | None) -> None:
     craters, erased, surface = store.read(obj), records.erased(obj), ground.surface
     same_faces = records.get(obj, "topology") == surface.topology
     is_edited = store.take_edit(obj)
+    is_afresh = offset is not None or not same_faces
+    if is_afresh:
+        craters = strays.brought_back(obj, craters)
     spins, growth = craters.spins, 1.0
     if offset is not None:
         growth = billboard.mean_scale(offset) or 1.0
         frames = billboard.to_world(offset, craters.positions, craters.colours, spins).frames
         spins = billboard.spins_towards(frames[:, :, 2], frames[:, :, 0])
         craters.positions[:] = transform_points(offset, craters.positions)
+        craters.colours[:, :3] = billboard.encode(frames[:, :, 2], spins)
         erased[:, :3] = transform_points(offset, erased[:, :3])
     elif same_faces and is_edited and len(craters) and not _astray(craters, ground).any():
         # The craters' vertices have moved with the ground's: a transform was applied to both.
@@ -71,31 +72,42 @@ def _reseat(obj: Object, ground: Ground, offset: Floats | None, *, may_drop: boo
         craters.triangles[lost], craters.weights[lost] = ground.finder.nearest(
             craters.positions[lost]
         )
-    if same_faces:
-        craters.seat(surface, spins)
-    else:
-        before, normals = craters.positions.copy(), billboard.decode(craters.colours)[:, :, 2]
-        craters.seat(surface, spins)
-        if offset is None:
-            kept = craters.placed | ~_pushed_aside(craters, before, normals)
-            if not (may_drop or kept.all()):
-                return
-            craters = craters[kept]
+    before = craters.copied() if is_afresh else None
+    craters.seat(surface, spins)
+    if before is not None:
+        has_strayed, has_lost_its_faces = _displaced(before, craters, ground.stretch)
+        strays.write(obj, before[lost & has_strayed])
+        craters = craters[craters.placed | ~(lost & has_lost_its_faces)]
     if len(erased):
-        if not same_faces:
-            erased[:, 4], erased[:, 5:] = ground.finder.nearest(erased[:, :3])
-        erased[:, :3] = surface.at(erased[:, 4].astype(int), erased[:, 5:])[0]
-        records.put(obj, erased=erased)
+        records.put(obj, erased=_seated_spots(erased, ground, same_faces))
     _record(obj, ground)
     store.write(obj, craters)
 
 
-def _pushed_aside(craters: CraterArrays, before: Floats, normals: Floats) -> Bools:
-    """Those whose faces are gone. They would pile up along the ground's new edge."""
-    moves = craters.positions - before
+def _displaced(
+    before: CraterArrays, after: CraterArrays, stretch: Floats | None
+) -> tuple[Bools, Bools]:
+    """Which have visibly left their places, and which of those would pile up along a new edge."""
+    moves = after.positions - before.positions
     lengths = np.linalg.norm(moves, axis=1)
-    is_sideways = np.abs(np.einsum("ij,ij->i", moves, normals)) < 0.5 * lengths
-    return is_sideways & (lengths > craters.diameters / 2)
+    old_normals, normals = (billboard.decode(each.colours)[:, :, 2] for each in (before, after))
+    ways = lengths if stretch is None else np.linalg.norm(moves @ stretch, axis=1)
+    has_moved, is_far = (ways > share * before.diameters for share in (1e-3, 0.5))
+    is_flipped = np.einsum("ij,ij->i", old_normals, normals) < 0
+    is_sideways = np.abs(np.einsum("ij,ij->i", moves, old_normals)) < 0.5 * lengths
+    # A scattered one that only sinks or rises a little, as under subdivision, is not kept.
+    return is_far | is_flipped | has_moved & (is_sideways | before.placed), is_far & is_sideways
+
+
+def _seated_spots(erased: Floats, ground: Ground, same_faces: bool) -> Floats:
+    """An erased spot whose faces are gone stays where it is, on no triangle."""
+    if not same_faces:
+        seats = ground.finder.nearest(erased[:, :3])
+        gaps = np.linalg.norm(ground.surface.at(*seats)[0] - erased[:, :3], axis=1)
+        erased[:, 4], erased[:, 5:] = np.where(gaps <= erased[:, 3], seats[0], -1), seats[1]
+    on = erased[:, 4] >= 0
+    erased[on, :3] = ground.surface.at(erased[on, 4].astype(int), erased[on, 5:])[0]
+    return erased
 
 
 def _settle_moved(obj: Object, ground: Ground) -> None:
@@ -108,6 +120,7 @@ def _settle_moved(obj: Object, ground: Ground) -> None:
         part.seat(ground.surface, part.spins)
         for column, values in zip(craters.columns(), part.columns(), strict=True):
             column[moved] = values
+        strays.keep_only(obj, craters.ids[~moved])
         store.write(obj, craters)
 
 

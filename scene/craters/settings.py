@@ -17,15 +17,25 @@ from bpy.types import Image, Object, PropertyGroup
 
 from ...core import billboard
 from ...core.crater_arrays import MAX_CRATERS
-from ..arguments import on_update
+from ..arguments import assign, on_update
 from ..crater_look.settings import LookSettings
 from ..render.settings import CraterRenderSettings
-from . import scattering
+from . import scattering, store
 
 LEAST_DIAMETER, GREATEST_DIAMETER = 1e-9, 1e12
 
 # Craters are scattered when a setting is changed, not when the frame is: none can be animated.
 _LIVE: dict[str, Any] = {"update": on_update(scattering.follow_settings), "options": set()}
+
+
+def _deciding(amount: str) -> dict[str, Any]:
+    """Options of a setting that, once it is changed, is the one that decides the number."""
+
+    def choose(obj: Object) -> None:
+        assign(store.settings_of(obj), {"amount": amount})
+        scattering.follow_settings(obj)
+
+    return _LIVE | {"update": on_update(choose)}
 
 
 def _scale(settings: Any) -> float:
@@ -58,7 +68,7 @@ class CraterSettings(LookSettings, CraterRenderSettings, PropertyGroup):
         min=0,
         max=MAX_CRATERS,
         soft_max=200_000,
-        **_LIVE,
+        **_deciding("COUNT"),
     )
     density: FloatProperty(
         name="Density",
@@ -66,7 +76,7 @@ class CraterSettings(LookSettings, CraterRenderSettings, PropertyGroup):
         default=1,
         min=0,
         precision=4,
-        **_LIVE,
+        **_deciding("DENSITY"),
     )
     age: FloatProperty(
         name="Age (Ga)",
@@ -76,7 +86,7 @@ class CraterSettings(LookSettings, CraterRenderSettings, PropertyGroup):
         max=4.6,
         soft_min=0.01,
         precision=3,
-        **_LIVE,
+        **_deciding("AGE"),
     )
     # Kept in the ground's space, so that it stays true when the ground is scaled.
     local_diameter: FloatVectorProperty(size=2, default=(0.01, 0.3), min=1e-30, options={"HIDDEN"})

@@ -8,7 +8,7 @@ from bpy.types import Object
 
 from ...core import flat
 from ...core.arrays import Bools, Floats, unit
-from .. import arguments, current, roles
+from .. import arguments, current, roles, versions
 from ..render import mirrors as render
 from . import faces as chosen_faces
 from . import surface
@@ -43,6 +43,7 @@ class Mirror:
         obj = arguments.editable_object("mirror", self._checked())
         render.remove(obj)
         chosen_faces.unmark(obj)
+        _remove_animation(obj)
         obj.property_unset("perilune_mirror")
         roles.unmark(obj)
         obj.update_tag()
@@ -86,6 +87,25 @@ def mirror(obj: Object, *, faces: str = "AUTO", **settings: Any) -> Mirror:
     made = Mirror(obj)
     made.notes = render.sync(obj)
     return made
+
+
+def _remove_animation(obj: Any) -> None:
+    """Delete the settings' keys and drivers, and an action that held nothing else."""
+    animation = obj.animation_data
+    action = animation and animation.action
+    # An action that a duplicate shares still animates that one's mirror.
+    is_own = action and action.is_editable and action.users - action.use_fake_user == 1
+    lists = [*(versions.curve_lists_of(obj) if is_own else ()), animation and animation.drivers]
+    ours = [
+        (curves, curve)
+        for curves in lists
+        for curve in curves or ()
+        if curve.data_path.startswith("perilune_mirror.")
+    ]
+    for curves, curve in ours:
+        curves.remove(curve)
+    if ours and is_own and len(action.slots) == 1 and not any(versions.curve_lists_of(obj)):
+        bpy.data.actions.remove(action)
 
 
 def _facing(obj: Object) -> Floats:

@@ -27,7 +27,7 @@ class Rig:
 
     @property
     def settings(self) -> Any:
-        return controls.settings_of(self.camera)
+        return controls.settings_of(arguments.existing_object("camera", self.camera))
 
     def update(self) -> None:
         """Solve the shot now, where an edit would have it solved a moment later."""
@@ -103,7 +103,8 @@ def orbit(target: Object | Collection | Iterable[Object], **settings: Any) -> Ri
     values |= arguments.checked(OrbitSettings, settings)
     first, *others = _targets(target, scene)
     values["target"] = first
-    if isinstance(target, Collection):
+    # No setting can point at the Scene Collection, so its objects count as a list.
+    if isinstance(target, Collection) and not target.is_embedded_data:
         values["group"], others = target, []
     _check(values, scene)
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from bpy.types import Depsgraph, Object, Scene
 
-from .. import current, jobs, roles
+from ...core import framing
+from .. import arguments, current, jobs, roles
 from ..changes import Changes
 from . import anchoring, controls, obstacles, optics, sampling, solve, solved, subject, wiring
 from .inputs import Inputs, reads_rig
@@ -160,8 +161,24 @@ def _solve_if_stale(camera: Object, watch: _Watch, *, at_once: bool = False) -> 
         watch.edits += 1
 
 
-def on_edit(scene: Scene, _depsgraph: Depsgraph, changes: Changes) -> None:
+def _follow_moved_origins(camera: Object, depsgraph: Depsgraph, changes: Changes) -> None:
+    """Apply Transform and Set Origin move a centre in its own space. That cannot wait."""
+    for prefix, anchor in zip(anchoring.PREFIXES, anchoring.anchors(camera), strict=False):
+        obj = anchor.obj
+        is_rebased = obj.session_uid in changes.transform and (
+            obj.data and obj.data.session_uid in changes.geometry
+        )
+        if is_rebased and not anchor.bone and subject.is_rigid(obj):
+            points = subject.own_points(obj.evaluated_get(depsgraph))
+            if len(points):
+                centre = {f"{prefix}centre": framing.middle(points)}
+                arguments.assign(controls.settings_of(camera), centre)
+
+
+def on_edit(scene: Scene, depsgraph: Depsgraph, changes: Changes) -> None:
     for camera in roles.cached("ORBIT", scene):
+        if is_kept(camera):
+            _follow_moved_origins(camera, depsgraph, changes)
         watch = _watch(camera)
         if (
             watch.timing != _timing(scene)
