@@ -374,6 +374,14 @@ def test_the_night_side_has_no_outline_against_the_background():
     assert picture.max() < 1.3 * max(night, background)
 
 
+def test_a_black_background_leaves_every_pixel_a_number():
+    shading = scenes.viewport()[2].shading
+    shading.background_type, shading.background_color = "VIEWPORT", (0, 0, 0)
+    api.craters(scenes.add("uv_sphere", radius=0.8))
+    look_down()
+    assert np.isfinite(grey()).all()
+
+
 def test_distant_craters_fade_without_sparkle():
     ground = scenes.add("plane", size=4)
     scenes.sun((1, 0, 0.3))

@@ -84,11 +84,17 @@ vec3 edge_factor(ivec2 pixel, vec4 surface)
   vec3 misfit = mixed - part * span;
   float doubt = 0.01 * dot(own, own) + 16.0 * dot(misfit, misfit);
   doubt *= doubt;
-  part = mix(max(part, cover - 0.4), cover, doubt / (doubt + contrast * contrast));
+  part = max(part, cover - 0.4);
+#ifdef OUTLINED
+  // The outline's shade would pass for some of a darker object, far out on the ground.
+  part = max(part, surface.w > 0.0 ? 5.0 * cover - 4.0 : 0.0);
+#endif
+  part = mix(part, cover, doubt / (doubt + contrast * contrast));
   // `own` goes with the factor of its own pixel, but more than a little of that would smear craters.
   vec3 own_factor = seen_factor(pixel);
   if (is_outline) {
     own_factor = clamp(seen_factor(here), own_factor / 1.4, own_factor * 1.4);
   }
-  return mix(seen_factor(there), own_factor, (part * own + 1e-9) / (mix(other, own, part) + 1e-9));
+  vec3 of_own = clamp(part * own / max(mix(other, own, part), 1e-6), 0.0, 1.0);
+  return mix(seen_factor(there), own_factor, of_own);
 }

@@ -28,7 +28,8 @@ def apply(
             resources.fill(rectangle, "apply", inputs)
         elif exact:
             surfaces = {"ground_normals": buffers.normals, **_scene_copy(frame, rectangle)}
-            resources.fill(rectangle, "apply_smoothly", {**inputs, **surfaces})
+            defines = ("OUTLINED",) if frame.space.shading.show_object_outline else ()
+            resources.fill(rectangle, "apply_smoothly", {**inputs, **surfaces}, *defines)
         else:
             resources.fill(rectangle, "apply", inputs, "FRINGE")
         if max(displays) >= Display.N_DOT_L:
