@@ -56,6 +56,12 @@ def eye_side(view: View, plane: Floats) -> float:
     return -float(plane[:3] @ view.forward)
 
 
+def greatest_height(plane: Floats, low: Floats, high: Floats) -> float:
+    """How far any of these boxes (n, 3) reaches over a plane, or 0."""
+    heights = np.where(plane[:3] > 0, high, low) @ plane[:3] + plane[3]
+    return float(heights.max(initial=0))
+
+
 def polygon_rectangle(clip_corners: Floats) -> Rectangle | None:
     """What a convex polygon (n, 4) in clip space covers, or None if it is outside the frustum."""
     polygon: list[list[float]] = clip_corners.tolist()

@@ -23,13 +23,21 @@ def blur_radius(view: View, roughness: float, size: tuple[int, int]) -> float:
     return _SPREAD * roughness**2 * abs(float(view.projection[1, 1])) * size[1] / 2
 
 
-def blur_levels(view: View, roughness: float, size: tuple[int, int]) -> int:
-    radius = blur_radius(view, roughness, size)
-    if radius == 0:
-        return 0
-    # In plain perspective, distance over w stays below 1. In other views it has no bound.
+def blur_levels(radius: float, size: tuple[int, int]) -> int:
+    """How many times a picture must be halved for a blur of this many pixels."""
     most = min(_MOST_LEVELS, max(min(size).bit_length() - 2, 1))
-    return min(math.ceil(math.log2(1 + radius)), most) if view.projection[3, 3] == 0 else most
+    return math.ceil(min(math.log2(1 + radius), most))
+
+
+def greatest_radius(
+    view: View, plane: Floats, roughness: float, size: tuple[int, int], height: float
+) -> float:
+    """The blur, in pixels, of what is no more than `height` over the plane."""
+    radius = blur_radius(view, roughness, size) * height
+    side = abs(reflection.eye_side(view, plane))
+    if view.is_perspective:
+        side = (side + height) * abs(float(view.projection[3, 2]))
+    return radius / max(side, 1e-30)
 
 
 class Finish:
@@ -52,7 +60,8 @@ class Finish:
             return
         view = picture.view
         self.colour, self.depth = picture.colour, picture.depth
-        levels = blur_levels(view, roughness, view.size)
+        radius = greatest_radius(view, plane, roughness, view.size, picture.height)
+        levels = blur_levels(radius, view.size)
         if not (levels or fade):
             return
         self.rows = reflection.depth_rows(view, plane)

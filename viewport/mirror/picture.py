@@ -51,6 +51,8 @@ class Picture:
         # Where anything was drawn, or None. The members below are set only if something was.
         self.content: Rectangle | None = None
         self.view: View
+        # Of its highest point over the plane.
+        self.height = 0.0
         self.colour: GPUTexture
         self.depth: GPUTexture
         self._is_reflection = is_reflection
@@ -95,6 +97,7 @@ class Picture:
         self.view = view
         shown = items if self._is_reflection else queues.transparent
         boxes = np.stack((model.low[shown], model.high[shown]), axis=1)
+        self.height = reflection.greatest_height(shot.plane, boxes[:, 0], boxes[:, 1])
         covered = box_rectangles(view, boxes, np.identity(4))
         content = Rectangle(
             *covered[:, :2].min(axis=0).tolist(), *covered[:, 2:].max(axis=0).tolist()
