@@ -1,13 +1,16 @@
 """Drawing craters in a real window, adding one until it is drawn, and baking them."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import bpy
 import numpy as np
 
 import harness
 from bl_ext.user_default.perilune import api
+from bl_ext.user_default.perilune.output import gpu_context
+from bl_ext.user_default.perilune.viewport.craters import gathering
+from bl_ext.user_default.perilune.viewport.frame import Frame
 from harness import Row, seconds
 from support import relief, scenes
 from support.window import Window
@@ -111,6 +114,26 @@ def adding() -> Iterator[Row]:
     work = f"adding one crater to {count:,}, until it is drawn"
     yield Row(work, added, "a full scatter", anew, faster=10)
     yield Row(work, added, "a redraw of a view that has moved", redraw)
+    # A frame on a software renderer outweighs both, so here it is left out.
+    craters = api.scatter(_hills(harness.sized(500, 20)), count=count)
+    scenes.camera((0, -7, 7))
+
+    def uploaded_after(change: Callable[[], object]) -> float:
+        def work() -> None:
+            change()
+            gathering.gather(frame)
+
+        return seconds(work)
+
+    gpu_context.ensure()
+    view = api.View.from_camera(bpy.context.scene.camera)
+    depsgraph, space = bpy.context.evaluated_depsgraph_get(), scenes.viewport()[2]
+    frame = Frame("bench", bpy.context.scene, bpy.context.view_layer, depsgraph, space, view, None)
+    anew = uploaded_after(lambda: setattr(craters.settings, "seed", craters.settings.seed + 1))
+    added = uploaded_after(lambda: craters.add((0, 0, 0), [0.5]))
+    yield Row(
+        f"adding one crater to {count:,}, until it is on the GPU", added, "a full scatter", anew
+    )
 
 
 def baking() -> Iterator[Row]:

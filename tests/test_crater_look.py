@@ -239,6 +239,23 @@ def test_the_light_is_the_chosen_lamp_else_the_sun_else_a_lamp_else_the_key_ligh
     assert lit_from(grey()) == pytest.approx(math.degrees(1), abs=10)
 
 
+@pytest.mark.parametrize(
+    ("kind", "size", "height"), [("plane", 1000, 0), ("plane", 2, 20), ("uv_sphere", 10, 0)]
+)
+def test_a_lamp_that_would_leave_the_ground_dark_is_passed_over(kind, size, height):
+    """The startup scene's lamp: too low, underneath, and inside."""
+    ground = scenes.add(kind, location=(0, 0, height))
+    ground.scale = (size,) * 3
+    craters = api.craters(ground)
+    camera = look_down(size)
+    camera.location.z = 30
+    lamp = scenes.link("Light", bpy.data.lights.new("Light", "POINT"))
+    lamp.location = (4, 1, 5.9)
+    assert np.median(grey(32)) > 0.4
+    craters.settings.light = lamp
+    assert np.median(grey(32)) < 0.1
+
+
 @pytest.mark.parametrize("light", ["STUDIO", "FLAT"])
 def test_relit_ground_is_its_colour_times_the_cosine(light):
     scenes.viewport()[2].shading.light = light

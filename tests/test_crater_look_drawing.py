@@ -64,6 +64,7 @@ def test_only_what_has_changed_is_uploaded_or_shaded(calls, empty_scene):
     assert calls["shaded"] == [1]
 
     camera.location.x += 0.01
+    craters.settings.depth = 1.1
     craters.object.parent.location.z = 0.01
     before = api.capture(size=SIZE)
     assert len(calls["shaded"]) == 2 and len(calls["listed"]) == 1

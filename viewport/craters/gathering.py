@@ -1,7 +1,8 @@
 """Collects what a frame has to draw, from caches that follow the scene."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -89,11 +90,17 @@ class SceneCache:
                 sets.append(SetToDraw(uploaded.pieces, maps, look, set_matrix, number))
                 born = uploaded.births_until(frame.scene.frame_float)
                 signatures.append((store.revision(obj), maps, look, set_matrix.tobytes(), born))
-        lighting = self._lighting(frame, ground, last)
+        lighting = self._lighting(frame, ground, last, partial(mesh.is_lit_from, matrix))
         signature = mesh, matrix.tobytes(), lighting, *signatures
         return GroundToDraw(mesh, matrix, lighting, sets, signature)
 
-    def _lighting(self, frame: Frame, ground: Object, placement: Placement) -> Lighting:
+    def _lighting(
+        self,
+        frame: Frame,
+        ground: Object,
+        placement: Placement,
+        is_well_placed: Callable[[Floats], bool],
+    ) -> Lighting:
         """A ground has one light, that of its last set: the one which its panel shows."""
         settings = store.settings_of(placement.obj)
         shading = frame.space.shading
@@ -103,7 +110,7 @@ class SceneCache:
             display = Display.RELIT
         else:
             display = Display.CRATERS_ONLY
-        light, colour = self._lamps.light(settings.light, placement, frame)
+        light, colour = self._lamps.light(settings.light, placement, frame, is_well_placed)
         paint = _paint(ground.evaluated_get(frame.depsgraph), shading)
         return Lighting(light, colour, settings.ambient, settings.specular, display, paint)
 

@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from ...core import triangle_tree
-from ...core.arrays import Floats
+from ...core import billboard, triangle_tree
+from ...core.arrays import Floats, transform_points
 from ...core.surface import Surface
 from ...scene.craters import ground as reading
 from . import resources
 
 _CARVED = "perilune_carved"
+# A lamp nearer to a ground than this share of its size leaves most of it in the dark.
+_LAMP_CLEARANCE = 0.2
 
 
 class Carving:
@@ -53,6 +55,17 @@ class UploadedGround:
         else:
             triangles = surface.triangles
         self.batch = resources.batch({"position": positions, "normal": normals}, triangles)
+        self._mean_normal = normals[:: len(normals) // 997 + 1].mean(axis=0)
+
+    def is_lit_from(self, matrix: Floats, lamp: Floats) -> bool:
+        """Whether a lamp is well clear of the ground, and in front of it if it has a front."""
+        local = transform_points(np.linalg.inv(matrix), lamp)
+        gap = lamp - transform_points(matrix, local.clip(*self.bounds))
+        clearance = np.linalg.norm(gap)
+        if np.linalg.norm(self._mean_normal) > 0.5:
+            clearance = gap @ billboard.transform_normals(matrix, self._mean_normal)
+        diagonal = matrix[:3, :3] @ (self.bounds[1] - self.bounds[0])
+        return bool(clearance > _LAMP_CLEARANCE * np.linalg.norm(diagonal))
 
 
 def _vectors(collection: Any) -> Floats:

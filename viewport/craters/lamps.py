@@ -1,6 +1,6 @@
 """Which light shines on a ground's craters."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,13 @@ class Lamps:
     def __init__(self) -> None:
         self._ranked: dict[int, list[Object]] = {}
 
-    def light(self, chosen: Object | None, placement: Placement, frame: Frame) -> Light:
+    def light(
+        self,
+        chosen: Object | None,
+        placement: Placement,
+        frame: Frame,
+        is_well_placed: Callable[[Floats], bool],
+    ) -> Light:
         """The light as `Lighting` holds it, and its colour."""
         offsets: dict[Object, Floats] = {}
         lamps = self._among(frame.scene.session_uid, frame.scene.objects)
@@ -37,13 +43,14 @@ class Lamps:
             beside = self._among(collection.session_uid, collection.all_objects)
             offsets = {lamp: placement.offset for lamp in beside if not lamp.hide_viewport}
             lamps = sorted([*lamps, *offsets], key=_rank)
-        if chosen not in lamps:
-            chosen = next(
-                (lamp for lamp in lamps if lamp in offsets or is_shown(lamp, frame)), None
-            )
-        if chosen is None:
-            return (*_key_light(frame), 0), (1, 1, 1)
-        return _shining(chosen, offsets.get(chosen, np.eye(4)), frame)
+        if chosen in lamps:
+            return _shining(chosen, offsets.get(chosen, np.eye(4)), frame)
+        for lamp in lamps:
+            if lamp in offsets or is_shown(lamp, frame):
+                light, colour = _shining(lamp, offsets.get(lamp, np.eye(4)), frame)
+                if not light[3] or is_well_placed(np.array(light[:3])):
+                    return light, colour
+        return (*_key_light(frame), 0), (1, 1, 1)
 
     def _among(self, owner: int, objects: Iterable[Object]) -> list[Object]:
         if owner not in self._ranked:
@@ -56,7 +63,7 @@ def _rank(lamp: Any) -> tuple[bool, float, str]:
     return lamp.data.type != "SUN", -lamp.data.energy, lamp.name
 
 
-def _shining(obj: Object, offset: Floats, frame: Frame) -> Light:
+def _shining(obj: Any, offset: Floats, frame: Frame) -> Light:
     lamp: Any = obj.evaluated_get(frame.depsgraph)
     matrix = offset @ np.array(lamp.matrix_world)
     if lamp.data.type != "SUN":
