@@ -19,6 +19,7 @@ from ..scene.craters import store
 from ..scene.render import carve
 from ..viewport import gpu_data
 from ..viewport.craters import layering, resources
+from ..viewport.craters.grounds import read_array
 
 NEW_UV_MAP = "Perilune Bake"
 
@@ -81,7 +82,7 @@ def add_uv_map(ground: Object, margin: float) -> str:
                     margin_method="FRACTION", island_margin=margin, correct_aspect=False
                 )
             bpy.ops.object.mode_set(mode="OBJECT")
-        uvs = _array(copy.uv_layers.active.uv, "vector", 2)
+        uvs = read_array(copy.uv_layers.active.uv, "vector", 2)
     finally:
         bpy.data.meshes.remove(copy)
     layer = mesh.uv_layers.new(name=NEW_UV_MAP, do_init=False)
@@ -95,14 +96,16 @@ class LaidOut:
 
     def __init__(self, mesh: Any, uv_map: str, ground: Object) -> None:
         self.mesh, self.uv_map, self.matrix = mesh, uv_map, store.matrix_of(ground)
-        if _array(mesh.polygons, "loop_total", 1, np.int32).max() > 4:
+        if read_array(mesh.polygons, "loop_total", 1, np.int32).max() > 4:
             _split_ngons(mesh)  # they have no tangents
-        vertices = _array(mesh.attributes[".corner_vert"].data, "value", 1, np.int32).ravel()
+        vertices = read_array(mesh.attributes[".corner_vert"].data, "value", 1, np.int32).ravel()
         linear = self.matrix[:3, :3].T.astype(np.float32)
-        self._positions = (_array(mesh.attributes["position"].data, "vector", 3) @ linear)[vertices]
-        self._normals = _array(mesh.corner_normals, "vector", 3)
-        self._corners = _array(mesh.loop_triangles, "loops", 3, np.int32)
-        self._uvs = np.nan_to_num(_array(mesh.uv_layers[uv_map].uv, "vector", 2))
+        self._positions = (read_array(mesh.attributes["position"].data, "vector", 3) @ linear)[
+            vertices
+        ]
+        self._normals = read_array(mesh.corner_normals, "vector", 3)
+        self._corners = read_array(mesh.loop_triangles, "loops", 3, np.int32)
+        self._uvs = np.nan_to_num(read_array(mesh.uv_layers[uv_map].uv, "vector", 2))
         # The shaders keep 0 for texels that have no ground.
         self._islands = uv_layout.islands(vertices, self._uvs, self._corners) + 1
 
@@ -127,9 +130,9 @@ class LaidOut:
         """For bake_map.vert, with one colour for each material slot."""
         mesh = self.mesh
         mesh.calc_tangents(uvmap=self.uv_map)
-        tangents = _array(mesh.loops, "tangent", 3), _array(mesh.loops, "bitangent_sign", 1)
-        slots = _array(mesh.polygons, "material_index", 1, np.int32).ravel()
-        sides = _array(mesh.polygons, "loop_total", 1, np.int32).ravel()
+        tangents = read_array(mesh.loops, "tangent", 3), read_array(mesh.loops, "bitangent_sign", 1)
+        slots = read_array(mesh.polygons, "material_index", 1, np.int32).ravel()
+        sides = read_array(mesh.polygons, "loop_total", 1, np.int32).ravel()
         attributes = {
             "uv": self._uvs,
             "normal": self._normals,
@@ -165,9 +168,3 @@ def _split_ngons(mesh: Mesh) -> None:
         editable.to_mesh(mesh)
     finally:
         editable.free()
-
-
-def _array(collection: Any, name: str, width: int, dtype: type = np.float32) -> Any:
-    array: Any = np.empty((len(collection), width), dtype=dtype)
-    collection.foreach_get(name, array.ravel())
-    return array

@@ -9,9 +9,9 @@ from ...core import billboard, triangle_tree
 from ...core.arrays import Floats, transform_points
 from ...core.surface import Surface
 from ...scene.craters import ground as reading
+from ...scene.render import carve
 from . import resources
 
-_CARVED = "perilune_carved"
 # A lamp nearer to a ground than this share of its size leaves most of it in the dark.
 _LAMP_CLEARANCE = 0.2
 
@@ -46,9 +46,9 @@ class UploadedGround:
         with reading.evaluated_mesh(obj, depsgraph) as mesh:
             if normals is None:
                 # Those of the faces, as Blender shades them: a bent quad's triangles have others.
-                normals = _vectors(mesh.corner_normals)
-            carved: Any = mesh.attributes.get(_CARVED)
-            if carved and (offsets := _vectors(carved.data)).any():
+                normals = read_array(mesh.corner_normals, "vector", 3)
+            carved: Any = mesh.attributes.get(carve.OFFSET.name)
+            if carved and (offsets := read_array(carved.data, "vector", 3)).any():
                 self.carving = Carving(surface, offsets)
         if surface.normals is None or surface.normals_by_corner:
             positions = positions.take(surface.corner_vertices, axis=0)
@@ -68,7 +68,7 @@ class UploadedGround:
         return bool(clearance > _LAMP_CLEARANCE * np.linalg.norm(diagonal))
 
 
-def _vectors(collection: Any) -> Floats:
-    values = np.empty((len(collection), 3), dtype=np.float32)
-    collection.foreach_get("vector", values.ravel())
-    return values
+def read_array(collection: Any, name: str, width: int, dtype: type = np.float32) -> Any:
+    array: Any = np.empty((len(collection), width), dtype=dtype)
+    collection.foreach_get(name, array.ravel())
+    return array
