@@ -112,6 +112,26 @@ def test_solid_shading_is_unchanged(surface):
     assert len(floor.data.materials) == (surface != "none")
 
 
+@pytest.mark.parametrize("mirror_first", [True, False])
+def test_craters_on_a_mirror_reflect_like_the_rest_of_it(mirror_first):
+    floor = stage()
+    glowing(floor, (0, 0, 1))
+    before = census()
+    if mirror_first:
+        api.mirror(floor)
+    craters = api.craters(floor)
+    craters.add([(0, 0, 0)], [1.5])
+    api.update()
+    mirror = api.mirror(floor, roughness=0, fresnel=0)
+    for strength in (0.75, 0.25):
+        mirror.settings.strength = strength
+        assert middle(128) == pytest.approx((strength, 0, 1 - strength), abs=0.03)
+    mirror.remove()
+    assert middle() == pytest.approx((0, 0, 1), abs=0.02)
+    craters.remove()
+    assert census() == before
+
+
 def test_ray_tracing_is_restored_with_the_last_mirror():
     eevee = bpy.context.scene.eevee
     first, second = api.mirror(scenes.add("plane")), api.mirror(scenes.add("plane"))

@@ -107,7 +107,8 @@ def made_from(source: Material | None, relief: NodeTree, needs: Needs) -> Materi
 def _adapt(tree: Any, relief: NodeTree, needs: Needs) -> None:
     graph = Graph(tree)
     for node in list(tree.nodes):
-        if node.type == "GROUP" and node.node_tree:
+        # A mirror's finish stays as it is, so the reflection is as flat as in the viewport.
+        if node.type == "GROUP" and node.node_tree and not owned.kind_of(node.node_tree):
             node.node_tree = node.node_tree.copy()
             node.node_tree.name = f".{node.node_tree.name}"
             node.node_tree.asset_clear()

@@ -117,7 +117,7 @@ def _refit(obj: Object) -> None:
     if obj.mode == "EDIT":
         return
     depsgraph = bpy.context.evaluated_depsgraph_get()
-    sources = materials.of(ground, depsgraph)
+    sources = materials.evaluated(ground, depsgraph)
     plan = _Plan(
         ground,
         atlas.maps_of(settings),

@@ -15,11 +15,16 @@ _KIND = "Material"
 _NOT_THE_LOOK = {"node_tree", "use_nodes", "texture_paint_images", "texture_paint_slots"}
 
 
-def of(obj: Object, depsgraph: Depsgraph) -> list[Material | None]:
-    """The material for each index that the object's faces may have, before our modifiers."""
+def evaluated(obj: Object, depsgraph: Depsgraph) -> list[Material | None]:
+    """The material for each index that the object's faces may have, a mirror's layers included."""
     slots = obj.evaluated_get(depsgraph).material_slots
     found: list[Any] = [slot.material and slot.material.original for slot in slots]
-    while len(found) > len(obj.material_slots) and owned.kind_of(found[-1]):
+    return found or [None]
+
+
+def without_ours(obj: Object, depsgraph: Depsgraph) -> list[Material | None]:
+    found = evaluated(obj, depsgraph)
+    while found and len(found) > len(obj.material_slots) and owned.kind_of(found[-1]):
         found.pop()
     return found or [None]
 
@@ -31,7 +36,7 @@ def may_have_changed(obj: Object, changes: Changes) -> bool:
 def copy(material: Material | None, suffix: str) -> Material:
     """A material with nodes that looks like this one. None stands for Blender's default."""
     made: Any = material.copy() if material else bpy.data.materials.new("Default")
-    made.name = f".{material.name if material else 'Default'} {suffix}"
+    made.name = f".{material.name.lstrip('.') if material else 'Default'} {suffix}"
     made.asset_clear()
     owned.claim(made, _KIND)
     if material and not versions.uses_nodes(material):

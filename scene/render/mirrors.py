@@ -90,7 +90,7 @@ def _refit(obj: Object) -> None:
 
 def _keep_layer(obj: Object, depsgraph: Depsgraph, plane: list[float]) -> None:
     """`plane` is the normal, the offset, and how far off it a face may lie."""
-    settings, sources = _settings(obj), materials.of(obj, depsgraph)
+    settings, sources = _settings(obj), materials.without_ours(obj, depsgraph)
     source = plane, settings.face_attribute, materials.states(sources)
     modifier = owned.keep_modifier(
         obj, _KIND, lambda graph: _layer(graph, plane, settings.face_attribute, sources), source
