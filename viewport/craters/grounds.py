@@ -61,9 +61,9 @@ class UploadedGround:
         """Whether a lamp is well clear of the ground, and in front of it if it has a front."""
         local = transform_points(np.linalg.inv(matrix), lamp)
         gap = lamp - transform_points(matrix, local.clip(*self.bounds))
-        clearance = np.linalg.norm(gap)
+        clearance = float(np.linalg.norm(gap))
         if np.linalg.norm(self._mean_normal) > 0.5:
-            clearance = gap @ billboard.transform_normals(matrix, self._mean_normal)
+            clearance = float(gap @ billboard.transform_normals(matrix, self._mean_normal))
         diagonal = matrix[:3, :3] @ (self.bounds[1] - self.bounds[0])
         return bool(clearance > _LAMP_CLEARANCE * np.linalg.norm(diagonal))
 
