@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Image, Material, Object
 
 from ..core.arrays import Floats
-from ..scene import versions
+from ..scene import bulk, versions
 from .bake_mesh import LaidOut, staged
 
 # On a wired copy: the material that it was made from. A second bake starts from that one again.
@@ -62,9 +62,7 @@ def own_map(
             what: Any = {"type": "DIFFUSE", "pass_filter": {"COLOR"}}
             what = {"type": "NORMAL"} if kind == "NORMAL" else what
             bpy.ops.object.bake(**what, uv_layer=laid_out.uv_map, margin=2, margin_type="EXTEND")
-        pixels = np.empty((size, size, 4), dtype=np.float32)
-        image.pixels.foreach_get(pixels.ravel())
-    return pixels
+        return bulk.pixels(image)
 
 
 def refuse_unwirable(materials: list[Material | None]) -> None:

@@ -15,11 +15,11 @@ from gpu.types import GPUBatch, GPUFrameBuffer, GPUTexture
 from ..core import billboard, uv_layout
 from ..core.arrays import Floats
 from ..core.surface import triangle_areas
+from ..scene import bulk
 from ..scene.craters import store
 from ..scene.render import carve
 from ..viewport import gpu_data
 from ..viewport.craters import layering, resources
-from ..viewport.craters.grounds import read_array
 
 NEW_UV_MAP = "Perilune Bake"
 
@@ -82,7 +82,7 @@ def add_uv_map(ground: Object, margin: float) -> str:
                     margin_method="FRACTION", island_margin=margin, correct_aspect=False
                 )
             bpy.ops.object.mode_set(mode="OBJECT")
-        uvs = read_array(copy.uv_layers.active.uv, "vector", 2)
+        uvs = bulk.array(copy.uv_layers.active.uv, "vector", 2)
     finally:
         bpy.data.meshes.remove(copy)
     layer = mesh.uv_layers.new(name=NEW_UV_MAP, do_init=False)
@@ -96,16 +96,16 @@ class LaidOut:
 
     def __init__(self, mesh: Any, uv_map: str, ground: Object) -> None:
         self.mesh, self.uv_map, self.matrix = mesh, uv_map, store.matrix_of(ground)
-        if read_array(mesh.polygons, "loop_total", 1, np.int32).max() > 4:
+        if bulk.array(mesh.polygons, "loop_total", 1, np.int32).max() > 4:
             _split_ngons(mesh)  # they have no tangents
-        vertices = read_array(mesh.attributes[".corner_vert"].data, "value", 1, np.int32).ravel()
+        vertices = bulk.array(mesh.attributes[".corner_vert"].data, "value", 1, np.int32)
         linear = self.matrix[:3, :3].T.astype(np.float32)
-        self._positions = (read_array(mesh.attributes["position"].data, "vector", 3) @ linear)[
+        self._positions = (bulk.array(mesh.attributes["position"].data, "vector", 3) @ linear)[
             vertices
         ]
-        self._normals = read_array(mesh.corner_normals, "vector", 3)
-        self._corners = read_array(mesh.loop_triangles, "loops", 3, np.int32)
-        self._uvs = np.nan_to_num(read_array(mesh.uv_layers[uv_map].uv, "vector", 2))
+        self._normals = bulk.array(mesh.corner_normals, "vector", 3)
+        self._corners = bulk.array(mesh.loop_triangles, "loops", 3, np.int32)
+        self._uvs = np.nan_to_num(bulk.array(mesh.uv_layers[uv_map].uv, "vector", 2))
         # The shaders keep 0 for texels that have no ground.
         self._islands = uv_layout.islands(vertices, self._uvs, self._corners) + 1
 
@@ -124,22 +124,22 @@ class LaidOut:
             "normal": billboard.transform_normals(self.matrix, self._normals),
         }
         single = {name: values.astype(np.float32) for name, values in attributes.items()}
-        return resources.batch(single, self._corners)
+        return gpu_data.batch(single, self._corners)
 
     def map_batch(self, colours: Floats) -> GPUBatch:
         """For bake_map.vert, with one colour for each material slot."""
         mesh = self.mesh
         mesh.calc_tangents(uvmap=self.uv_map)
-        tangents = read_array(mesh.loops, "tangent", 3), read_array(mesh.loops, "bitangent_sign", 1)
-        slots = read_array(mesh.polygons, "material_index", 1, np.int32).ravel()
-        sides = read_array(mesh.polygons, "loop_total", 1, np.int32).ravel()
+        tangents = bulk.array(mesh.loops, "tangent", 3), bulk.array(mesh.loops, "bitangent_sign", 1)
+        slots = bulk.array(mesh.polygons, "material_index", 1, np.int32)
+        sides = bulk.array(mesh.polygons, "loop_total", 1, np.int32)
         attributes = {
             "uv": self._uvs,
             "normal": self._normals,
             "tangent": np.hstack(tangents),
             "colour": colours.take(slots.repeat(sides), axis=0, mode="clip"),
         }
-        return resources.batch(attributes, self._corners)
+        return gpu_data.batch(attributes, self._corners)
 
     def is_one_to_one(self) -> bool:
         """Whether each place on the ground has a place of its own inside the picture."""

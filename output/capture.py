@@ -51,7 +51,9 @@ def draw(camera: Object | None, size: tuple[int, int] | None) -> Floats:
             offscreen.draw_view3d(scene, view_layer, space, region, *matrices)
             with gpu_data.bound(offscreen):
                 framebuffer = gpu.state.active_framebuffer_get()
-                frame = Frame(_VIEWPORT, scene, view_layer, depsgraph, space, view, framebuffer)
+                frame = Frame(
+                    _VIEWPORT, scene, view_layer, depsgraph, space, view, framebuffer, is_final=True
+                )
                 for draw_pass in passes.PASSES.values():
                     passes.run(draw_pass, frame)
                 pixels = gpu_data.read_colour(framebuffer, pixel_size)

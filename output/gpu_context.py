@@ -6,12 +6,14 @@ from typing import Any
 import bpy
 import gpu
 
+from ..scene import versions
+
 
 @cache
 def ensure() -> None:
     if not bpy.app.background:
         return
-    if hasattr(gpu, "init"):
+    if versions.CAN_START_GPU:
         gpu.init()
         return
     # Before 5.2, only a render starts it.

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 
 from ..core.arrays import Floats
-from ..scene import current
+from ..scene import current, versions
 
 IMAGE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 # container, codec
@@ -49,9 +49,7 @@ def write_video(frames: Sequence[Path], size: tuple[int, int], path: Path) -> No
         render.fps, render.fps_base = rate.fps, rate.fps_base
         render.resolution_x, render.resolution_y = size
         render.dither_intensity = 0
-        if hasattr(render.image_settings, "media_type"):
-            render.image_settings.media_type = "VIDEO"
-        render.image_settings.file_format = "FFMPEG"
+        versions.choose_video_output(render.image_settings)
         render.ffmpeg.format, render.ffmpeg.codec = VIDEO_FORMATS[path.suffix.lower()]
         render.ffmpeg.constant_rate_factor = "HIGH"
         # Blender reads # and {} in a path as templates, so the user's name is given afterwards.

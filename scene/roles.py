@@ -83,7 +83,7 @@ def marked(scene: Scene) -> list[Object]:
 
 
 def recount(scene: Scene) -> None:
-    """Notice objects that came or went unannounced, as they do when a script sets the frame next."""
+    """Notice objects that came or went unannounced, as before a script's change of frame."""
     count = len(scene.collection.all_objects)
     if _object_counts.get(scene.session_uid) != count:
         forget()

@@ -4,14 +4,13 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import bpy
 from bpy.types import Image, Material
 
 from ..core.name_colour import name_colour
 from . import versions
 
 # The colour modes that show a material, at least where the mesh has no texture or attribute.
-BY_MATERIAL = ("MATERIAL", "TEXTURE", *(["VERTEX"] if bpy.app.version >= (5, 0) else []))
+BY_MATERIAL = ("MATERIAL", "TEXTURE", *["VERTEX"] * versions.ATTRIBUTE_MODE_SHOWS_MATERIALS)
 
 
 class Texture(NamedTuple):

@@ -69,5 +69,5 @@ def hand_over() -> None:
 def _traces(may_evaluate: bool) -> tuple[int, ...]:
     if may_evaluate:
         bpy.context.evaluated_depsgraph_get()
-    data = bpy.data
+    data: Any = bpy.data
     return _state.updates, *map(len, (data.node_groups, data.materials, data.cameras, data.actions))

@@ -7,6 +7,15 @@ import bpy
 from bpy.types import ID, FCurve, Material, NodesModifier, NodeTree
 
 EEVEE = "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"
+# What Solid shading's Attribute colour shows on a mesh that has no colour attribute.
+ATTRIBUTE_MODE_SHOWS_MATERIALS = bpy.app.version >= (5, 0)
+CAN_START_GPU = bpy.app.version >= (5, 2)
+
+
+def choose_video_output(image_settings: Any) -> None:
+    if bpy.app.version >= (5, 0):
+        image_settings.media_type = "VIDEO"
+    image_settings.file_format = "FFMPEG"
 
 
 def node_tree_of(material: Material) -> NodeTree:

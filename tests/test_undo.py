@@ -2,8 +2,8 @@
 
 import time
 
-import bmesh
 import bpy
+import bmesh
 import numpy as np
 import pytest
 

@@ -23,6 +23,8 @@ class Frame:
     view: View
     # Linear colour and depth of `view.size` pixels, with the scene already in it.
     framebuffer: GPUFrameBuffer
+    # It is drawn once, so a pass cannot wait for the view to come to rest.
+    is_final: bool = False
     # In a reflection: the world plane (normal, offset) whose negative side is not drawn.
     clip_plane: Floats | None = None
 

@@ -1,19 +1,61 @@
-"""Moves NumPy arrays to and from the GPU."""
+"""Moves arrays and shader inputs to and from the GPU."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, cast
 
 import gpu
 import numpy as np
-from gpu.types import Buffer, GPUFrameBuffer, GPUOffScreen, GPUTexture, GPUUniformBuf
+from gpu.types import (
+    Buffer,
+    GPUBatch,
+    GPUFrameBuffer,
+    GPUIndexBuf,
+    GPUOffScreen,
+    GPUShader,
+    GPUTexture,
+    GPUUniformBuf,
+    GPUVertBuf,
+    GPUVertFormat,
+)
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, Ints
+from ..gpu_shaders import loader
+
+Inputs = Mapping[str, GPUTexture | GPUUniformBuf | Sequence[float] | float]
 
 
 def bound(target: GPUFrameBuffer | GPUOffScreen) -> AbstractContextManager[None]:
     """Draw into the target for the length of a `with` block. The stubs mistype `bind`."""
     return cast(Any, target).bind()
+
+
+def bound_shader(vertex: str, fragment: str, inputs: Inputs, *defines: str) -> GPUShader:
+    """The shader made of two files, bound along with its inputs."""
+    made = loader.shader(vertex, fragment, *defines)
+    made.bind()
+    for name, value in inputs.items():
+        if isinstance(value, GPUTexture):
+            made.uniform_sampler(name, value)
+        elif isinstance(value, GPUUniformBuf):
+            made.uniform_block(name, value)
+        else:
+            made.uniform_float(name, value)
+    return made
+
+
+def batch(attributes: Mapping[str, Floats], triangles: Ints | None = None) -> GPUBatch:
+    """Triangles over float32 attributes of shape (vertices, components)."""
+    layout: Any = GPUVertFormat()
+    for name, values in attributes.items():
+        layout.attr_add(id=name, comp_type="F32", len=values.shape[1], fetch_mode="FLOAT")
+    vertices: Any = GPUVertBuf(layout, len(next(iter(attributes.values()))))
+    for name, values in attributes.items():
+        vertices.attr_fill(name, values)
+    if triangles is None:
+        return GPUBatch(type="TRIS", buf=vertices)
+    indices: Any = triangles
+    return GPUBatch(type="TRIS", buf=vertices, elem=GPUIndexBuf(type="TRIS", seq=indices))
 
 
 def uniform_buffer(values: Floats) -> GPUUniformBuf:

@@ -10,6 +10,7 @@ from ...core import profile
 from ...core.arrays import Floats
 from ...core.colour import linear_to_display
 from ...core.resampling import resampled
+from .. import bulk
 
 _SIDES = (96, 192, 384, 768)
 # Keeps the slope of a normal that lies flat on its side finite.
@@ -71,10 +72,8 @@ def _pixels(image: Image | None) -> Floats | None:
     if source is None or 0 in source.size[:]:
         return None
     width, height = source.size
-    pixels = np.empty((height, width, source.channels), dtype=np.float32)
-    source.pixels.foreach_get(pixels.ravel())
     rgba = np.ones((height, width, 4), dtype=np.float32)
-    rgba[..., : max(source.channels, 3)] = np.nan_to_num(pixels)
+    rgba[..., : max(source.channels, 3)] = np.nan_to_num(bulk.pixels(source))
     # Blender makes a 16-bit file linear as it loads it, and leaves an 8-bit one as it is.
     if source.is_float and source.colorspace_settings.name == "sRGB":
         rgba[..., :3] = linear_to_display(rgba[..., :3])

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import NodeTree, Object
 
 from ...core.arrays import Floats, Ints
-from .. import scratch
+from .. import bulk, scratch
 from ..render.graph import Graph
 
 _ENDLESS = 1e30
@@ -38,12 +38,9 @@ def search(
         _build(tree, new(bpy.data.objects, surface), has_rays=directions is not None)
         probe, layer = made.enter_context(scratch.lone_object(points))
         probe.modifiers.new("Search", "NODES").node_group = tree
-        answers = scratch.modified_mesh(probe, layer).attributes
-        found = np.empty((len(origins), 3), dtype=np.float32)
-        indices = np.empty(len(origins), dtype=np.int32)
-        answers["position"].data.foreach_get("vector", found.ravel())
-        answers["triangle"].data.foreach_get("value", indices)
-    return np.column_stack((found, indices))
+        answers = scratch.modified_mesh(probe, layer)
+        indices = bulk.array(answers.attributes["triangle"].data, "value", dtype=np.int32)
+        return np.column_stack((bulk.positions(answers), indices))
 
 
 def _fill(mesh: Any, positions: Floats, triangles: Ints) -> None:

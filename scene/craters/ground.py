@@ -13,7 +13,7 @@ from bpy.types import Depsgraph, Mesh, Object
 from ...core import billboard
 from ...core.arrays import Bools, Floats, Ints, transform_points
 from ...core.surface import Surface
-from .. import current, scratch
+from .. import bulk, current, scratch
 from ..changes import Inbox
 from ..render import carve
 from .finder import Finder
@@ -38,10 +38,10 @@ def read_surface(obj: Object, depsgraph: Depsgraph) -> Surface:
         by_corner = mesh.normals_domain == "CORNER"
         normals = mesh.corner_normals if by_corner else mesh.vertex_normals
         return Surface(
-            _array(attributes["position"].data, "vector", 3, np.float32),
-            _array(attributes[".corner_vert"].data, "value", 1, np.int32).ravel(),
-            _array(mesh.loop_triangles, "loops", 3, np.int32),
-            None if mesh.normals_domain == "FACE" else _array(normals, "vector", 3, np.float32),
+            bulk.positions(mesh),
+            bulk.array(attributes[".corner_vert"].data, "value", 1, np.int32),
+            bulk.array(mesh.loop_triangles, "loops", 3, np.int32),
+            None if mesh.normals_domain == "FACE" else bulk.array(normals, "vector", 3),
             by_corner,
         )
 
@@ -50,7 +50,7 @@ def read_uvs(obj: Object, depsgraph: Depsgraph) -> Floats | None:
     """The active UV map, one row per face corner: index it with `Surface.corners`."""
     with evaluated_mesh(obj, depsgraph) as mesh:
         layer = mesh.uv_layers.active
-        return _array(layer.uv, "vector", 2, np.float32) if layer else None
+        return bulk.array(layer.uv, "vector", 2) if layer else None
 
 
 class Ground:
@@ -189,13 +189,6 @@ def _read_group(evaluated: Object, name: str) -> Floats:
             mesh.attributes["position"].data.foreach_set("vector", zeros)
             modifier = probe.modifiers.new("Weights", "DISPLACE")
             modifier.direction, modifier.mid_level, modifier.vertex_group = "X", 0, name
-            moved = scratch.modified_mesh(probe, layer).attributes["position"]
-            return _array(moved.data, "vector", 3, np.float32)[:, 0].copy()
+            return bulk.positions(scratch.modified_mesh(probe, layer))[:, 0].copy()
     finally:
         bpy.data.meshes.remove(mesh)
-
-
-def _array(collection: Any, name: str, width: int, dtype: type) -> Any:
-    array: Any = np.empty((len(collection), width), dtype=dtype)
-    collection.foreach_get(name, array.ravel())
-    return array

@@ -10,6 +10,7 @@ from ...core.arrays import Floats
 from ...core.crater_arrays import CraterArrays
 from ...core.scatter import Mask
 from ...core.surface import interpolate
+from .. import bulk
 from .ground import Ground
 
 MAX_MAP_PIXELS = 8192 * 8192
@@ -47,8 +48,7 @@ def _by_image(ground: Ground, image: Any) -> Mask:
         raise ValueError(f"density_map '{image.name}' has no pixels. Is its file missing?")
     if width * height > MAX_MAP_PIXELS:
         raise ValueError(f"density_map '{image.name}' has more pixels than 8192 × 8192")
-    pixels = np.empty((height, width, image.channels), dtype=np.float32)
-    image.pixels.foreach_get(pixels.ravel())
+    pixels = bulk.pixels(image)
 
     def chances(craters: CraterArrays) -> Floats:
         corners = ground.surface.corners.take(craters.triangles, axis=0)

@@ -60,8 +60,8 @@ def _reseat(obj: Object, ground: Ground, offset: Floats | None) -> None:
         erased[:, :3] = transform_points(offset, erased[:, :3])
     elif same_faces and is_edited and len(craters) and not _astray(craters, ground).any():
         # The craters' vertices have moved with the ground's: a transform was applied to both.
-        before = records.rows(obj, "areas", 1)[:, 0]
-        growth = math.sqrt(np.median(_some_areas(ground) / before))
+        areas = records.rows(obj, "areas", 1)[:, 0]
+        growth = math.sqrt(np.median(_some_areas(ground) / areas))
     craters.diameters[:] *= growth
     erased[:, 3] *= growth
     settings = store.settings_of(obj)

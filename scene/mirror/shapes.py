@@ -3,11 +3,10 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...core.arrays import Floats, Ints
 from ...core.merging import Piece, subset
-from .. import solid
+from .. import bulk, solid
 
 # By material slot.
 Shape = dict[int, Piece]
@@ -19,15 +18,15 @@ _BENT = 0.01
 def read(mesh: Any, colour_type: str, *, hide: bool = False) -> Shape:
     """A mesh as a colour mode shows it. With `hide`, hidden faces are left out."""
     attributes = mesh.attributes
-    corners = _array(mesh.loop_triangles, "loops", 3, np.int32)
+    corners = bulk.array(mesh.loop_triangles, "loops", 3, np.int32)
     if not len(corners):
         return {}
-    positions = _array(attributes["position"].data, "vector", 3)
+    positions = bulk.positions(mesh)
     if not np.isfinite(positions.sum()):
         positions = np.nan_to_num(positions, posinf=0, neginf=0)
-    vertex_of_corner = _array(attributes[".corner_vert"].data, "value", 1, np.int32)
+    vertex_of_corner = bulk.array(attributes[".corner_vert"].data, "value", 1, np.int32)
     triangles = vertex_of_corner[corners]
-    faces = _array(mesh.loop_triangle_polygons, "value", 1, np.int32)
+    faces = bulk.array(mesh.loop_triangle_polygons, "value", 1, np.int32)
 
     # Each of these has a row for each vertex, or else for each corner.
     arrays = (
@@ -51,9 +50,9 @@ def read(mesh: Any, colour_type: str, *, hide: bool = False) -> Shape:
         return {0: whole}
     slot_of = np.zeros(len(faces), dtype=np.int32)
     if slots is not None and slots.domain == "FACE" and slots.data_type == "INT":
-        slot_of = _array(slots.data, "value", 1, np.int32).clip(0, 32767)[faces]
+        slot_of = bulk.array(slots.data, "value", 1, np.int32).clip(0, 32767)[faces]
     if hidden is not None:
-        slot_of[_array(hidden.data, "value", 1, bool)[faces]] = -1
+        slot_of[bulk.array(hidden.data, "value", 1, bool)[faces]] = -1
     counts = np.bincount(slot_of + 1)[1:]
     return {
         slot: whole
@@ -63,24 +62,18 @@ def read(mesh: Any, colour_type: str, *, hide: bool = False) -> Shape:
     }
 
 
-def _array(collection: Any, name: str, width: int, dtype: Any = np.float32) -> NDArray[Any]:
-    values = np.empty(len(collection) * width, dtype=dtype)
-    collection.foreach_get(name, values)
-    return values.reshape(-1, width) if width > 1 else values
-
-
 def _normals(
     mesh: Any, positions: Floats, triangles: Ints, corners: Ints, faces: Ints
 ) -> tuple[Floats, bool] | None:
     domain = mesh.normals_domain
     if domain == "CORNER" or mesh.has_custom_normals:
-        return _array(mesh.corner_normals, "vector", 3), True
+        return bulk.array(mesh.corner_normals, "vector", 3), True
     if domain == "POINT":
-        return _array(mesh.vertex_normals, "vector", 3), False
+        return bulk.array(mesh.vertex_normals, "vector", 3), False
     if len(faces) == len(mesh.polygons):
         return None
     # A bent face is lit by one normal, which is not that of its triangles.
-    normals = _array(mesh.polygon_normals, "vector", 3).take(faces, axis=0)
+    normals = bulk.array(mesh.polygon_normals, "vector", 3).take(faces, axis=0)
     edges = positions.take(triangles[:, 2], axis=0) - positions.take(triangles[:, 1], axis=0)
     rise = np.einsum("ij,ij->i", edges, normals)
     if (rise * rise <= _BENT**2 * np.einsum("ij,ij->i", edges, edges)).all():
@@ -94,9 +87,9 @@ def _colours(mesh: Any) -> tuple[Floats, bool] | None:
     attribute = mesh.color_attributes.active_color
     if attribute is None:
         return None
-    return _array(attribute.data, "color", 4)[:, :3], attribute.domain == "CORNER"
+    return bulk.array(attribute.data, "color", 4)[:, :3], attribute.domain == "CORNER"
 
 
 def _uvs(mesh: Any) -> tuple[Floats, bool] | None:
     layer = mesh.uv_layers.active
-    return None if layer is None else (_array(layer.uv, "vector", 2), True)
+    return None if layer is None else (bulk.array(layer.uv, "vector", 2), True)

@@ -8,6 +8,7 @@ from bpy.types import Depsgraph, Mesh, Object
 
 from ...core import flat
 from ...core.arrays import Bools, Floats
+from .. import bulk
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,9 @@ def surface_of(obj: Object, mesh: Mesh) -> Surface | None:
 
 def find(obj: Object, mesh: Mesh, facing: Floats, among: Bools | None = None) -> Surface | None:
     """The largest flat part of a mesh, or of some of its faces."""
-    data: Any = mesh
-    positions = np.empty((len(mesh.vertices), 3), dtype=np.float32)
-    triangles = np.empty((len(mesh.loop_triangles), 3), dtype=np.int32)
-    polygons = np.empty(len(triangles), dtype=np.int32)
-    data.vertices.foreach_get("co", positions.ravel())
-    data.loop_triangles.foreach_get("vertices", triangles.ravel())
-    data.loop_triangle_polygons.foreach_get("value", polygons)
+    positions = bulk.positions(mesh)
+    triangles = bulk.array(mesh.loop_triangles, "vertices", 3, np.int32)
+    polygons = bulk.array(mesh.loop_triangle_polygons, "value", dtype=np.int32)
     if among is not None and among.any():
         triangles, polygons = triangles[among[polygons]], polygons[among[polygons]]
     corners = positions[triangles]

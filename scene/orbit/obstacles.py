@@ -10,6 +10,7 @@ from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 
 from ...core.arrays import Floats, transform_points
+from .. import bulk
 from . import controls, sampling, subject
 from .inputs import Inputs
 
@@ -33,8 +34,7 @@ class _Shape:
 
     def __init__(self, mesh: Any, vertices: Floats) -> None:
         self.vertices = vertices
-        self.triangles = np.empty((len(mesh.loop_triangles), 3), dtype=np.int32)
-        mesh.loop_triangles.foreach_get("vertices", self.triangles.ravel())
+        self.triangles = bulk.array(mesh.loop_triangles, "vertices", 3, np.int32)
         low, high = vertices.min(axis=0), vertices.max(axis=0)
         self.middle, self.half = (low + high) / 2, (high - low) / 2
         self._trees: dict[bytes, BVHTree] = {}
@@ -133,7 +133,7 @@ class _Reader:
         mesh = subject.mesh_of(obj)
         if not mesh.polygons:
             return None
-        vertices = subject.vertices(mesh)
+        vertices = bulk.positions(mesh)
         if place < len(self._last) and np.array_equal(self._last[place].vertices, vertices):
             return self._last[place]
         return _Shape(mesh, vertices)

@@ -10,7 +10,7 @@ from bpy.types import Depsgraph, Object, Scene
 
 from ...core import framing
 from ...core.arrays import Floats, transform_points
-from .. import roles
+from .. import bulk, roles
 from . import anchoring, controls
 from .inputs import keyed_curves
 
@@ -124,13 +124,6 @@ def mesh_of(obj: Any) -> Any:
     return obj.to_mesh() if obj.data.is_editmode else obj.data
 
 
-def vertices(mesh: Any) -> Floats:
-    positions = np.empty((len(mesh.vertices), 3), dtype=np.float32)
-    if len(positions):
-        mesh.attributes["position"].data.foreach_get("vector", positions.ravel())
-    return positions
-
-
 class Outlines:
     """Reads the outermost points of objects, frame after frame."""
 
@@ -166,7 +159,7 @@ def own_points(obj: Any) -> Floats:
     if obj.type not in _SOLID:
         return np.empty((0, 3))
     if isinstance(obj.data, bpy.types.Mesh):
-        return framing.outline(vertices(mesh_of(obj)))
+        return framing.outline(bulk.positions(mesh_of(obj)))
     corners = np.array(obj.bound_box)
     # The surface of a curve or a text comes by as a mesh instance, and its own box may be larger.
     has_mesh = obj.type in {"FONT", "META", "SURFACE"} or (

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable
 
-import bpy
 import numpy as np
 
 from ...core.screen_bounds import box_rectangles
@@ -39,10 +38,8 @@ def draw(frame: Frame) -> None:
     corners = np.array([rectangle for _, rectangle in grounds])
     rectangle = (*corners[:, :2].min(axis=0), *corners[:, 2:].max(axis=0))
     displays = {ground.lighting.display for ground, _ in grounds}
-    region = bpy.context.region
-    is_live = region is not None and frame.viewport == region.as_pointer()
     occluders.ensure_depth(frame)
-    applying.apply(frame, buffers, rectangle, displays, exact=is_at_rest or not is_live)
+    applying.apply(frame, buffers, rectangle, displays, exact=is_at_rest or frame.is_final)
 
 
 def _in_sight(frame: Frame, grounds: list[GroundToDraw]) -> list[tuple[GroundToDraw, Rectangle]]:

@@ -8,9 +8,10 @@ from bpy.types import Depsgraph, Object
 from ...core import billboard, triangle_tree
 from ...core.arrays import Floats, transform_points
 from ...core.surface import Surface
+from ...scene import bulk
 from ...scene.craters import ground as reading
 from ...scene.render import carve
-from . import resources
+from .. import gpu_data
 
 # A lamp nearer to a ground than this share of its size leaves most of it in the dark.
 _LAMP_CLEARANCE = 0.2
@@ -46,15 +47,15 @@ class UploadedGround:
         with reading.evaluated_mesh(obj, depsgraph) as mesh:
             if normals is None:
                 # Those of the faces, as Blender shades them: a bent quad's triangles have others.
-                normals = read_array(mesh.corner_normals, "vector", 3)
+                normals = bulk.array(mesh.corner_normals, "vector", 3)
             carved: Any = mesh.attributes.get(carve.OFFSET.name)
-            if carved and (offsets := read_array(carved.data, "vector", 3)).any():
+            if carved and (offsets := bulk.array(carved.data, "vector", 3)).any():
                 self.carving = Carving(surface, offsets)
         if surface.normals is None or surface.normals_by_corner:
             positions = positions.take(surface.corner_vertices, axis=0)
         else:
             triangles = surface.triangles
-        self.batch = resources.batch({"position": positions, "normal": normals}, triangles)
+        self.batch = gpu_data.batch({"position": positions, "normal": normals}, triangles)
         self._mean_normal = normals[:: len(normals) // 997 + 1].mean(axis=0)
 
     def is_lit_from(self, matrix: Floats, lamp: Floats) -> bool:
@@ -66,9 +67,3 @@ class UploadedGround:
             clearance = float(gap @ billboard.transform_normals(matrix, self._mean_normal))
         diagonal = matrix[:3, :3] @ (self.bounds[1] - self.bounds[0])
         return bool(clearance > _LAMP_CLEARANCE * np.linalg.norm(diagonal))
-
-
-def read_array(collection: Any, name: str, width: int, dtype: type = np.float32) -> Any:
-    array: Any = np.empty((len(collection), width), dtype=dtype)
-    collection.foreach_get(name, array.ravel())
-    return array

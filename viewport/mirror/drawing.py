@@ -25,8 +25,6 @@ from .sheets import Sheets, Sighting
 
 # Anti-aliasing reads this many pixels past the mirror's edge.
 _MARGIN = 5
-# A capture is drawn once, so it cannot wait for the view to come to rest.
-_CAPTURE = "capture"
 
 
 @dataclass
@@ -85,7 +83,7 @@ def draw(frame: Frame) -> None:
     scene = key, model.revision, shown, shading.show_backface_culling
     before = viewport.signature
     viewport.signature = frame.view.view_projection.tobytes(), frame.view.size, scene
-    is_at_rest = viewport.signature == before or frame.viewport == _CAPTURE
+    is_at_rest = viewport.signature == before or frame.is_final
     is_draft = not is_at_rest and meshes.drafts_pay()
 
     for index in range(len(viewport.reflections), len(groups)):

@@ -6,18 +6,15 @@ from functools import cache
 from typing import Any
 
 import gpu
+import numpy as np
 from gpu.types import (
     GPUBatch,
     GPUFrameBuffer,
     GPUShader,
     GPUTexture,
-    GPUUniformBuf,
-    GPUVertBuf,
-    GPUVertFormat,
 )
 
 from ...core.reflection import Rectangle
-from ...gpu_shaders import loader
 from .. import gpu_data
 from .counts import counts
 
@@ -52,16 +49,9 @@ def drawing_into(
 
 def shader(vertex: str, fragment: str, *defines: str, **inputs: Any) -> GPUShader:
     """A shader of the mirror's folder, bound along with its inputs."""
-    made = loader.shader(f"mirror/{vertex}.vert", f"mirror/{fragment}.frag", *defines)
-    made.bind()
-    for name, value in inputs.items():
-        if isinstance(value, GPUTexture):
-            made.uniform_sampler(name, value)
-        elif isinstance(value, GPUUniformBuf):
-            made.uniform_block(name, value)
-        else:
-            made.uniform_float(name, value)
-    return made
+    return gpu_data.bound_shader(
+        f"mirror/{vertex}.vert", f"mirror/{fragment}.frag", inputs, *defines
+    )
 
 
 def cover(rectangle: Rectangle, fragment: str, *defines: str, **inputs: Any) -> None:
@@ -71,19 +61,12 @@ def cover(rectangle: Rectangle, fragment: str, *defines: str, **inputs: Any) -> 
     _square().draw(shader("screen", fragment, *defines, rectangle=rectangle, **inputs))
 
 
-def plain_batch(kind: Any, name: str, rows: Any) -> GPUBatch:
-    """A batch with one attribute of floats."""
-    layout = GPUVertFormat()
-    layout.attr_add(id=name, comp_type="F32", len=len(rows[0]), fetch_mode="FLOAT")
-    vertices = GPUVertBuf(layout, len(rows))
-    vertices.attr_fill(name, rows)
-    return GPUBatch(type=kind, buf=vertices)
-
-
 def forget() -> None:
     _square.cache_clear()
 
 
 @cache
 def _square() -> GPUBatch:
-    return plain_batch("TRI_STRIP", "corner", ((0, 0), (1, 0), (0, 1), (1, 1)))
+    return gpu_data.batch(
+        {"corner": np.array(((0, 0), (1, 0), (0, 1), (0, 1), (1, 0), (1, 1)), np.float32)}
+    )

@@ -17,8 +17,8 @@ from ...scene.mirror import surface
 from ...scene.mirror.settings import settings_of
 from ...scene.mirror.surface import Surface
 from ...scene.placements import Placement
+from .. import gpu_data
 from ..frame import Frame
-from . import screen
 
 ROUNDING = 2 * float(np.finfo(np.float32).eps)
 
@@ -52,7 +52,7 @@ class Sheet:
 
     @cached_property
     def batch(self) -> GPUBatch:
-        return screen.plain_batch("TRIS", "position", self._points)
+        return gpu_data.batch({"position": self._points})
 
 
 @dataclass
