@@ -130,7 +130,7 @@ class Lifecycle:
             return
         roles.forget()
         if roles.marked(scene):
-            jobs.finish(for_render=True)
+            jobs.finish(jobs.Need.RENDER)
 
     def _wake(self) -> None:
         self._last_request = time.monotonic()

@@ -136,7 +136,7 @@ class LaidOut:
         attributes = {
             "uv": self._uvs,
             "normal": self._normals,
-            "tangent": np.hstack(tangents),
+            "tangent": np.column_stack(tangents),
             "colour": colours.take(slots.repeat(sides), axis=0, mode="clip"),
         }
         return gpu_data.batch(attributes, self._corners)

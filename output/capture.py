@@ -33,7 +33,7 @@ def capture(*, camera: Object | None = None, size: tuple[int, int] | None = None
     """
     checked_camera(camera)
     checked_size(size)
-    jobs.finish()
+    jobs.finish(jobs.Need.VIEW)
     return draw(camera, size)
 
 

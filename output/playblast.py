@@ -82,7 +82,7 @@ class Playblast:
     def _pictures(self, size: tuple[int, int]) -> Generator[tuple[int, Floats], None, None]:
         scene = current.scene()
         frame_before, subframe, camera = scene.frame_current, scene.frame_subframe, scene.camera
-        jobs.finish()
+        jobs.finish(jobs.Need.VIEW)
         try:
             for frame in self.frames:
                 scene.frame_set(frame)

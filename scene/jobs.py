@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Generator, Hashable
 from dataclasses import dataclass
+from enum import Flag, auto
 
 import bpy
 
@@ -14,11 +15,20 @@ Steps = Generator[None, None, None]
 Work = Callable[[], Steps | None]
 
 
+class Need(Flag):
+    """What cannot go ahead without a job. A save waits for them all."""
+
+    VIEW = auto()
+    # Done as a script's render starts, so it must not change the frame or sample another scene.
+    RENDER = auto()
+    ALL = VIEW | RENDER
+
+
 @dataclass
 class _Job:
     label: str
     work: Work
-    before_render: bool
+    need: Need
     steps: Steps | None = None
 
 
@@ -30,16 +40,15 @@ on_request: list[Callable[[], None]] = []
 on_finish: list[Callable[[], None]] = []
 
 
-def request(key: Hashable, label: str, work: Work, *, before_render: bool = False) -> None:
+def request(key: Hashable, label: str, work: Work, need: Need = Need.VIEW) -> None:
     """Do `work` once the user pauses. It replaces the job with the same key, even a started one.
 
-    A request that a job's own step sets off is dropped. `before_render` work is also done as a
-    script's render starts, so it must not change the frame or evaluate another scene.
+    A request that a job's own step sets off is dropped.
     """
     if key in _running:
         return
     cancel(key)
-    _jobs[key] = _Job(label, work, before_render)
+    _jobs[key] = _Job(label, work, need)
     for listener in on_request:
         listener()
 
@@ -53,12 +62,12 @@ def is_pending(key: Hashable) -> bool:
     return key in _jobs
 
 
-def advance(seconds: float, *, for_render: bool = False) -> bool:
+def advance(seconds: float, need: Need = Need.ALL) -> bool:
     """Work for about this long, and say whether any work is left."""
     deadline = time.perf_counter() + seconds
     while _jobs and not _running and time.perf_counter() < deadline:
         bpy.context.evaluated_depsgraph_get()  # tells the parts of a script's last edits
-        due = [item for item in _jobs.items() if item[1].before_render or not for_render]
+        due = [item for item in _jobs.items() if item[1].need & need]
         if not due:
             break
         key, job = due[0]
@@ -67,13 +76,13 @@ def advance(seconds: float, *, for_render: bool = False) -> bool:
     return bool(_jobs)
 
 
-def finish(*, for_render: bool = False) -> None:
+def finish(need: Need = Need.ALL) -> None:
     """Do all the waiting work now: before a save or a picture, or where no timer runs."""
     if not _running:
         with undo_guard.watching():
             for listener in on_finish:  # an edit that a change of frame evaluated went unheard
                 listener()
-        advance(float("inf"), for_render=for_render)
+        advance(float("inf"), need)
 
 
 def forget() -> None:

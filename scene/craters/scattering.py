@@ -72,7 +72,7 @@ def follow_ground_later(obj: Object) -> None:
             if found.session_uid == uid:
                 follow_ground(found)
 
-    jobs.request(job_key(obj), "Seating craters", work, before_render=True)
+    jobs.request(job_key(obj), "Seating craters", work, jobs.Need.ALL)
 
 
 def follow_ground(obj: Object) -> None:

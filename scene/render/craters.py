@@ -14,7 +14,7 @@ import numpy as np
 from bpy.types import Material, Object
 
 from ...core.crater_arrays import ALWAYS
-from .. import roles
+from .. import jobs, roles
 from ..changes import Changes
 from ..craters import store
 from . import (
@@ -81,7 +81,7 @@ def on_edit(obj: Object, changes: Changes) -> None:
 
 
 def refit_later(obj: Object) -> None:
-    owned.later(obj, "CRATERS", _carve, "Carve")
+    owned.later(obj, "CRATERS", _carve, jobs.Need.ALL)
     owned.later(obj, "CRATERS", _refit)
 
 

@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 from bpy.types import Depsgraph, Material, Object
 
-from .. import roles
+from .. import jobs, roles
 from ..changes import Changes
 from ..mirror import surface
 from . import materials, owned, probes, values
@@ -56,7 +56,7 @@ def on_edit(obj: Object, depsgraph: Depsgraph, changes: Changes) -> None:
 
 
 def verify(obj: Object) -> None:
-    owned.later(obj, "MIRROR", _follow_materials, "Mirror")
+    owned.later(obj, "MIRROR", _follow_materials, jobs.Need.ALL)
     _refit_later(obj)
 
 

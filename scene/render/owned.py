@@ -106,7 +106,10 @@ def may_change(obj: Object) -> bool:
 
 
 def later(
-    obj: Object, role: roles.Role, work: Callable[[Object], None], label: str = "Render"
+    obj: Object,
+    role: roles.Role,
+    work: Callable[[Object], None],
+    need: jobs.Need = jobs.Need.RENDER,
 ) -> None:
     """Work on an object when the edit has ended, if it is still there and still ours."""
     uid = obj.session_uid
@@ -116,7 +119,7 @@ def later(
             if found.session_uid == uid and found.users_collection:
                 work(found)
 
-    jobs.request((work, uid), label, start, before_render=True)
+    jobs.request((work, uid), "Render data", start, need)
 
 
 def sweep() -> None:

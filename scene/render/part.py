@@ -26,7 +26,7 @@ def _verify(scene: Scene) -> None:
 
 
 def _tidy_later() -> None:
-    jobs.request(_tidy, "Tidy", _tidy, before_render=True)
+    jobs.request(_tidy, "Tidy", _tidy, jobs.Need.ALL)
 
 
 def _tidy() -> None:
