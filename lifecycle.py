@@ -48,7 +48,7 @@ class Lifecycle:
             undo.callback(listeners.remove, listener)
         undo.callback(self._forget)
         undo.callback(undo_guard.hand_over)
-        undo.callback(jobs.advance, float("inf"))
+        undo.callback(_finish_unless_quitting)
 
     def _edited(self, scene: Scene, depsgraph: Depsgraph) -> None:
         if depsgraph.mode != "VIEWPORT":
@@ -151,6 +151,11 @@ class Lifecycle:
 
 def _persistent(method: Callable[..., None]) -> Callable[..., None]:
     return handlers.persistent(lambda first, second: method(first, second))
+
+
+def _finish_unless_quitting() -> None:
+    if threading.main_thread().is_alive():
+        jobs.advance(float("inf"))
 
 
 def _user_is_busy() -> bool:

@@ -1,4 +1,4 @@
-"""The demo's playblast, beside a render of the same frames in EEVEE."""
+"""A playblast, beside a render of the same frames in EEVEE."""
 
 import subprocess
 import tempfile
@@ -7,12 +7,11 @@ from pathlib import Path
 
 import bpy
 
-import demo
 import harness
 import scratch_profile
 from bl_ext.user_default.perilune import api
 from harness import Row, seconds
-from support import pictures
+from support import pictures, shot
 from support.window import blender_command
 
 SIZE = (640, 360)
@@ -23,7 +22,7 @@ EEVEE_FRAMES = 2
 def _eevee_frame_seconds(folder: Path) -> float:
     scene = bpy.context.scene
     scene.render.engine, scene.render.filepath = pictures.EEVEE, str(folder / "eevee")
-    scene.frame_start = scene.frame_end = 50
+    scene.frame_start = scene.frame_end = 10
     samples, scene.eevee.taa_render_samples = scene.eevee.taa_render_samples, 1
     bpy.ops.render.render(animation=True)  # compiles its shaders, off the clock
     scene.eevee.taa_render_samples = harness.sized(samples, 1)
@@ -43,14 +42,14 @@ def _shell_seconds(folder: Path, frames: int) -> float:
     blender(
         "extension", "install-file", "-r", "user_default", "-e", scratch_profile.installed_zip()
     )
-    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "demo.blend"))
-    blast = ("perilune", "playblast", "demo.blend", "shell.mp4", "-e", str(frames))
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "shot.blend"))
+    blast = ("perilune", "playblast", "shot.blend", "shell.mp4", "-e", str(frames))
     return seconds(lambda: blender(*blast), 1)
 
 
 def playblasting() -> Iterator[Row]:
     frames = harness.sized(100, 2)
-    demo.build()
+    shot.build()
     render = bpy.context.scene.render
     render.resolution_x, render.resolution_y = SIZE
     api.capture()
@@ -64,7 +63,7 @@ def playblasting() -> Iterator[Row]:
         }
         peer = _eevee_frame_seconds(folder) * frames
     for way, taken in ours.items():
-        work = f"playblast of the demo, {frames} frames at 640 × 360, {way}"
+        work = f"playblast with all three tools, {frames} frames at 640 × 360, {way}"
         yield Row(work, taken, f"EEVEE, scaled up from {EEVEE_FRAMES} frames", peer, faster=10)
 
 

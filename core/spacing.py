@@ -46,7 +46,7 @@ def first_come(candidates: Floats) -> Ints:
         batch = candidates[start:stop]
         free = np.flatnonzero(~touching(batch, candidates.take(kept, axis=0)))
         kept = np.concatenate([kept, start + free[_first_come(batch.take(free, axis=0))]])
-        start, stop = stop, stop * 3
+        start, stop = stop, stop * 6
     return kept
 
 

@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Bools, Floats, numbers, rows, transform_points, unit
+from .arrays import Bools, Floats, numbers, rows, unit
+from .chunks import in_chunks
 
 
 def _invertible(name: str, value: ArrayLike) -> Floats:
@@ -132,18 +133,34 @@ class View:
 
         They start at the eye in perspective, and on the near plane in orthographic.
         """
-        clip = np.ones((3, len(positions := rows("xy", xy, 2))))
-        np.multiply(positions.T, 2, out=clip[:2])
-        clip[:2] -= 1
+        return self._rays(rows("xy", xy, 2), (1, 1))
+
+    def pixel_rays(self, pixels: ArrayLike) -> tuple[Floats, Floats]:
+        """`rays` through pixel positions."""
+        return self._rays(rows("pixels", pixels, 2), self.size)
+
+    def _rays(self, positions: Floats, span: tuple[int, int]) -> tuple[Floats, Floats]:
+        """One half of each ray is the same for all, and the other is linear in its position."""
         if self.is_perspective:
-            directions = np.linalg.inv(self.view_projection[[0, 1, 3], :3]) @ clip
-            directions /= np.sqrt(np.einsum("ij,ij->j", directions, directions))
-            return np.repeat(self.eye[:, None], len(positions), axis=1).T, directions.T
-        unproject = self.inverse_view @ self.inverse_projection
-        unproject /= unproject[3, 3]
-        clip[2] = -1
-        origins = transform_points(unproject, clip.T)
-        return origins, np.repeat(unit(unproject[:3, 2])[:, None], len(positions), axis=1).T
+            common, from_clip = self.eye, np.linalg.inv(self.view_projection[[0, 1, 3], :3])
+        else:
+            unproject = self.inverse_view @ self.inverse_projection
+            unproject /= unproject[3, 3]
+            common = unit(unproject[:3, 2])
+            from_clip = np.column_stack((unproject[:3, :2], unproject[:3, 3] - unproject[:3, 2]))
+        slopes, start = from_clip[:, :2] * 2 / span, from_clip @ (-1, -1, 1)
+        same, varying = np.empty((2, 3, len(positions)))
+
+        def fill(part: slice) -> None:
+            same[:, part] = common[:, None]
+            values = slopes @ positions[part].T
+            values += start[:, None]
+            if self.is_perspective:
+                values *= 1 / np.sqrt(np.einsum("ij,ij->j", values, values))
+            varying[:, part] = values
+
+        in_chunks(fill, len(positions))
+        return (same.T, varying.T) if self.is_perspective else (varying.T, same.T)
 
     def to_pixels(self, xy: ArrayLike) -> Floats:
         """Viewport positions as pixel positions."""
@@ -152,10 +169,6 @@ class View:
     def from_pixels(self, pixels: ArrayLike) -> Floats:
         """Pixel positions as viewport positions."""
         return rows("pixels", pixels, 2) / self.size
-
-    def pixel_rays(self, pixels: ArrayLike) -> tuple[Floats, Floats]:
-        """`rays` through pixel positions."""
-        return self.rays(self.from_pixels(pixels))
 
     def uniform_block(self) -> Floats:
         """The std140 layout of `ViewData` in view.glsl."""

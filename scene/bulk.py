@@ -15,8 +15,8 @@ def array(collection: Any, member: str, width: int = 1, dtype: type = np.float32
 
 
 def positions(mesh: Any) -> Floats:
-    if not len(mesh.vertices):  # such a mesh may lack the attribute
-        return np.empty((0, 3), dtype=np.float32)
+    if mesh.is_editmode or not len(mesh.vertices):  # these do not show the attribute
+        return array(mesh.vertices, "co", 3)
     return array(mesh.attributes["position"].data, "vector", 3)
 
 

@@ -11,13 +11,19 @@ from . import resources
 from .resources import Inputs, Rectangle
 
 NOTHING = (0.0, 0.0, 0.0, 0.0)
+# An area, of the 4 that a whole buffer has.
+_WORTH_A_WHOLE_CLEAR = 0.5
 
 
 def clear(rectangle: Rectangle) -> None:
     """Of the bound buffer. A scene of many small grounds would pay for each one's whole picture."""
     gpu.state.blend_set("NONE")
     gpu.state.depth_test_set("NONE")
-    resources.fill(rectangle, "clear", {})
+    left, bottom, right, top = rectangle
+    if (right - left) * (top - bottom) > _WORTH_A_WHOLE_CLEAR:
+        gpu.state.active_framebuffer_get().clear(color=NOTHING)
+    else:
+        resources.fill(rectangle, "clear", {})
 
 
 def sum_layers(
@@ -30,8 +36,7 @@ def sum_layers(
     """Add up layers in the first of `targets`; the second is scratch.
 
     Each layer, from the coarsest on, is the inputs of its draw calls, oldest craters first.
-    `shader` is the name of both
-    stages' files, followed by the names to define.
+    `shader` is the name of both stages' files, followed by the names to define.
     """
     name, *defines = shader
     total, scratch = (GPUFrameBuffer(depth_slot=depth, color_slots=[each]) for each in targets)
