@@ -216,3 +216,7 @@ def test_a_missing_image_is_named(tmp_path):
     image.source, image.filepath = "FILE", str(tmp_path / "lost.png")
     with pytest.raises(ValueError, match="Lost"):
         api.bake(ground, size=16)
+    before = scenes.census()
+    with pytest.raises(ValueError, match=r"normal_map.*Lost"):
+        api.craters(ground, normal_map=image)
+    assert scenes.census() == before

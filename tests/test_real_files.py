@@ -51,7 +51,10 @@ def test_a_shot_from_another_file_looks_the_same(library, how, tmp_path):
         loaded.collections = [shot.COLLECTION]
     collection, scene = loaded.collections[0], bpy.context.scene
     if how == "override":
-        collection = collection.override_hierarchy_create(scene, bpy.context.view_layer)
+        scene.collection.children.link(linked := collection)
+        collection = linked.override_hierarchy_create(scene, bpy.context.view_layer)
+        if linked in scene.collection.children[:]:
+            scene.collection.children.unlink(linked)
     elif how == "instance":
         instance = scenes.link("Instance")
         instance.instance_type, instance.instance_collection = "COLLECTION", collection

@@ -45,9 +45,12 @@ def read(settings: Any) -> Floats | None:
 
 def missing(settings: Any) -> str | None:
     """Says which of the images, if any, has no pixels."""
-    for image in (settings.normal_map, settings.mask):
-        if image and 0 in image.size[:]:
-            return f"The image '{image.name}' has no pixels. Is its file missing?"
+    return lacks_pixels(settings.normal_map) or lacks_pixels(settings.mask)
+
+
+def lacks_pixels(image: Any) -> str | None:
+    if image and 0 in image.size[:]:
+        return f"The image '{image.name}' has no pixels. Is its file missing?"
     return None
 
 

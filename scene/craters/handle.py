@@ -12,6 +12,7 @@ from ...core import arrays, billboard
 from ...core.arrays import Floats
 from ...core.crater_arrays import refuse_too_many
 from .. import arguments, jobs, roles
+from ..crater_look import marks
 from ..render import craters as render
 from . import motion, placing, presets, records, scattering, seating, store
 from .settings import GREATEST_DIAMETER, LEAST_DIAMETER, CraterSettings
@@ -190,6 +191,9 @@ def checked(settings: dict[str, Any]) -> dict[str, Any]:
             raise ValueError(f"{name} must be (least, greatest), not {values[name]}")
     if "camera" in values:
         arguments.existing_object("camera", values["camera"], "CAMERA")
+    for name in {"normal_map", "mask"} & values.keys():
+        if fault := marks.lacks_pixels(values[name]):
+            raise ValueError(f"{name}: {fault}")
     if "light" in values:
         arguments.existing_object("light", values["light"], "LIGHT")
     return values
