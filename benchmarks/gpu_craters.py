@@ -172,9 +172,7 @@ class Passes:
         draw(quads("rectangle", fragment, 1, *defines), self.inputs)
 
     def wipe(self, name: str) -> None:
-        self.use(name)
-        gl.enable_only(0)
-        self.fill("clear")
+        self.use(name, (0, 0, 0, 0))
 
     def frame(self) -> None:
         gl.depth_func = "<="
