@@ -122,7 +122,7 @@ def _sets(chosen: list[Object]) -> list[Object]:
     return [
         obj
         for obj in roles.find("CRATERS", current.scene())
-        if store.ground_of(obj) and store.count(obj)
+        if store.living_ground(obj) and store.count(obj)
         if obj in chosen or (obj.parent in chosen and not obj.hide_render)
     ]
 

@@ -55,6 +55,12 @@ def ground_of(obj: Object) -> Object | None:
     return obj.parent if obj.parent and obj.parent.type == "MESH" else None
 
 
+def living_ground(obj: Object) -> Object | None:
+    """`ground_of`, less a deleted ground that a pointer keeps in the file. Not for redraws."""
+    ground = ground_of(obj)
+    return ground if ground and ground.users_collection else None
+
+
 def sets_on(ground: Object) -> list[Object]:
     return [obj for obj in roles.cached("CRATERS", current.scene()) if obj.parent == ground]
 
@@ -65,8 +71,7 @@ def editable_ground(obj: Object) -> Object:
         raise ValueError(f"'{obj.name}' is linked from another file. Make it local first")
     if _mesh(obj).is_editmode:
         raise ValueError(f"'{obj.name}' is in Edit mode. Leave Edit mode first")
-    # The render's nodes keep a deleted ground in the file for a moment, in no collection.
-    if not ((ground := ground_of(obj)) and ground.users_collection):
+    if not (ground := living_ground(obj)):
         raise ValueError(f"'{obj.name}' has lost its ground. Parent it to a mesh")
     return ground
 

@@ -68,7 +68,7 @@ def remove(obj: Object) -> None:
     """Call before a set is deleted."""
     owned.remove_modifier(obj, _KIND)
     others = [other for other in roles.find("CRATERS") if other != obj]
-    if ground := _ground_of(obj):
+    if ground := store.living_ground(obj):
         carve.keep(ground, [other for other in others if other.parent == ground])
     tidy(others)
     owned.sweep()
@@ -95,21 +95,15 @@ def tidy(sets: Sequence[Object]) -> None:
             grounds.keep_rest_position(obj, False)
 
 
-def _ground_of(obj: Object) -> Object | None:
-    """Our own nodes keep a deleted ground in the file, though in no collection."""
-    ground = store.ground_of(obj)
-    return ground if ground and ground.users_collection else None
-
-
 def _carve(obj: Object) -> None:
-    ground = _ground_of(obj)
+    ground = store.living_ground(obj)
     if ground and (store.settings_of(obj).carve_above or carve.is_carved(ground)):
         sets = [other for other in roles.find("CRATERS") if other.parent == ground]
         carve.keep(ground, [other for other in sets if other.users_collection])
 
 
 def _refit(obj: Object) -> None:
-    ground, settings = _ground_of(obj), store.settings_of(obj)
+    ground, settings = store.living_ground(obj), store.settings_of(obj)
     if ground is None:
         owned.keep_modifier(obj, _KIND, _build_nothing, None)
         grounds.release(obj.parent)
