@@ -273,7 +273,10 @@ def history(chance, _folder):
     if chance.random() < 0.7:
         api.update()  # as it would be by the time that a hand reaches Ctrl+Z
     operator = chance.choice([bpy.ops.ed.undo, bpy.ops.ed.undo, bpy.ops.ed.redo])
-    return operator.poll() and (operator.idname(), operator())
+    done = operator.poll() and (operator.idname(), operator())
+    if "own" not in bpy.data.scenes[0]:  # in a window, one more step leads to the empty file
+        bpy.ops.ed.redo()
+    return done
 
 
 def delete(chance, _folder):
