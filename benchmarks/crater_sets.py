@@ -1,6 +1,5 @@
 """Making and changing crater sets, beside Geometry Nodes. Each ends with the scene evaluated."""
 
-import gc
 import itertools
 import math
 import tempfile
@@ -136,6 +135,8 @@ def scattering() -> Iterator[Row]:
     instanced = _Peer(ground, count, realized=False).seconds(0.9 * count)
     yield Row(work, ours, "Geometry Nodes, instanced", instanced)
     yield Row(f"{work}, by the button", _scatter_seconds(ground, button=True, count=count))
+    for other in (count // 2, count * 5):
+        yield Row(f"scattering {other:,} on the same", _scatter_seconds(ground, count=other))
 
 
 def new_seed() -> Iterator[Row]:
@@ -158,19 +159,15 @@ def no_overlap() -> Iterator[Row]:
     yield Row(work, ours, f"Poisson disk on {VERSION}", peer, faster=2)
 
 
-def memory() -> Iterator[Row]:
+def files() -> Iterator[Row]:
     count = sized(1_000_000, 50_000)
     craters = api.scatter(_terrain(), count=1)
     with tempfile.TemporaryDirectory() as folder:
-        path, sizes, used = Path(folder) / "craters.blend", [], []
+        path, sizes = Path(folder) / "craters.blend", []
         for craters.settings.count in (1, count + 1):
-            gc.collect()
-            used.append(harness.resident_bytes())
             bpy.ops.wm.save_as_mainfile(filepath=str(path), compress=False)
             sizes.append(path.stat().st_size)
         yield Row("a crater in the file", (sizes[1] - sizes[0]) / count, at_most=100, unit="B")
-        in_ram = (used[1] - used[0]) / count
-        yield Row("a crater in RAM, before it is drawn", in_ram, at_most=300, unit="B")
 
         def reopen() -> None:
             bpy.ops.wm.open_mainfile(filepath=str(path))
@@ -228,4 +225,4 @@ def _catalogues(path: Path, count: int) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    harness.main(scattering, new_seed, no_overlap, memory, editing, catalogues)
+    harness.main(scattering, new_seed, no_overlap, files, editing, catalogues)

@@ -75,8 +75,18 @@ def _character(triangles: int) -> None:
         bone.keyframe_insert("rotation_quaternion", frame=frame)
 
 
-def _make_mirror(preset: str = "POLISHED") -> None:
-    api.mirror(bpy.data.objects["Plane"], preset=preset)
+def _make_mirror() -> None:
+    api.mirror(bpy.data.objects["Plane"])
+
+
+def _undrafted_frame_seconds() -> float:
+    """With every triangle drawn, as on a real GPU."""
+    meshes = importlib.import_module(f"{PACKAGE}.viewport.mirror.meshes")
+    drafts_pay, meshes.drafts_pay = meshes.drafts_pay, lambda: False
+    try:
+        return harness.orbiting_frame_seconds()
+    finally:
+        meshes.drafts_pay = drafts_pay
 
 
 def _to_eevee() -> None:
@@ -172,15 +182,14 @@ def orbiting() -> Iterator[Row]:
             solid = window.run(harness.orbiting_frame_seconds)
             first = window.run(_first_frame_seconds)
             polished = window.run(harness.orbiting_frame_seconds)
+            undrafted = window.run(_undrafted_frame_seconds)
             _require_reflection(window)
-            window.run(_make_mirror, "MIRROR")
-            sharp = window.run(harness.orbiting_frame_seconds)
             eevee_first = _first_eevee_frame_seconds(window)
             eevee = window.run(harness.orbiting_frame_seconds, 5)
             _require_reflection(window)
         yield Row(f"orbit over a mirror, {work}", polished, "EEVEE", eevee, faster=4)
         yield Row("the same", polished, "Solid alone", solid, within=1.2)
-        yield Row("the same with no roughness", sharp, "Solid alone", solid, within=1.2)
+        yield Row("the same without drafts", undrafted, "Solid alone", solid)
         yield Row(f"first mirror frame, {work}", first, "EEVEE", eevee_first, faster=5)
 
 

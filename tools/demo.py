@@ -52,6 +52,7 @@ def build() -> None:
     scene.render.resolution_x, scene.render.resolution_y = 1280, 720
     scene.world = bpy.data.worlds.new("Space")
     scene.world.color = 0.004, 0.005, 0.009
+    scene.world.node_tree.nodes["Background"].inputs["Color"].default_value[:3] = scene.world.color
     craft = lander()
     pad = scenes.add("cylinder", DARK, vertices=96, radius=6, depth=0.6)
     pad.name = "Pad"
@@ -60,6 +61,8 @@ def build() -> None:
     ground = scenes.add("grid", (0.6, 0.59, 0.57), size=220, x_subdivisions=96, y_subdivisions=96)
     ground.name = "Ground"
     ground.data.shade_smooth()
+    dust = ground.active_material.node_tree.nodes["Principled BSDF"].inputs
+    dust["Roughness"].default_value, dust["Specular IOR Level"].default_value = 1, 0
     for vertex in ground.data.vertices:  # a basin, with hills around it
         x, y, _ = vertex.co
         rise = min(max(math.hypot(x, y) - 22, 0) / 70, 1)

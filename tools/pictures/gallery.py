@@ -1,10 +1,9 @@
-"""The README's pictures: the demo, and each example."""
+"""The README's picture of each example."""
 
 import runpy
 
 import bpy
 
-import demo
 import scratch_profile
 from bl_ext.user_default.perilune import api
 from support import pictures, scenes
@@ -12,8 +11,6 @@ from support import pictures, scenes
 IMAGES = scratch_profile.REPOSITORY / "docs" / "images"
 FRAMES = {"turntable": 1, "flyover": 60, "meteor_shower": 85}
 
-demo.build()
-pictures.save(api.capture(), IMAGES / "demo.jpg")
 for name, frame in FRAMES.items():
     scenes.reset()
     runpy.run_path(str(scratch_profile.REPOSITORY / "examples" / f"{name}.py"))
