@@ -34,8 +34,9 @@ def craters() -> Iterator[Row]:
         yield Row(work, used, at_most=300, unit="B")
 
 
-def _growth(redraws: int) -> int:
-    shot.build()
+def _growth(redraws: int, with_tools: bool) -> int:
+    if with_tools:
+        shot.build()
     scenes.look((0, -12, 5))
     harness.orbiting_frame_seconds(redraws // 3)  # a whole turn fills every cache
     before = _settled_bytes()
@@ -45,9 +46,10 @@ def _growth(redraws: int) -> int:
 
 def redraws() -> Iterator[Row]:
     count = sized(1000, 9)
-    with Window(size=(640, 400)) as window:
-        growth = window.run(_growth, count)
-    yield Row(f"growth of RAM over {count:,} redraws with all three tools", growth / 1e6, unit="MB")
+    for name, with_tools in (("with all three tools", True), ("of an empty scene", False)):
+        with Window(size=(640, 400)) as window:
+            growth = window.run(_growth, count, with_tools)
+        yield Row(f"growth of RAM over {count:,} redraws {name}", growth / 1e6, unit="MB")
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ def _cratered(count: int) -> api.CraterSet:
 
 def node_building() -> Iterator[Row]:
     _cratered(1000)
-    yield Row("building the craters' render nodes, first in a session", seconds(api.update, 1))
+    yield Row("building the craters' render nodes, first in a process", seconds(api.update, 1))
     yield Row("the same in a further file", seconds(api.update, before=lambda: _cratered(1000)))
     craters = _cratered(sized(1_000_000, 1000))
     api.update()
