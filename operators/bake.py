@@ -9,7 +9,7 @@ from ..output.bake_settings import BakeOptions, BakeSettings
 from ..scene import current
 from ..scene.craters import store
 from ..scene.part import Part
-from .base import Action
+from .base import Action, progress_shown
 
 
 class PERILUNE_OT_bake(BakeOptions, Action):
@@ -47,12 +47,8 @@ class PERILUNE_OT_bake(BakeOptions, Action):
         obj = store.set_for(context.active_object)
         assert obj and obj.parent
         options = {name: getattr(self, name) for name in BakeOptions.__annotations__}
-        manager = current.window_manager()
-        manager.progress_begin(0, 1)
-        try:
-            baked = api.bake(obj.parent, progress=manager.progress_update, **options)
-        finally:
-            manager.progress_end()
+        with progress_shown() as progress:
+            baked = api.bake(obj.parent, progress=progress, **options)
         names = ", ".join(f"'{image.name}'" for image in baked[:3] if image)
         hidden = ". The crater sets are now hidden" if self.use_in_material else ""
         self.report({"INFO"}, f"Baked {names} in UV map '{baked.uv_map}'{hidden}")

@@ -1,12 +1,12 @@
 """What all our operators share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from bpy.types import Context, Object, Operator
 
-from ..scene import roles
+from ..scene import current, roles
 
 
 class Action(Operator):
@@ -42,6 +42,17 @@ class Action(Operator):
         except (ValueError, TypeError, OSError) as error:
             message = str(error).removeprefix("obj ")  # an argument's name means nothing here
             self.report({"ERROR"}, message[:1].upper() + message[1:])
+
+
+@contextmanager
+def progress_shown() -> Iterator[Callable[[float], object]]:
+    """A function that shows, at the cursor, the share of the work that is done."""
+    manager = current.window_manager()
+    manager.progress_begin(0, 1)
+    try:
+        yield manager.progress_update
+    finally:
+        manager.progress_end()
 
 
 def active_object(context: Context) -> Object:

@@ -15,7 +15,7 @@ from ..scene.craters import store
 from . import bake_materials, bake_mesh, gpu_context
 from .bake_maps import Baker, Kind
 from .bake_mesh import LaidOut
-from .bake_settings import BakeOptions, BakeSettings
+from .bake_settings import BakeSettings
 
 __all__ = ["Baked", "bake"]
 
@@ -37,9 +37,7 @@ def bake(ground: Object, *, progress: Any = None, **options: Any) -> Baked:
     The keywords are `size`, `normal`, `colour`, `height`, `convention`, `margin` and
     `use_in_material`. `progress` is called with the share that is done.
     """
-    properties: Any = BakeSettings.bl_rna.properties
-    defaults = {name: properties[name].default for name in BakeOptions.__annotations__}
-    options = defaults | arguments.checked(BakeSettings, options)
+    options = arguments.checked_options(BakeSettings, options)
     kinds = [kind for name, kind in _KINDS.items() if options[name]]
     if not kinds:
         raise ValueError("normal, colour and height are all off, so there is nothing to bake")

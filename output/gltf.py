@@ -57,14 +57,10 @@ def export_gltf(
     `objects` defaults to all that a render shows. `craters` is "BAKED" or "QUADS", and `size` is
     that of the baked maps. The scene is left as it was.
     """
-    if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"path must be a file path, not {type(path).__name__}")
-    target = Path(bpy.path.abspath(os.fspath(path)))
+    target = arguments.file_path(path)
     if target.suffix.lower() not in _FORMATS:
         raise ValueError(f"path must end in .glb or .gltf, not '{target.name}'")
-    properties: Any = GltfSettings.bl_rna.properties
-    defaults = {name: properties[name].default for name in GltfOptions.__annotations__}
-    options = defaults | arguments.checked(GltfSettings, options)
+    options = arguments.checked_options(GltfSettings, options)
     if bpy.context.mode != "OBJECT":
         raise ValueError("switch to Object mode to export")
     if "gltf" not in dir(bpy.ops.export_scene):

@@ -8,16 +8,13 @@ from contextlib import closing
 from numbers import Integral
 from pathlib import Path
 
-import bpy
 from bpy.types import Object
 
 from ..core.arrays import Floats
 from ..core.files import replacing
-from ..scene import current, jobs
+from ..scene import arguments, current, jobs
 from . import movie
 from .capture import checked_camera, checked_size, draw
-
-_LAST_FRAME = 1_048_574  # Blender's own limit
 
 
 class Playblast:
@@ -33,9 +30,7 @@ class Playblast:
         size: tuple[int, int] | None = None,
     ) -> None:
         scene = current.scene()
-        if not isinstance(path, str | os.PathLike):
-            raise TypeError(f"path must be a file path, not {type(path).__name__}")
-        self._path = Path(bpy.path.abspath(os.fspath(path))).absolute()
+        self._path = arguments.file_path(path).absolute()
         suffixes = [*movie.VIDEO_FORMATS, *movie.IMAGE_FORMATS]
         if self._path.suffix.lower() not in suffixes:
             raise ValueError(f"path must end in one of {', '.join(suffixes)}")
@@ -116,8 +111,8 @@ def playblast(
 def _checked_frame(name: str, frame: object) -> int:
     if not isinstance(frame, Integral):
         raise TypeError(f"{name} must be a whole frame number")
-    if abs(int(frame)) > _LAST_FRAME:
-        raise ValueError(f"{name} must be within {_LAST_FRAME:,} frames of 0")
+    if abs(int(frame)) > arguments.LAST_FRAME:
+        raise ValueError(f"{name} must be within {arguments.LAST_FRAME:,} frames of 0")
     return int(frame)
 
 

@@ -1,15 +1,20 @@
 """Checks of `api` keywords against the settings that they stand for."""
 
 import math
+import os
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Context, Object, PropertyGroup
 
 from . import roles
+
+LAST_FRAME = 1_048_574  # Blender's own limit
 
 _assigning = ContextVar("assigning", default=False)
 
@@ -37,6 +42,22 @@ def existing_object(name: str, value: Any, object_type: str | None = None) -> Ob
             f"but '{value.name}' is of type {actual.lower()}"
         )
     return value
+
+
+def file_path(path: Any) -> Path:
+    """The `path` argument, with Blender's // resolved."""
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"path must be a file path, not {type(path).__name__}")
+    return Path(bpy.path.abspath(os.fspath(path)))
+
+
+def checked_options(
+    settings_type: type[PropertyGroup], keywords: Mapping[str, Any]
+) -> dict[str, Any]:
+    """`checked`, with the default of each setting that was left out."""
+    properties: Any = settings_type.bl_rna.properties
+    own = (prop for prop in properties if prop.is_runtime and prop.identifier != "name")
+    return {prop.identifier: prop.default for prop in own} | checked(settings_type, keywords)
 
 
 def checked(settings_type: type[PropertyGroup], keywords: Mapping[str, Any]) -> dict[str, Any]:

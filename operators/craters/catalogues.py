@@ -9,14 +9,13 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ... import api
 from ...core import headings
-from ..base import Action
+from ..base import Action, progress_shown
 from .sets import (
     SetAction,
     active_ground,
     active_set,
     ground_obstacle,
     mode_obstacle,
-    progress_shown,
 )
 
 _AUTOMATIC = ("AUTO", "Automatic", "Work it out from the file, and stop if that is in doubt")

@@ -1,7 +1,5 @@
 """Making, scattering and removing crater sets."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from bpy.props import EnumProperty, FloatProperty, IntProperty
@@ -9,9 +7,9 @@ from bpy.types import Context
 
 from ... import api
 from ...core.crater_arrays import MAX_CRATERS
-from ...scene import current, roles
+from ...scene import roles
 from ...scene.craters import presets, store
-from ..base import Action, active_object
+from ..base import Action, active_object, progress_shown
 
 _PRESETS = [(name, it.label, it.description) for name, it in presets.PRESETS.items()]
 
@@ -36,17 +34,6 @@ def active_set(context: Context) -> api.CraterSet:
     obj = store.set_for(context.active_object)
     assert obj
     return api.CraterSet(obj)
-
-
-@contextmanager
-def progress_shown() -> Iterator[Callable[[float], object]]:
-    """A function that shows, at the cursor, the share of the work that is done."""
-    manager = current.window_manager()
-    manager.progress_begin(0, 1)
-    try:
-        yield manager.progress_update
-    finally:
-        manager.progress_end()
 
 
 class SetAction(Action):

@@ -13,7 +13,7 @@ from bpy.types import Object
 
 from ...core import arrays, catalogue_csv, catalogue_scc, chance, files, globe, headings, table
 from ...core.catalogue import Catalogue
-from .. import current
+from .. import arguments, current
 from . import landing, making, new_ground, placing, presets, records, seating, store
 from .ground import Ground
 from .handle import CraterSet, checked
@@ -37,7 +37,7 @@ def import_craters(
     "POINT" or "COMMA". `outside` says what becomes of craters beside the ground: "REFUSE" the
     file, "SKIP" them, or "FIT" the catalogue to the ground.
     """
-    source, values = _path(path), checked(settings)
+    source, values = arguments.file_path(path), checked(settings)
     _choice("unit", unit, [None, *headings.METRES])
     _choice("decimal", decimal, [None, *table.DECIMAL_MARKS])
     _choice("outside", outside, ["REFUSE", "SKIP", "FIT"])
@@ -72,7 +72,7 @@ def export_craters(craters: CraterSet, path: str | os.PathLike[str]) -> None:
     """Write a set as CSV, in world space and metres. A failure leaves an earlier file as it was."""
     if not isinstance(craters, CraterSet):
         raise TypeError(f"craters must be a crater set, not {type(craters).__name__}")
-    target, metres = _path(path), current.scene().unit_settings.scale_length
+    target, metres = arguments.file_path(path), current.scene().unit_settings.scale_length
     if target.suffix.lower() in (".scc", ".diam", ".blend"):
         raise ValueError(f"path '{target.name}' must name a CSV file")
     if craters.object.mode == "EDIT":
@@ -93,12 +93,6 @@ def export_craters(craters: CraterSet, path: str | os.PathLike[str]) -> None:
         scratch.open("w", newline="", encoding="utf-8") as file,
     ):
         catalogue_csv.write(file, values)
-
-
-def _path(path: Any) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"path must be a file's path, not {type(path).__name__}")
-    return Path(bpy.path.abspath(os.fspath(path)))
 
 
 def _choice(name: str, value: Any, choices: Collection[str | None]) -> None:

@@ -23,7 +23,6 @@ FOLLOW = (
     ("HEADING", "Heading", "Move with the target, and turn with it about the vertical", 1),
     ("FULL", "Full Rotation", "Move, turn, pitch and roll with the target", 2),
 )
-_LAST_FRAME = 1_048_574
 
 _changed = arguments.on_update(upkeep.changed)
 _PLAIN: dict[str, Any] = {"options": set(), "update": _changed}
@@ -99,16 +98,16 @@ class OrbitSettings(PropertyGroup):
         name="Start",
         description="First frame of the rig's shot",
         default=1,
-        min=-_LAST_FRAME,
-        max=_LAST_FRAME,
+        min=-arguments.LAST_FRAME,
+        max=arguments.LAST_FRAME,
         **_PLAIN,
     )
     frame_end: IntProperty(
         name="End",
         description="Last frame of the rig's shot. The turn closes one frame later",
         default=250,
-        min=-_LAST_FRAME,
-        max=_LAST_FRAME,
+        min=-arguments.LAST_FRAME,
+        max=arguments.LAST_FRAME,
         **_PLAIN,
     )
     damping: FloatProperty(
