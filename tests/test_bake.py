@@ -1,4 +1,5 @@
 import bpy
+import bmesh
 import numpy as np
 import pytest
 
@@ -11,6 +12,12 @@ from support.relief import pixels_of
 
 def cratered(kind="plane", count=80, **arguments):
     ground = scenes.add(kind, (0.5, 0.3, 0.1), **arguments)
+    if kind == "uv_sphere":  # its faces come in another order each time, and so would its craters
+        faces = bmesh.new()
+        faces.from_mesh(ground.data)
+        order = sorted(faces.faces, key=lambda face: face.calc_center_median().to_tuple(3))
+        faces.faces.sort(key=order.index)
+        faces.to_mesh(ground.data)
     return ground, api.scatter(ground, count=count, diameter=(0.1, 0.7), seed=2)
 
 
