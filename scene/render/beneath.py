@@ -15,6 +15,7 @@ from .graph import Graph, Value
 PLACE = fields.vectors("place")  # along U and V in rim radii, and the relief
 SLOPE_BENEATH = fields.vectors("slope_beneath")
 COLOUR_BENEATH = fields.vectors("colour_beneath")  # pigment and shade
+_FACE = fields.numbers("face_beneath", "INT")
 
 # To find the youngest, a copy of the patches is stacked this many times as high.
 _SPREAD = 20
@@ -39,7 +40,11 @@ def build(graph: Graph, maps: Maps) -> None:
         # Patches of one cell have no vertex inside the rim.
         is_whole = graph.node("InputMeshFaceNeighbors")["Face Count"] < 0.5
         coarser = fields.only(mesh, is_coarser * is_inner.at_least(is_whole), "FACE")
-        face = fields.nearest_face(coarser, foot + ground_normal * patches.CEILING.read(graph))
+        chosen = own[billboards.WIPED_LAYER].equals(layer)
+        # Stored, because each attribute that is written below would repeat the search.
+        above = foot + ground_normal * patches.CEILING.read(graph)
+        mesh = _FACE.write(mesh, fields.nearest_face(coarser, above), chosen)
+        face = _FACE.read(graph)
         other = Crater(craters, patches.CRATER.at(coarser, face, "FACE"))
         at = other.place_of(foot)
         u, v = tangents(other.u, ground_normal)
@@ -51,7 +56,6 @@ def build(graph: Graph, maps: Maps) -> None:
         slope = u * along_u + v * along_v + SLOPE_BENEATH.at(coarser, face, "FACE") * is_near
         colour = graph.vector(texel.pigment, texel.shade)
         colour = colour + COLOUR_BENEATH.at(coarser, face, "FACE") * is_near
-        chosen = own[billboards.WIPED_LAYER].equals(layer)
         return COLOUR_BENEATH.write(SLOPE_BENEATH.write(mesh, slope, chosen), colour, chosen)
 
     mesh = fields.repeat((coarsest - finest).at_least(0), mesh, inherit)

@@ -13,7 +13,7 @@ from .. import jobs, roles
 from .graph import Graph
 
 # Raise this when a tree or the atlas changes, and files bring theirs up to date as they open.
-_EDITION = 1
+_EDITION = 2
 # Custom properties, which stay in a file whatever Perilune has registered.
 _KIND, _STAMP = "perilune_render", "perilune_stamp"
 
