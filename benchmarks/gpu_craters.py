@@ -32,19 +32,6 @@ FOCAL = 2.4
 PAINT = (0.6, 0.6, 0.6, 0.6, 0)
 LIGHT = (0.86, 0.35, 0.37, 0)
 
-BARE_VERTEX = """
-in vec3 position; in vec3 colour; in float diameter; in vec2 corner;
-out vec2 uv; flat out vec3 light;
-void main() {
-  mat3 frame = decode_frame(colour);
-  uv = (vec2(0.5, 1.5) + 0.25 * corner) / vec2(4.5, 6.0);
-  light = vec3(0.86, 0.35, 0.37) * frame;
-  gl_Position = view.view_projection * vec4(position + frame * vec3(corner, 0) * diameter / 2, 1);
-}"""
-BARE_FRAGMENT = """
-uniform sampler2D atlas; in vec2 uv; flat in vec3 light; out vec4 result;
-void main() { result = vec4(dot(normalize(vec3(-texture(atlas, uv).xy, 1)), light)); }"""
-
 gl = moderngl.create_context(standalone=True, backend="egl", require=430)
 
 
@@ -68,8 +55,10 @@ def mesh(program: moderngl.Program, attributes: dict[str, Any], triangles: Any) 
 
 @cache
 def quads(vertex: str, fragment: str, count: int, *defines: str) -> Any:
-    files = source.read(f"craters/{vertex}.vert"), source.read(f"craters/{fragment}.frag")
+    files = source.read(f"{vertex}.vert"), source.read(f"craters/{fragment}.frag")
     corners, triangles = packing.quads(count)
+    if vertex == "screen":
+        corners = corners[:, :2].clip(0)
     return mesh(compiled(*files, *defines), {"corner": corners}, triangles)
 
 
@@ -147,9 +136,12 @@ class Passes:
         columns = craters.positions, craters.colours[:, :3], craters.diameters[:, None]
         names = "position", "colour", "diameter"
         attributes = {n: c.repeat(4, axis=0) for n, c in zip(names, columns, strict=True)}
-        vertex = source.read("view.glsl") + source.read("craters/decode.glsl") + BARE_VERTEX
+        vertex, fragment = (
+            Path(__file__).with_name(f"bare_quad.{stage}").read_text() for stage in ("vert", "frag")
+        )
+        vertex = source.read("view.glsl") + source.read("craters/decode.glsl") + vertex
         attributes["corner"] = corners[:, :2]
-        self.bare = mesh(compiled(vertex, BARE_FRAGMENT), attributes, triangles)
+        self.bare = mesh(compiled(vertex, fragment), attributes, triangles)
 
     def choose(self, view: View) -> int:
         """The CPU's part, which a moving view needs only now and then."""
@@ -169,7 +161,7 @@ class Passes:
             target.clear(*clear)
 
     def fill(self, fragment: str, *defines: str) -> None:
-        draw(quads("rectangle", fragment, 1, *defines), self.inputs)
+        draw(quads("screen", fragment, 1, *defines), self.inputs)
 
     def wipe(self, name: str) -> None:
         self.use(name, (0, 0, 0, 0))
@@ -185,7 +177,7 @@ class Passes:
             self.wipe("layer" if number else "shares")
             gl.enable_only(gl.DEPTH_TEST | gl.BLEND)
             gl.blend_func = gl.ONE, gl.ONE_MINUS_SRC_ALPHA
-            billboards = quads("billboard", "billboard", packing.QUADS)
+            billboards = quads("craters/billboard", "billboard", packing.QUADS)
             coarser = self.inputs["shares" if number else "layer"]
             own = {"crater_list": entries, "coarser": coarser, "is_first_layer": float(not number)}
             draw(billboards, self.inputs | own | {"layer_limit": limit_of(layer)}, entries.height)

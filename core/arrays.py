@@ -45,3 +45,20 @@ def transform_points(matrix: Floats, points: Floats) -> Floats:
     moved = points @ matrix[:3, :3].T
     moved += matrix[:3, 3]
     return moved
+
+
+def bounds(points: Floats) -> Floats:
+    """The least and the greatest corner (2, 3) of the box around points."""
+    # NumPy is many times faster along a row than across short rows.
+    columns = np.ascontiguousarray(points.T)
+    return np.array((columns.min(axis=1), columns.max(axis=1)), dtype=np.float64)
+
+
+def cofactors(linear: Floats) -> Floats:
+    """Of matrices (..., 3, 3). They turn normals, and exist for a scale of zero too."""
+    return np.cross(linear[..., [1, 2, 0], :], linear[..., [2, 0, 1], :])
+
+
+def cross_columns(a: Floats, b: Floats) -> Floats:
+    """Cross products of vectors that are stored as (3, n)."""
+    return np.array([a[i - 2] * b[i - 1] - a[i - 1] * b[i - 2] for i in range(3)])

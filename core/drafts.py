@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints
+from .arrays import Bools, Floats, Ints, cross_columns
 
 _MIXERS = np.array((0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9), dtype=np.uint64)
 # A body keeps about this many cells across the root of its area, however small it looks.
@@ -18,7 +18,7 @@ class Drafter:
         self._corners = np.ascontiguousarray(triangles.T)
         self._sizes, self._starts = sizes, np.cumsum(sizes) - sizes
         first, one, other = self._sides(self._corners)
-        crosses = _cross(one, other)
+        crosses = cross_columns(one, other)
         self._areas = self._sums(np.sqrt(_dot(crosses, crosses))) / 2
         self._longest = np.sqrt(np.maximum(_dot(one, one), _dot(other, other)))
         # Measured from a point of the body itself, so that the sum keeps its digits.
@@ -37,7 +37,7 @@ class Drafter:
         if is_small.mean() > 0.25:
             welded = self._survivors(cells, is_small).take(corners)
             kept = (welded[0] != welded[1]) & (welded[1] != welded[2]) & (welded[2] != welded[0])
-            crosses = _cross(*self._sides(welded.compress(kept, axis=1))[1:])
+            crosses = cross_columns(*self._sides(welded.compress(kept, axis=1))[1:])
             areas = np.zeros(len(kept), dtype=np.float32)
             areas[kept] = np.sqrt(_dot(crosses, crosses)) / 2
             # A thin body would melt away.
@@ -82,10 +82,6 @@ class Drafter:
 def _hashed(columns: Ints) -> Ints:
     mixed = columns * _MIXERS[:, None]
     return ((mixed ^ mixed >> np.uint64(32)) * _MIXERS[::-1, None]).sum(axis=0)
-
-
-def _cross(one: Floats, other: Floats) -> Floats:
-    return np.array([one[i - 2] * other[i - 1] - one[i - 1] * other[i - 2] for i in range(3)])
 
 
 def _dot(one: Floats, other: Floats) -> Floats:

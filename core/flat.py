@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Bools, Floats, unit
+from .arrays import Bools, Floats, cofactors, unit
 
 # Any mesh is flat face by face. A flat part is one with at least this share of the area.
 LEAST_SHARE = 0.04
@@ -35,7 +35,7 @@ def largest_flat_part(corners: Floats, linear: Floats, facing: Floats) -> FlatPa
     rounding = 4 * float(np.finfo(np.float32).eps * np.abs(corners).max())
     corners = corners - origin
     crosses = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    areas = np.linalg.norm(crosses @ _cofactors(linear).T, axis=1)
+    areas = np.linalg.norm(crosses @ cofactors(linear).T, axis=1)
     if not areas.any():
         return None
     size = float(np.abs(corners).max())
@@ -76,12 +76,8 @@ def largest_flat_part(corners: Floats, linear: Floats, facing: Floats) -> FlatPa
 
 def transform_plane(matrix: Floats, plane: Floats) -> Floats:
     """A plane through an affine 4 × 4 matrix, even one that flattens along the plane's normal."""
-    normal = unit(_cofactors(matrix[:3, :3]) @ plane[:3])
+    normal = unit(cofactors(matrix[:3, :3]) @ plane[:3])
     if np.linalg.det(matrix[:3, :3]) < 0:
         normal = -normal
     point = matrix[:3, :3] @ (-plane[3] * plane[:3]) + matrix[:3, 3]
     return np.append(normal, -normal @ point)
-
-
-def _cofactors(linear: Floats) -> Floats:
-    return np.cross(linear[[1, 2, 0]], linear[[2, 0, 1]])

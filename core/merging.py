@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Floats, Ints
+from .arrays import Floats, Ints, bounds, cofactors
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +25,6 @@ class Piece:
         """The middle of its bounds, and half their size."""
         low, high = bounds(self.positions)
         return (low + high) / 2, (high - low) / 2
-
-
-def bounds(points: Floats) -> tuple[Floats, Floats]:
-    # NumPy is many times faster along a row than across short rows.
-    columns = np.ascontiguousarray(points.T)
-    return columns.min(axis=1).astype(np.float64), columns.max(axis=1).astype(np.float64)
 
 
 def subset(piece: Piece, triangles: Ints) -> Piece:
@@ -72,12 +66,9 @@ def merge(pieces: Sequence[Piece], matrices: Sequence[Floats], origin: Floats) -
     every = np.concatenate(matrices)
     linear = every[:, :3, :3]
     signs = np.where(np.linalg.det(linear) < 0, -1, 1)
-    # Cofactors turn normals as the inverse transpose does, and exist for a scale of zero too.
-    cofactors = np.cross(linear[:, [1, 2, 0]], linear[:, [2, 0, 1]])
-    cofactors *= (signs / np.maximum(np.abs(cofactors).max(axis=(1, 2)), 1e-300))[:, None, None]
-    turns, normal_turns = (
-        m.transpose(0, 2, 1).astype(np.float32, "C") for m in (linear, cofactors)
-    )
+    normal = cofactors(linear)
+    normal *= (signs / np.maximum(np.abs(normal).max(axis=(1, 2)), 1e-300))[:, None, None]
+    turns, normal_turns = (m.transpose(0, 2, 1).astype(np.float32, "C") for m in (linear, normal))
     shifts = (every[:, None, :3, 3] - origin).astype(np.float32)
     is_flipped = (signs < 0).tolist()
 

@@ -1,46 +1,14 @@
 """The geometry of a planar reflection. A plane is (unit normal, offset)."""
 
-import math
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 
 from .arrays import Floats
+from .screen_bounds import Rectangle
 from .view import View
 
 _CORNERS = np.array(list(product((False, True), repeat=3)))
-
-
-class Rectangle(NamedTuple):
-    """A part of a viewport, in clip coordinates from −1 to 1."""
-
-    left: float = -1
-    bottom: float = -1
-    right: float = 1
-    top: float = 1
-
-    @property
-    def is_empty(self) -> bool:
-        return self.left >= self.right or self.bottom >= self.top
-
-    def union(self, other: "Rectangle") -> "Rectangle":
-        return Rectangle(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
-
-    def intersection(self, other: "Rectangle") -> "Rectangle":
-        return Rectangle(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
-
-    def padded(self, pixels: float, size: tuple[int, int]) -> "Rectangle":
-        x, y = 2 * pixels / size[0], 2 * pixels / size[1]
-        grown = Rectangle(self.left - x, self.bottom - y, self.right + x, self.top + y)
-        return grown.intersection(Rectangle())
-
-    def pixels(self, size: tuple[int, int]) -> tuple[int, int, int, int]:
-        """x, y, width and height of the pixels that it touches."""
-        width, height = size[0] / 2, size[1] / 2
-        x, y = int((self.left + 1) * width), int((self.bottom + 1) * height)
-        right, top = math.ceil((self.right + 1) * width), math.ceil((self.top + 1) * height)
-        return x, y, right - x, top - y
 
 
 def reflection_matrix(plane: Floats) -> Floats:

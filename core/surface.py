@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Floats, Ints, unit
+from .arrays import Floats, Ints, bounds, cross_columns
 from .chance import Lottery
-from .chunks import CHUNK as CHUNK
 from .chunks import in_chunks
 
 
@@ -42,8 +41,7 @@ class Surface:
 
     @cached_property
     def bounds(self) -> Floats:
-        """The least and the greatest corner (2, 3) of the box around the vertices."""
-        return np.array([(axis.min(), axis.max()) for axis in self.positions.T], dtype=float).T
+        return bounds(self.positions)
 
     @cached_property
     def topology(self) -> int:
@@ -64,7 +62,7 @@ class Surface:
         points = origin + first * u + second * v
         if self.normals is None:
             # Scaled, or the normal of a tiny triangle would vanish when it is squared.
-            normals = _cross(first, second)
+            normals = cross_columns(first, second)
             return points.T, (normals / (np.abs(normals).max(axis=0, initial=1e-37))).T
         rows = self.corners.take(triangles, axis=0) if self.normals_by_corner else vertices
         origin, first, second = _edges(self.normals, rows)
@@ -76,19 +74,14 @@ class Surface:
             return self.areas
         return triangle_areas(self.positions @ stretch.astype(np.float32), self.triangles)
 
-    def corner_normals(self) -> Floats:
-        """Shading normals (triangles, 3, 3) at every triangle's corners."""
-        if self.normals is not None:
-            return self.normals[self.corners if self.normals_by_corner else self.triangles]
-        flat = _cross(*_edges(self.positions.astype(np.float64), self.triangles)[1:]).T
-        return np.repeat(unit(flat).astype(np.float32)[:, None], 3, axis=1)
-
     def weights_of(self, triangles: Ints, points: Floats) -> Floats:
         """The weights of points that lie on these triangles."""
         edges = _edges(self.positions, self.triangles[triangles])
         origin, first, second = (rows.astype(np.float64) for rows in edges)
-        normal, offset = _cross(first, second), points.T - origin
-        parts = [(_cross(*pair) * normal).sum(0) for pair in ((offset, second), (first, offset))]
+        normal, offset = cross_columns(first, second), points.T - origin
+        parts = [
+            (cross_columns(*pair) * normal).sum(0) for pair in ((offset, second), (first, offset))
+        ]
         return (np.array(parts) / np.maximum((normal * normal).sum(0), 1e-300)).T.astype(np.float32)
 
 
@@ -100,7 +93,7 @@ def interpolate(values: Floats, rows: Ints, weights: Floats) -> Floats:
 
 def triangle_areas(positions: Floats, triangles: Ints) -> Floats:
     def areas(rows: slice) -> Floats:
-        normals = _cross(*_edges(positions, triangles[rows])[1:]).astype(float)
+        normals = cross_columns(*_edges(positions, triangles[rows])[1:]).astype(float)
         return np.sqrt(np.einsum("ij,ij->j", normals, normals)) / 2
 
     return np.concatenate([np.empty(0), *in_chunks(areas, len(triangles))])
@@ -112,9 +105,3 @@ def _edges(values: Floats, rows: Ints) -> tuple[Floats, Floats, Floats]:
     first -= origin
     second -= origin
     return origin, first, second
-
-
-def _cross(a: Floats, b: Floats) -> Floats:
-    return np.array(
-        [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
-    )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Bools, Floats, Ints
-from .surface import CHUNK
+from .chunks import CHUNK
 
 _BRANCHES = 4
 _MORTON_BITS = 16

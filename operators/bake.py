@@ -9,7 +9,7 @@ from ..output.bake_settings import BakeOptions, BakeSettings
 from ..scene import current
 from ..scene.craters import store
 from ..scene.part import Part
-from .base import Action, progress_shown
+from .base import Action, mode_obstacle, progress_shown
 
 
 class PERILUNE_OT_bake(BakeOptions, Action):
@@ -25,7 +25,7 @@ class PERILUNE_OT_bake(BakeOptions, Action):
         obj = store.set_for(context.active_object)
         if obj is None or store.ground_of(obj) is None:
             return "Select a ground that has craters"
-        return None if context.mode == "OBJECT" else "Switch to Object mode"
+        return mode_obstacle(context)
 
     def invoke(self, context: Context, event: Event) -> set[Any]:
         return current.window_manager().invoke_props_dialog(self, confirm_text="Bake")

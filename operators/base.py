@@ -61,5 +61,10 @@ def active_object(context: Context) -> Object:
     return context.active_object
 
 
+def mode_obstacle(context: Context) -> str | None:
+    # Undo in the other modes would not take our changes back.
+    return None if context.mode == "OBJECT" else "Switch to Object mode"
+
+
 def unless_role(context: Context, role: roles.Role, message: str) -> str | None:
     return None if roles.role_of(context.active_object) == role else message

@@ -1,4 +1,4 @@
-"""File > Export > glTF with Perilune."""
+"""File > Export > Perilune Shot."""
 
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from .. import api
 from ..output.gltf import GltfOptions, GltfSettings
 from ..scene import current
 from ..scene.part import Part
-from .base import Action
+from .base import Action, mode_obstacle
 
 
 class PERILUNE_OT_export_gltf(GltfOptions, Action):
@@ -31,7 +31,7 @@ class PERILUNE_OT_export_gltf(GltfOptions, Action):
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        return None if context.mode == "OBJECT" else "Switch to Object mode"
+        return mode_obstacle(context)
 
     def invoke(self, context: Context, event: Event) -> set[Any]:
         self.filepath = self.filepath or f"{Path(bpy.data.filepath).stem or 'untitled'}.glb"

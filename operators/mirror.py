@@ -1,4 +1,4 @@
-"""Operators: mirror."""
+"""Making and removing mirrors."""
 
 from bpy.props import EnumProperty
 from bpy.types import Context

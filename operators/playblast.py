@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import IntProperty, StringProperty
+from bpy.props import BoolProperty, IntProperty, StringProperty
 from bpy.types import Context, Event
 
 from .. import api
@@ -25,7 +25,7 @@ class PERILUNE_OT_playblast(Action):
         description="A video (.mp4, .mov, .mkv, .webm) or numbered images (.png, .jpg)",
         subtype="FILE_PATH",
     )
-    check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
     start: IntProperty(name="Start", description="The first frame", options={"SKIP_SAVE"})
     end: IntProperty(name="End", description="The last frame", options={"SKIP_SAVE"})
 

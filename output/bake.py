@@ -9,12 +9,12 @@ from bpy.types import Image, Object
 
 from ..core.arrays import Floats
 from ..core.billboard import mean_scale
-from ..scene import arguments, jobs, roles
+from ..scene import arguments, bulk, jobs, roles
 from ..scene.crater_look import marks
 from ..scene.craters import store
-from . import bake_materials, bake_mesh, gpu_context
+from . import bake_materials, bake_mesh, bake_wiring, gpu_context
+from .bake_layout import LaidOut
 from .bake_maps import Baker, Kind
-from .bake_mesh import LaidOut
 from .bake_settings import BakeSettings
 
 __all__ = ["Baked", "bake"]
@@ -46,7 +46,7 @@ def bake(ground: Object, *, progress: Any = None, **options: Any) -> Baked:
     materials = bake_materials.sources(ground)
     if options["use_in_material"]:
         arguments.editable_object("ground", ground)
-        bake_materials.refuse_unwirable(materials)
+        bake_wiring.refuse_unwirable(materials)
 
     gpu_context.ensure()
     images: dict[str, Image] = {}
@@ -63,7 +63,7 @@ def bake(ground: Object, *, progress: Any = None, **options: Any) -> Baked:
             on_failure.callback(bpy.data.images.remove, images[kind])
         on_failure.pop_all()
     if options["use_in_material"]:
-        bake_materials.wire(ground, images, laid_out.uv_map, options["convention"])
+        bake_wiring.wire(ground, images, laid_out.uv_map, options["convention"])
         for obj in sets:
             obj.hide_render = True
             if obj.visible_get():
@@ -122,12 +122,8 @@ def _uv_maps(mesh: Any) -> Iterator[str]:
 
 
 def _packed_image(name: str, kind: Kind, pixels: Floats) -> Image:
-    size = len(pixels)
-    image: Any = bpy.data.images.new(
-        name, size, size, float_buffer=kind == "HEIGHT", is_data=kind != "COLOUR"
-    )
+    image = bulk.new_image(name, pixels, float_buffer=kind == "HEIGHT", is_data=kind != "COLOUR")
     image.use_half_precision = False
-    image.pixels.foreach_set(pixels.ravel())
     image.pack()
     # Or a map that no material uses would be gone when the file is opened again.
     image.use_fake_user = True

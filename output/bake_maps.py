@@ -10,12 +10,13 @@ from gpu.types import GPUBatch, GPUFrameBuffer, GPUTexture
 from ..core import arrays, billboard, crater_packing, layers, profile, uv_layout
 from ..core.arrays import Floats
 from ..core.crater_packing import QUADS, in_rows
+from ..core.screen_bounds import Rectangle
 from ..scene import current
 from ..scene.craters import store
-from ..viewport import gpu_data
+from ..viewport import gpu_data, screen
 from ..viewport.craters import layering, resources, sets
-from ..viewport.craters.resources import Inputs
-from .bake_mesh import LaidOut
+from ..viewport.gpu_data import Inputs
+from .bake_layout import LaidOut
 
 Kind = Literal["HEIGHT", "COLOUR", "NORMAL"]
 
@@ -111,7 +112,7 @@ class Baker:
     def _sum_craters(self, kind: Kind, square: tuple[float, ...], textures: "_Textures") -> None:
         target = GPUFrameBuffer(color_slots=[textures.positions, textures.normals])
         with gpu_data.bound(target):
-            target.clear(color=layering.NOTHING)
+            target.clear(color=screen.NOTHING)
             shader = resources.shader("bake_ground", "bake_ground", {"uv_square": square})
             self._ground.ground_batch.draw(shader)
         surface: Inputs = {
@@ -123,6 +124,7 @@ class Baker:
             ([{**layer, **surface}] for layer in self._layers),
             ("bake_billboard", "NORMAL") if kind == "NORMAL" else ("bake_billboard",),
             (textures.shares, textures.layer),
+            Rectangle(),
         )
 
 

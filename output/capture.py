@@ -14,11 +14,11 @@ from mathutils import Matrix
 from ..core.arrays import Floats
 from ..core.colour import linear_to_display
 from ..scene import arguments, current, jobs
+from ..scene.overrides import overridden
 from ..scene.view import View, render_size
 from ..viewport import gpu_data, passes
 from ..viewport.frame import Frame
 from . import gpu_context
-from .overrides import overridden
 
 MAX_SIDE = 8192
 _VIEWPORT = "capture"

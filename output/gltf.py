@@ -15,7 +15,7 @@ from ..scene import arguments, current, jobs, roles
 from ..scene.craters import store
 from ..scene.orbit.public import Rig
 from ..scene.render import carve, mirrors, owned
-from . import bake_materials, gltf_quads
+from . import bake_materials, bake_wiring, gltf_quads
 from .bake import bake
 from .bake_settings import MAX_SIZE
 
@@ -147,7 +147,7 @@ def _stand_ins_removed() -> Iterator[None]:
 
 def _baked(ground: Object, size: int) -> Object:
     """A copy of the ground that wears its baked maps."""
-    bake_materials.refuse_unwirable(bake_materials.sources(ground))
+    bake_wiring.refuse_unwirable(bake_materials.sources(ground))
     own: Any = ground.data
     uv_maps = set(own.uv_layers.keys())
     try:
@@ -166,7 +166,7 @@ def _baked(ground: Object, size: int) -> Object:
     triangulate: Any = copy.modifiers.new("Triangulate", "TRIANGULATE")
     triangulate.min_vertices, triangulate.keep_custom_normals = 5, True
     assert maps.colour and maps.normal
-    bake_materials.wire(copy, {"COLOUR": maps.colour, "NORMAL": maps.normal}, maps.uv_map, "OPENGL")
+    bake_wiring.wire(copy, {"COLOUR": maps.colour, "NORMAL": maps.normal}, maps.uv_map, "OPENGL")
     # With modifiers applied, the exporter sees only the mesh's materials.
     for index, slot in enumerate(copy.material_slots):
         mesh.materials[index] = slot.material

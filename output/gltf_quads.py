@@ -11,7 +11,7 @@ from ..core import billboard, layers, profile
 from ..core.arrays import Floats, unit
 from ..core.colour import linear_to_display
 from ..core.crater_packing import mark_extent
-from ..scene import current, versions
+from ..scene import bulk, current, versions
 from ..scene.crater_look import marks
 from ..scene.craters import store
 from ..scene.render.graph import Graph
@@ -81,16 +81,9 @@ def _built_in(settings: Any) -> tuple[Floats, Floats, Floats]:
 
 def _mesh(name: str, corners: Floats, places: Floats, angles: Floats) -> Any:
     mesh: Any = bpy.data.meshes.new(name)
-    indices = np.arange(4 * len(corners), dtype=np.int32)
-    mesh.vertices.add(len(indices))
-    mesh.loops.add(len(indices))
-    mesh.polygons.add(len(corners))
-    mesh.vertices.foreach_set("co", corners.astype(np.float32).ravel())
-    mesh.loops.foreach_set("vertex_index", indices)
-    mesh.polygons.foreach_set("loop_start", indices[::4].copy())
+    bulk.fill_mesh(mesh, corners.reshape(-1, 3), np.arange(4 * len(corners)).reshape(-1, 4))
     for label, values in (("Atlas", places), ("Spin and Wear", angles)):
         mesh.uv_layers.new(name=label).uv.foreach_set("vector", values.astype(np.float32).ravel())
-    mesh.update(calc_edges=True)
     return mesh
 
 
@@ -117,8 +110,6 @@ def _material(name: str, slope: Floats, colour: Floats, tone: Any, alpha: Floats
 
 
 def _image(name: str, colours: Floats, alpha: Floats, *, is_data: bool) -> Image:
-    height, width = alpha.shape
-    image: Any = bpy.data.images.new(name, width, height, alpha=not is_data, is_data=is_data)
-    image.pixels.foreach_set(np.dstack((colours, alpha)).astype(np.float32).ravel())
+    image = bulk.new_image(name, np.dstack((colours, alpha)), alpha=not is_data, is_data=is_data)
     image.pack()
     return image

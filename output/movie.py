@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 
 from ..core.arrays import Floats
-from ..scene import current, versions
+from ..scene import bulk, current, scratch, versions
 
 IMAGE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 # container, codec
@@ -22,10 +22,8 @@ VIDEO_FORMATS = {
 
 def write_image(pixels: Floats, path: Path) -> None:
     """Save display colours (height, width, 4), in the format that the suffix names."""
-    height, width = pixels.shape[:2]
-    image: Any = bpy.data.images.new("Perilune", width, height)
+    image = bulk.new_image("Perilune", pixels)
     try:
-        image.pixels.foreach_set(pixels.ravel())
         image.file_format = IMAGE_FORMATS[path.suffix.lower()]
         image.save(filepath=str(path), quality=92 if image.file_format == "JPEG" else 15)
     except RuntimeError as error:
@@ -37,7 +35,6 @@ def write_image(pixels: Floats, path: Path) -> None:
 def write_video(frames: Sequence[Path], size: tuple[int, int], path: Path) -> None:
     """Encode pictures from one folder at the current scene's frame rate, in a scene of its own."""
     rate = current.scene().render
-    had_result = any(image.type == "RENDER_RESULT" for image in bpy.data.images)
     scene: Any = bpy.data.scenes.new("Perilune")
     try:
         strip = scene.sequence_editor_create().strips.new_image("Frames", str(frames[0]), 1, 1)
@@ -55,10 +52,9 @@ def write_video(frames: Sequence[Path], size: tuple[int, int], path: Path) -> No
         # Blender reads # and {} in a path as templates, so the user's name is given afterwards.
         encoded = frames[0].with_name(f"video{path.suffix.lower()}")
         render.filepath = str(encoded)
-        bpy.ops.render.render(animation=True, scene=scene.name)
+        scratch.render(scene, animation=True)
         shutil.move(encoded, path)
     except RuntimeError as error:
         raise OSError(f"cannot write '{path.name}': {error}") from error
     finally:
-        results = [image for image in bpy.data.images if image.type == "RENDER_RESULT"]
-        bpy.data.batch_remove([scene, *([] if had_result else results)])
+        bpy.data.scenes.remove(scene)

@@ -1,4 +1,4 @@
-"""Panels: mirror."""
+"""The Mirror panel."""
 
 from typing import Any, ClassVar
 
@@ -19,9 +19,6 @@ class PERILUNE_PT_mirror(SidebarPanel):
     def draw(self, context: Context) -> None:
         layout = self.settings_layout()
         obj = context.active_object
-        if obj and roles.is_newer(obj):
-            paragraph(layout, context, "This object was saved by a newer Perilune.", "ERROR")
-            return
         if obj is None or roles.role_of(obj) != "MIRROR":
             layout.operator("perilune.mirror", icon="MOD_MIRROR")
             return

@@ -1,4 +1,4 @@
-"""Panels: orbit."""
+"""The Orbit panel."""
 
 from typing import Any
 

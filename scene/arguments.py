@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from numbers import Integral, Real
 from pathlib import Path
@@ -49,6 +49,11 @@ def file_path(path: Any) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"path must be a file path, not {type(path).__name__}")
     return Path(bpy.path.abspath(os.fspath(path)))
+
+
+def choice(name: str, value: Any, choices: Sequence[str | None]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(filter(None, choices))}, not {value!r}")
 
 
 def checked_options(
@@ -118,9 +123,8 @@ def _checked_value(name: str, prop: Any, value: Any) -> Any:
         return bool(value)
     if not isinstance(value, str):
         raise TypeError(f"{name} must be a string, not {type(value).__name__}")
-    if prop.type == "ENUM" and value not in prop.enum_items:
-        choices = ", ".join(item.identifier for item in prop.enum_items)
-        raise ValueError(f"{name} must be one of {choices}, not {value!r}")
+    if prop.type == "ENUM":
+        choice(name, value, prop.enum_items.keys())
     return value
 
 

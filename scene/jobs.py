@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from enum import Flag, auto
 
 import bpy
+from bpy.types import Object
 
-from . import faults, undo_guard
+from . import faults, roles, undo_guard
 
 # A job may be a generator, which hands the interface a turn at each `yield`. It is closed if it
 # is superseded, so its `finally` blocks must clean up.
@@ -51,6 +52,25 @@ def request(key: Hashable, label: str, work: Work, need: Need = Need.VIEW) -> No
     _jobs[key] = _Job(label, work, need)
     for listener in on_request:
         listener()
+
+
+def request_for(obj: Object, label: str, work: Callable[[Object], None], need: Need) -> None:
+    """`request` work on one of our objects, if it is still there and still ours by then."""
+    role, uid = roles.role_of(obj), obj.session_uid
+
+    def start() -> None:
+        for found in roles.find(role) if role else ():
+            if found.session_uid == uid and found.users_collection:
+                work(found)
+
+    request((work, uid), label, start, need)
+
+
+def hasten(obj: Object, work: Callable[[Object], None]) -> None:
+    """Do this work now, if it has been requested for the object."""
+    if is_pending(key := (work, obj.session_uid)):
+        work(obj)
+        cancel(key)
 
 
 def cancel(key: Hashable) -> None:

@@ -5,8 +5,9 @@ from typing import Any, Literal, cast
 import bpy
 import numpy as np
 from bpy.props import EnumProperty, IntProperty
-from bpy.types import Collection, Object, Scene
+from bpy.types import ID, Collection, Object, Scene
 
+from . import bulk
 from .part import Part
 
 FORMAT = 1
@@ -50,6 +51,11 @@ def role_of(obj: Object | None) -> Role | None:
         return None
     role = cast(Any, obj).perilune_role
     return None if role == "NONE" else role
+
+
+def may_change(block: ID) -> bool:
+    """Whether a data-block lives in this file. A linked or overridden one stays as it was saved."""
+    return block.is_editable and not block.override_library
 
 
 def newer_message(name: str) -> str:
@@ -122,9 +128,7 @@ def _paths_in(
 
 def _search(objects: Any, setting: str = "perilune_format") -> list[Object]:
     """The objects whose setting is not zero."""
-    values = np.empty(len(objects), dtype=np.int32)
-    objects.foreach_get(setting, values)
-    indices = np.flatnonzero(values).tolist()
+    indices = np.flatnonzero(bulk.array(objects, setting, dtype=np.int32)).tolist()
     # Blender walks its list for each index, so many are quicker to take from a copy.
     source = objects if len(indices) < 32 else objects.values()
     return [source[index] for index in indices]

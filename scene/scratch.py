@@ -1,6 +1,6 @@
-"""Has Blender evaluate temporary data apart from the user's scenes."""
+"""Has Blender work on temporary data, apart from the user's scenes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,17 +9,39 @@ from bpy.types import Mesh
 
 
 @contextmanager
+def blocks() -> Iterator[Callable[..., Any]]:
+    """A function that makes data-blocks, as in `new(bpy.data.objects, mesh)`. They go after."""
+    made = []
+
+    def new(kind: Any, *arguments: Any, **options: Any) -> Any:
+        made.append(kind.new("Perilune", *arguments, **options))
+        return made[-1]
+
+    try:
+        yield new
+    finally:
+        bpy.data.batch_remove(made)
+
+
+@contextmanager
 def lone_object(mesh: Mesh) -> Iterator[tuple[Any, Any]]:
     """An object for a mesh, and the view layer of a scene that holds nothing else."""
-    scene, obj = bpy.data.scenes.new("Perilune"), bpy.data.objects.new("Perilune", mesh)
-    try:
+    with blocks() as new:
+        scene, obj = new(bpy.data.scenes), new(bpy.data.objects, mesh)
         scene.collection.objects.link(obj)
         yield obj, scene.view_layers[0]
-    finally:
-        bpy.data.batch_remove([obj, scene])
 
 
 def modified_mesh(obj: Any, layer: Any) -> Any:
     """The object's mesh after its modifiers. It lasts as long as the object."""
     layer.update()
     return obj.evaluated_get(layer.depsgraph).data
+
+
+def render(scene: Any, *, animation: bool = False) -> None:
+    """Render a scene, and leave no Render Result in a file that had none."""
+    before = set(bpy.data.images)
+    try:
+        bpy.ops.render.render(animation=animation, scene=scene.name)
+    finally:
+        bpy.data.batch_remove(list(set(bpy.data.images) - before))

@@ -1,12 +1,10 @@
 """Every difference between the supported versions of Blender."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import bpy
-from bpy.types import ID, FCurve, Material, NodesModifier, NodeTree
+from bpy.types import Material, NodesModifier, NodeTree
 
-EEVEE = "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"
 # What Solid shading's Attribute colour shows on a mesh that has no colour attribute.
 ATTRIBUTE_MODE_SHOWS_MATERIALS = bpy.app.version >= (5, 0)
 CAN_START_GPU = bpy.app.version >= (5, 2)
@@ -37,33 +35,9 @@ def modifier_input(modifier: NodesModifier, identifier: str) -> Any:
     return inputs[identifier]
 
 
-def set_modifier_input(modifier: NodesModifier, identifier: str, value: Any) -> None:
-    inputs: Any = modifier
-    if bpy.app.version >= (5, 2):
-        getattr(inputs.properties.inputs, identifier).value = value
-    else:
-        inputs[identifier] = value
-
-
 def triangulate_as_drawn(node: Any) -> None:
     """Have a Triangulate node split quads as Blender draws them. From 5.0 on that is a socket."""
     if bpy.app.version >= (5, 0):
         node.inputs["Quad Method"].default_value = "Fixed"
     else:
         node.quad_method = "FIXED"
-
-
-def fcurves_of(owner: ID) -> Iterator[FCurve]:
-    """The curves that animate a data-block."""
-    for curves in curve_lists_of(owner):
-        yield from curves
-
-
-def curve_lists_of(owner: ID) -> Iterator[Any]:
-    """The collections that hold them. From 5.0 on, an action has no flat list."""
-    animation: Any = getattr(owner, "animation_data", None)
-    if animation and animation.action and animation.action_slot:
-        for layer in animation.action.layers:
-            for strip in layer.strips:
-                if bag := strip.channelbag(animation.action_slot):
-                    yield bag.fcurves

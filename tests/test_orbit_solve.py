@@ -8,7 +8,7 @@ import pytest
 from mathutils import Vector
 
 from bl_ext.user_default.perilune import api
-from bl_ext.user_default.perilune.scene import jobs, versions
+from bl_ext.user_default.perilune.scene import jobs
 from bl_ext.user_default.perilune.scene.orbit import solve, status, upkeep
 from support import orbits, scenes
 from support.orbits import go_to, key, over, poses, rms_acceleration, seen
@@ -312,7 +312,7 @@ def test_the_signature_sees_through_rigging_and_is_the_same_on_every_frame(empty
         lambda: dial.__setitem__("height", 2.0),
         lambda: setattr(strip, "scale", 2),
         lambda: setattr(lattice.data.points[0], "co_deform", (-2, -2, -2)),
-        lambda: versions.set_modifier_input(nodes, socket.identifier, 3.0),
+        lambda: scenes.set_modifier_input(nodes, socket.identifier, 3.0),
         lambda: setattr(node.inputs[0], "default_value", 9),
         lambda: setattr(lump.texture, "noise_scale", 1),
     ):

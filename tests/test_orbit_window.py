@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 
 from bl_ext.user_default.perilune import api
-from bl_ext.user_default.perilune.scene import jobs, versions
+from bl_ext.user_default.perilune.scene import curves, jobs
 from support import orbits, scenes, sidebar
 
 
@@ -26,7 +26,7 @@ def pose():
 
 
 def keyed():
-    return {curve.data_path for curve in versions.fcurves_of(rig().camera)}
+    return {curve.data_path for curve in curves.of_action(rig().camera)}
 
 
 def on_screen(points):

@@ -2,14 +2,12 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cached_property
 
 from bpy.types import Depsgraph, Scene, SpaceView3D, ViewLayer
-from gpu.types import GPUFrameBuffer, GPUUniformBuf
+from gpu.types import GPUFrameBuffer
 
 from ..core.arrays import Floats
 from ..core.view import View
-from . import gpu_data
 
 
 @dataclass(frozen=True)
@@ -27,8 +25,3 @@ class Frame:
     is_final: bool = False
     # In a reflection: the world plane (normal, offset) whose negative side is not drawn.
     clip_plane: Floats | None = None
-
-    @cached_property
-    def view_buffer(self) -> GPUUniformBuf:
-        """The `view` block of view.glsl."""
-        return gpu_data.uniform_buffer(self.view.uniform_block())

@@ -82,6 +82,13 @@ def read_colour(framebuffer: GPUFrameBuffer, size: tuple[int, int], slot: int = 
     return pixels.reshape(height, width, 4)
 
 
+def copied_depth(source: GPUFrameBuffer, x: int, y: int, width: int, height: int) -> GPUTexture:
+    """Python cannot sample the scene's depth, so it takes the long way, through main memory."""
+    depths: Any = Buffer("FLOAT", width * height)
+    source.read_depth(x, y, width, height, data=depths)
+    return GPUTexture((width, height), format="R32F", data=depths)
+
+
 @contextmanager
 def restored_state() -> Iterator[None]:
     """Leave the GPU's state as it was found, even after a fault."""

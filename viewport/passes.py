@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 
-from . import gpu_data
+from . import gpu_data, screen
 from .craters import drawing as craters
 from .frame import Frame
 from .mirror import drawing as mirrors
@@ -27,3 +27,4 @@ def close_viewport(viewport: Hashable) -> None:
 def forget() -> None:
     craters.forget()
     mirrors.forget()
+    screen.forget()

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 from bpy.props import EnumProperty, IntProperty
-from bpy.types import Context, Event, Operator, UILayout, WorkSpaceTool
+from bpy.types import Context, Event, UILayout, WorkSpaceTool
 
 from ... import api
 from ...core.arrays import Floats
 from ...scene.craters.stroke import Stroke
-from ...viewport import cursor_ring
+from ...viewport import lines
+from ..base import Action
 from .sets import ground_obstacle
 
 # A press that moves less than this many pixels is a click.
@@ -22,7 +23,7 @@ _DAB_SPACING = 0.4
 _sizing: list[tuple[tuple[int, int], float]] = []
 
 
-class PERILUNE_OT_crater_stroke(Operator):
+class PERILUNE_OT_crater_stroke(Action):
     """Click to place a crater, drag to size it, Shift-drag to paint, Ctrl-drag to erase"""
 
     bl_idname = "perilune.crater_stroke"
@@ -58,18 +59,18 @@ class PERILUNE_OT_crater_stroke(Operator):
     )
 
     @classmethod
-    def poll(cls, context: Context) -> bool:
-        message = ground_obstacle(context) if context.region_data else "Use it in a 3D viewport"
-        if message:
-            cls.poll_message_set(message)
-        return not message
+    def obstacle(cls, context: Context) -> str | None:
+        return ground_obstacle(context) if context.region_data else "Use it in a 3D viewport"
+
+    def run(self, context: Context) -> None:
+        raise ValueError("a stroke needs the mouse. From a script, use a set's add and erase")
 
     def invoke(self, context: Context, event: Event) -> set[Any]:
         assert context.active_object and context.window_manager
         self._mode = "ERASE" if event.ctrl else "PAINT" if event.shift else self.mode
         self._anchor = event.mouse_x, event.mouse_y
         self._last = _pixel(event)
-        try:
+        with self.reporting_refusal():
             self._stroke = Stroke(context.active_object)
             self._first = self._stroke.spots(_view(context), self._last[None])
             if self._mode != "PLACE":
@@ -77,23 +78,20 @@ class PERILUNE_OT_crater_stroke(Operator):
             elif not self._first:
                 self.report({"WARNING"}, "Click on the active object's ground")
                 return {"CANCELLED"}
-        except ValueError as error:
-            return self._fail(error)
-        context.window_manager.modal_handler_add(self)
-        return {"RUNNING_MODAL"}
+            context.window_manager.modal_handler_add(self)
+            return {"RUNNING_MODAL"}
+        return self._end()
 
     def modal(self, context: Context, event: Event) -> set[Any]:
         is_release = event.type == "LEFTMOUSE" and event.value == "RELEASE"
-        try:
+        with self.reporting_refusal():
             if event.type == "MOUSEMOVE" or is_release:
                 self._drag(context, event)
             if is_release and self._mode == "PLACE":
                 self._stroke.place(self._first[0], _sizing[0][1] if _sizing else self.radius)
-        except ValueError as error:
-            return self._fail(error)
-        if is_release or event.type in {"ESC", "RIGHTMOUSE", "WINDOW_DEACTIVATE"}:
-            return self._end()
-        return {"RUNNING_MODAL"}
+            if not (is_release or event.type in {"ESC", "RIGHTMOUSE", "WINDOW_DEACTIVATE"}):
+                return {"RUNNING_MODAL"}
+        return self._end()
 
     def cancel(self, _context: Context) -> None:
         _sizing.clear()
@@ -118,11 +116,6 @@ class PERILUNE_OT_crater_stroke(Operator):
             self._stroke.erase(spots, self.radius)
         elif spots:
             self._stroke.paint(spots, self.radius, self.flow)
-
-    def _fail(self, error: ValueError) -> set[Any]:
-        message = str(error)
-        self.report({"ERROR"}, message[:1].upper() + message[1:])
-        return self._end()
 
     def _end(self) -> set[Any]:
         _sizing.clear()
@@ -157,7 +150,7 @@ class CraterTool(WorkSpaceTool):
     @staticmethod
     def draw_cursor(_context: Context, tool: Any, position: tuple[int, int]) -> None:
         radius = tool.operator_properties(PERILUNE_OT_crater_stroke.bl_idname).radius
-        cursor_ring.draw(*(_sizing[0] if _sizing else (position, radius)))
+        lines.draw_ring(*(_sizing[0] if _sizing else (position, radius)))
 
 
 def _pixel(event: Event) -> Floats:

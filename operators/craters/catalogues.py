@@ -9,13 +9,12 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ... import api
 from ...core import headings
-from ..base import Action, progress_shown
+from ..base import Action, mode_obstacle, progress_shown
 from .sets import (
     SetAction,
     active_ground,
     active_set,
     ground_obstacle,
-    mode_obstacle,
 )
 
 _AUTOMATIC = ("AUTO", "Automatic", "Work it out from the file, and stop if that is in doubt")

@@ -9,14 +9,9 @@ from ... import api
 from ...core.crater_arrays import MAX_CRATERS
 from ...scene import roles
 from ...scene.craters import presets, store
-from ..base import Action, active_object, progress_shown
+from ..base import Action, active_object, mode_obstacle, progress_shown
 
 _PRESETS = [(name, it.label, it.description) for name, it in presets.PRESETS.items()]
-
-
-def mode_obstacle(context: Context) -> str | None:
-    # Undo in the other modes would not take our changes back.
-    return None if context.mode == "OBJECT" else "Switch to Object mode"
 
 
 def ground_obstacle(context: Context) -> str | None:

@@ -5,7 +5,8 @@ from typing import Any
 from bpy.types import Context
 
 from ... import api
-from ...scene.orbit import anchoring, controls, status, upkeep
+from ...scene import roles
+from ...scene.orbit import anchoring, controls, status
 from ..base import Action
 
 POSE = ("distance", "azimuth", "elevation", "pan")
@@ -22,7 +23,7 @@ class RigAction(Action):
         camera = status.active_rig(context)
         if camera is None:
             return "Select an orbit camera or its target"
-        if cls.changes_rig and not upkeep.is_kept(camera):
+        if cls.changes_rig and not roles.may_change(camera):
             return "This orbit camera comes from another file. Make it local first"
         if cls.needs_target and not anchoring.anchors(camera):
             return "Give the orbit camera a target"

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -38,9 +38,9 @@ def import_craters(
     file, "SKIP" them, or "FIT" the catalogue to the ground.
     """
     source, values = arguments.file_path(path), checked(settings)
-    _choice("unit", unit, [None, *headings.METRES])
-    _choice("decimal", decimal, [None, *table.DECIMAL_MARKS])
-    _choice("outside", outside, ["REFUSE", "SKIP", "FIT"])
+    arguments.choice("unit", unit, [None, *headings.METRES])
+    arguments.choice("decimal", decimal, [None, *table.DECIMAL_MARKS])
+    arguments.choice("outside", outside, ["REFUSE", "SKIP", "FIT"])
     if body_radius is not None:
         radius = arrays.numbers("body_radius", body_radius)
         if radius.shape or not 1e-6 <= radius <= 1e9:
@@ -93,11 +93,6 @@ def export_craters(craters: CraterSet, path: str | os.PathLike[str]) -> None:
         scratch.open("w", newline="", encoding="utf-8") as file,
     ):
         catalogue_csv.write(file, values)
-
-
-def _choice(name: str, value: Any, choices: Collection[str | None]) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(filter(None, choices))}, not {value!r}")
 
 
 def _read(path: Path, unit: str | None, decimal: str | None) -> Catalogue:

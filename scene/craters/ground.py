@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, Mesh, Object
+from bpy.types import Depsgraph, Object
 
 from ...core import billboard
 from ...core.arrays import Bools, Floats, Ints, transform_points
@@ -19,18 +19,9 @@ from ..render import carve
 from .finder import Finder
 
 
-@contextmanager
-def evaluated_mesh(obj: Object, depsgraph: Depsgraph) -> Iterator[Mesh]:
-    evaluated: Any = obj.evaluated_get(depsgraph)
-    try:
-        yield evaluated.to_mesh()
-    finally:
-        evaluated.to_mesh_clear()
-
-
 def read_surface(obj: Object, depsgraph: Depsgraph) -> Surface:
     """The triangles and shading normals of an object, after its modifiers, in its own space."""
-    with evaluated_mesh(obj, depsgraph) as mesh:
+    with bulk.evaluated_mesh(obj, depsgraph) as mesh:
         if not len(mesh.polygons):
             nothing = np.empty((0, 3), dtype=np.int32)
             return Surface(np.empty((0, 3), dtype=np.float32), nothing.ravel(), nothing)
@@ -48,7 +39,7 @@ def read_surface(obj: Object, depsgraph: Depsgraph) -> Surface:
 
 def read_uvs(obj: Object, depsgraph: Depsgraph) -> Floats | None:
     """The active UV map, one row per face corner: index it with `Surface.corners`."""
-    with evaluated_mesh(obj, depsgraph) as mesh:
+    with bulk.evaluated_mesh(obj, depsgraph) as mesh:
         layer = mesh.uv_layers.active
         return bulk.array(layer.uv, "vector", 2) if layer else None
 

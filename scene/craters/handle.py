@@ -172,9 +172,7 @@ class CraterSet:
         """The object, once it has caught up with edits. A script cannot wait for the timer."""
         obj = self.object
         bpy.context.evaluated_depsgraph_get()
-        if jobs.is_pending(scattering.job_key(obj)):
-            scattering.follow_ground(obj)
-            jobs.cancel(scattering.job_key(obj))
+        jobs.hasten(obj, scattering.follow_ground)
         return obj
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core import globe
-from ...core.arrays import Bools, Floats, Ints
+from ...core.arrays import Bools, Floats, Ints, bounds
 from ...core.catalogue import Catalogue
 from .ground import Ground
 
@@ -47,8 +47,7 @@ def on_terrain(ground: Ground, places: Floats, scale: float, *, centre: bool, fi
 
     `centre` moves their middle to the ground's, and `fit` also scales them to fill it.
     """
-    vertices = ground.to_world(ground.surface.positions)
-    low, high = vertices.min(axis=0), vertices.max(axis=0)
+    low, high = bounds(ground.to_world(ground.surface.positions))
     size = float((high - low).max())
     if places.shape[1] == 3 and not fit:
         seats = ground.finder.nearest(ground.to_local(places * scale))

@@ -34,7 +34,7 @@ def collection_for(neighbour: Object | None = None) -> Collection:
     in_scene = [scene.collection, *scene.collection.children_recursive]
     choices = [*(neighbour.users_collection if neighbour else ()), bpy.context.collection]
     for collection in (*choices, scene.collection):
-        if collection in in_scene and collection.is_editable and not collection.override_library:
+        if collection in in_scene and roles.may_change(collection):
             return collection
     raise ValueError(f"the scene '{scene.name}' is linked from another file. Make it local first")
 

@@ -10,6 +10,7 @@ from mathutils.geometry import delaunay_2d_cdt
 
 from ...core import globe
 from ...core.arrays import Floats
+from .. import bulk
 from .making import collection_for
 
 _MAX_TERRAIN_VERTICES = 200_000
@@ -44,7 +45,7 @@ def under(name: str, places: Floats, diameters: Floats) -> Object:
         _, _, faces, sources, _, _ = delaunay_2d_cdt(flat, [], [], 0, 1e-7)
         vertices = vertices[[source[0] for source in sources]]
     mesh = bpy.data.meshes.new(name)
-    mesh.from_pydata(vertices.tolist(), [], faces, shade_flat=False)
+    bulk.fill_mesh(mesh, vertices, np.array(faces))
     return _linked(name, mesh, middle)
 
 

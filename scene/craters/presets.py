@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import current
+from .. import arguments, current
 from .ground import Ground
 
 # On the Moon, craters larger than this many metres have flat floors and central peaks.
@@ -43,8 +43,7 @@ PRESETS = {
 
 def values(name: str, ground: Ground, count: int | None = None) -> dict[str, Any]:
     """A preset's settings for a ground. A higher count than its own gets smaller craters."""
-    if not isinstance(name, str) or name not in PRESETS:
-        raise ValueError(f"preset must be one of {', '.join(PRESETS)}, not {name!r}")
+    arguments.choice("preset", name, list(PRESETS))
     preset = PRESETS[name]
     area = ground.surface.stretched_areas(ground.stretch).sum() * ground.scale**2
     # On a long strip, it is the second longest side that a crater has to fit.

@@ -1,6 +1,5 @@
 """Turns a set's settings into craters."""
 
-from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from ...core.chance import Lottery
 from ...core.crater_arrays import CraterArrays, refuse_too_many
 from ...core.scatter import Scatter, wear_by_age
 from ...core.sizes import SizeLaw
-from .. import current, jobs, roles
+from .. import current, jobs
 from . import masks, motion, records, seating, store, strays
 from .ground import Ground
 
@@ -60,19 +59,8 @@ def follow_settings(obj: Object) -> None:
         records.put(obj, problem=str(error))
 
 
-def job_key(obj: Object) -> Hashable:
-    return "craters", obj.session_uid
-
-
 def follow_ground_later(obj: Object) -> None:
-    uid = obj.session_uid
-
-    def work() -> None:
-        for found in roles.find("CRATERS", current.scene()):
-            if found.session_uid == uid:
-                follow_ground(found)
-
-    jobs.request(job_key(obj), "Seating craters", work, jobs.Need.ALL)
+    jobs.request_for(obj, "Seating craters", follow_ground, jobs.Need.ALL)
 
 
 def follow_ground(obj: Object) -> None:

@@ -9,8 +9,8 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Floats
-from ...core.crater_arrays import CraterArrays
-from .. import current, roles
+from ...core.crater_arrays import ALWAYS, CraterArrays
+from .. import bulk, current, roles
 from ..render import craters as render
 
 ORIENTATION = "orientation"
@@ -97,10 +97,14 @@ def count(obj: Object) -> int:
 
 def has_placed(obj: Object) -> bool:
     """Whether any crater was added rather than scattered, at less cost than reading them all."""
-    placed = np.zeros(count(obj), dtype=bool)
-    if attribute := _attribute(_mesh(obj), "placed", "BOOLEAN"):
-        attribute.data.foreach_get("value", placed)
-    return bool(placed.any())
+    attribute = _attribute(_mesh(obj), "placed", "BOOLEAN")
+    return bool(attribute and bulk.array(attribute.data, "value", dtype=bool).any())
+
+
+def has_births(obj: Object) -> bool:
+    """Whether any crater has a birth frame, likewise."""
+    attribute = _attribute(_mesh(obj), "birth", "FLOAT")
+    return bool(attribute and (bulk.array(attribute.data, "value") > ALWAYS).any())
 
 
 def revision(obj: Object) -> Revision:

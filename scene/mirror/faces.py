@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Bools
-from .. import roles
+from .. import bulk, roles
 from .settings import settings_of
 
 _NAME = "perilune_mirror"
@@ -17,9 +17,7 @@ def selected(obj: Object) -> Bools:
     mesh: Any = obj.data
     if obj.mode == "EDIT":
         obj.update_from_editmode()
-    flags = np.empty(len(mesh.polygons), dtype=bool)
-    mesh.polygons.foreach_get("select", flags)
-    return flags
+    return bulk.array(mesh.polygons, "select", dtype=bool)
 
 
 def mark(obj: Object, faces: Bools) -> None:

@@ -8,15 +8,13 @@ from bpy.types import Object
 
 from ...core import flat
 from ...core.arrays import Bools, Floats, unit
-from .. import arguments, current, roles, versions
+from .. import arguments, bulk, current, curves, roles
 from ..render import mirrors as render
 from . import faces as chosen_faces
 from . import surface
 from .settings import PRESETS, MirrorSettings, settings_of
 
 __all__ = ["Mirror", "mirror"]
-
-_FACES = ("AUTO", "SELECTED", "LARGEST")
 
 
 class Mirror:
@@ -65,8 +63,7 @@ def mirror(obj: Object, *, faces: str = "AUTO", **settings: Any) -> Mirror:
     obj = arguments.editable_object("obj", obj, "MESH")
     values = arguments.checked(MirrorSettings, settings)
     values = PRESETS.get(values.pop("preset", ""), {}) | values
-    if faces not in _FACES:
-        raise ValueError(f"faces must be one of {', '.join(_FACES)}, not {faces!r}")
+    arguments.choice("faces", faces, ("AUTO", "SELECTED", "LARGEST"))
     role = roles.role_of(obj)
     if role not in (None, "MIRROR"):
         raise ValueError(f"obj '{obj.name}' is a crater set. Choose its ground")
@@ -95,16 +92,16 @@ def _remove_animation(obj: Any) -> None:
     action = animation and animation.action
     # An action that a duplicate shares still animates that one's mirror.
     is_own = action and action.is_editable and action.users - action.use_fake_user == 1
-    lists = [*(versions.curve_lists_of(obj) if is_own else ()), animation and animation.drivers]
+    lists = [*(curves.lists_of(obj) if is_own else ()), animation and animation.drivers]
     ours = [
-        (curves, curve)
-        for curves in lists
-        for curve in curves or ()
+        (listed, curve)
+        for listed in lists
+        for curve in listed or ()
         if curve.data_path.startswith("perilune_mirror.")
     ]
-    for curves, curve in ours:
-        curves.remove(curve)
-    if ours and is_own and len(action.slots) == 1 and not any(versions.curve_lists_of(obj)):
+    for listed, curve in ours:
+        listed.remove(curve)
+    if ours and is_own and len(action.slots) == 1 and not any(curves.lists_of(obj)):
         bpy.data.actions.remove(action)
 
 
@@ -140,9 +137,7 @@ def _chosen(obj: Object, faces: str, facing: Floats) -> Bools | None:
 
 
 def _require_flat_part(obj: Object, facing: Floats) -> None:
-    evaluated: Any = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
-    try:
-        mesh = evaluated.to_mesh()
+    with bulk.evaluated_mesh(obj, bpy.context.evaluated_depsgraph_get()) as mesh:
         if not mesh.polygons:
             raise ValueError(f"obj '{obj.name}' has no faces")
         if surface.find(obj, mesh, facing) is None:
@@ -150,5 +145,3 @@ def _require_flat_part(obj: Object, facing: Floats) -> None:
                 f"obj '{obj.name}' has no flat part. "
                 "To use a small one, select its faces in Edit mode"
             )
-    finally:
-        evaluated.to_mesh_clear()

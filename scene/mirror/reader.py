@@ -9,7 +9,7 @@ from bpy.types import Depsgraph, Object, SpaceView3D
 
 from ...core.arrays import Floats
 from ...core.merging import Piece
-from .. import roles, solid
+from .. import bulk, roles, solid
 from ..changes import Changes
 from ..solid import Paint
 from . import shapes
@@ -188,10 +188,8 @@ class Reader:
                 # A stroke changes the original mesh, and evaluates nothing.
                 shape = shapes.read(original.data, self._colour_type, hide=hide)
             elif original.type == "MESH" and original.data.is_editmode:
-                try:
-                    shape = shapes.read(evaluated.to_mesh(), self._colour_type, hide=hide)
-                finally:
-                    evaluated.to_mesh_clear()
+                with bulk.evaluated_mesh(evaluated, self.depsgraph) as mesh:
+                    shape = shapes.read(mesh, self._colour_type, hide=hide)
             else:
                 shape = shapes.read(evaluated.data, self._colour_type, hide=hide)
             self._shapes[address] = shape

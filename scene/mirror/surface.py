@@ -29,21 +29,16 @@ class Surface:
 
 def evaluated_surface(obj: Object, depsgraph: Depsgraph) -> Surface | None:
     """A mirror's surface after its modifiers, or None while it has no flat part."""
-    evaluated: Any = obj.evaluated_get(depsgraph)
-    try:
-        return surface_of(obj, evaluated.to_mesh())
-    finally:
-        evaluated.to_mesh_clear()
+    with bulk.evaluated_mesh(obj, depsgraph) as mesh:
+        return _surface_of(obj, mesh)
 
 
-def surface_of(obj: Object, mesh: Mesh) -> Surface | None:
-    """A mirror's surface on its original or evaluated mesh, or None while it has no flat part."""
+def _surface_of(obj: Object, mesh: Mesh) -> Surface | None:
     settings = cast(Any, obj).perilune_mirror
     marks: Any = mesh.attributes.get(settings.face_attribute)
     chosen = None
     if marks and marks.domain == "FACE" and marks.data_type == "BOOLEAN":
-        chosen = np.empty(len(marks.data), dtype=bool)
-        marks.data.foreach_get("value", chosen)
+        chosen = bulk.array(marks.data, "value", dtype=bool)
     return find(obj, mesh, np.array(settings.facing), chosen)
 
 

@@ -71,6 +71,12 @@ def is_rig_path(path: str) -> bool:
     return path.startswith((f'constraints["{PREFIX}', f'["{STAGE}', f'["{SOLVED}'))
 
 
+def reads_rig(curve: Any) -> bool:
+    """Whether a driver on a camera's data is one of a rig's."""
+    variables = curve.driver.variables
+    return any(item.targets[0].data_path.startswith('["orbit_') for item in variables)
+
+
 def number(value: float) -> str:
     """A constant in an expression, to single precision."""
     return f"({value:.8g})" if value < 0 else f"{abs(value):.8g}"

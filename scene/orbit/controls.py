@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from . import inputs
+from .. import curves
 
 LIMIT = 1e9
 
@@ -125,7 +125,7 @@ def write(camera: Object, name: str, value: Any) -> None:
 
 
 def is_animated(camera: Object, name: str) -> bool:
-    return inputs.is_animated(camera, path(name))
+    return curves.is_animated(camera, path(name))
 
 
 def unkeyed_values(camera: Object) -> list[float]:
@@ -134,7 +134,7 @@ def unkeyed_values(camera: Object) -> list[float]:
         value
         for name in CONTROLS
         for index, value in enumerate(np.ravel(read(camera, name)).tolist())
-        if not inputs.is_animated(camera, path(name), index)
+        if not curves.is_animated(camera, path(name), index)
     ]
 
 

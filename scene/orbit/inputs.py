@@ -4,16 +4,16 @@ The signature leaves out whatever is animated or driven, so it is the same on ev
 """
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, FCurve, Object
+from bpy.types import ID, Object
 
-from .. import roles, versions
-from .circuit import is_rig_path
+from .. import bulk, curves, roles, versions
+from .circuit import is_rig_path, reads_rig
 
 _TRANSFORM = (
     *("location", "scale", "rotation_mode"),
@@ -35,22 +35,6 @@ _FOLLOWED |= {"TEXTURE", "META", "CAMERA"}
 _TIMED = {"WAVE", "BUILD", "CLOTH", "SOFT_BODY", "FLUID", "DYNAMIC_PAINT", "EXPLODE", "MESH_CACHE"}
 _TIMED |= {"MESH_SEQUENCE_CACHE", "PARTICLE_SYSTEM", "TRANSFORM_CACHE", "FOLLOW_TRACK"}
 _TIMED |= {"INPUT_SCENE_TIME", "SIMULATION_OUTPUT", "BAKE"}
-
-
-def _strips(owner: Any) -> list[Any]:
-    animation = getattr(owner, "animation_data", None)
-    tracks = animation.nla_tracks if animation else ()
-    return [strip for track in tracks if not track.mute for strip in track.strips]
-
-
-def keyed_curves(owner: ID) -> Iterator[FCurve]:
-    """The curves of a data-block's action and of its NLA strips."""
-    yield from versions.fcurves_of(owner)
-    for strip in _strips(owner):
-        for layer in strip.action.layers if strip.action and strip.action_slot else ():
-            for part in layer.strips:
-                if bag := part.channelbag(strip.action_slot):
-                    yield from bag.fcurves
 
 
 @cache
@@ -111,9 +95,7 @@ class Inputs:
 
     def _array(self, items: Any, name: str, width: int, kind: Any = np.float32) -> None:
         if len(items) and self._with_shapes:
-            values = np.empty(len(items) * width, dtype=kind)
-            items.foreach_get(name, values)
-            self._hash.update(values)
+            self._hash.update(bulk.array(items, name, width, kind))
 
     def _block(self, block: Any) -> None:
         self._animation(block)
@@ -197,11 +179,11 @@ class Inputs:
         animation = getattr(block, "animation_data", None)
         if not animation:
             return
-        keyed: list[Any] = list(keyed_curves(block))
+        keyed: list[Any] = list(curves.keyed(block))
         drivers = list(animation.drivers)
         self.changes_with_time |= bool(keyed or drivers)
         self._struct(animation, ("use_nla", "action_blend_type"))
-        for strip in _strips(block):
+        for strip in curves.strips(block):
             self._struct(strip, ("frame_start", "frame_end", "scale", "repeat", "mute"))
             self._struct(strip, ("action_frame_start", "blend_in", "blend_out", "blend_type"))
             self._struct(strip, ("use_reverse", "extrapolation"))
@@ -212,8 +194,8 @@ class Inputs:
             if not _is_wiring(block, curve):
                 self._curve(curve)
                 self._driver(curve.driver)
-        curves = [curve for curve in (*keyed, *drivers) if not curve.mute]
-        self._animated = {(curve.data_path, curve.array_index) for curve in curves}
+        live = [curve for curve in (*keyed, *drivers) if not curve.mute]
+        self._animated = {(curve.data_path, curve.array_index) for curve in live}
 
     def _curve(self, curve: Any) -> None:
         self.add((curve.data_path, curve.array_index, curve.mute, curve.extrapolation))
@@ -230,26 +212,14 @@ class Inputs:
             self._struct(target)
             # A custom property is the one thing that the walk itself would miss.
             source, path = target.id, target.data_path
-            if source and path.endswith('"]') and not is_animated(source, path):
+            if source and path.endswith('"]') and not curves.is_animated(source, path):
                 try:
                     self.add(source.path_resolve(path))
                 except ValueError:  # the user's driver is broken
                     self.add(None)
 
 
-def is_animated(owner: Any, path: str, index: int | None = None) -> bool:
-    animation = getattr(owner, "animation_data", None)
-    curves = [*keyed_curves(owner), *animation.drivers] if animation else []
-    return any(curve.data_path == path and index in (None, curve.array_index) for curve in curves)
-
-
 def _is_wiring(block: Any, curve: Any) -> bool:
     if block.id_type != "CAMERA":
         return is_rig_path(curve.data_path)
     return reads_rig(curve)
-
-
-def reads_rig(curve: Any) -> bool:
-    """Whether a driver on a camera's data is one of a rig's."""
-    variables = curve.driver.variables
-    return any(item.targets[0].data_path.startswith('["orbit_') for item in variables)

@@ -9,7 +9,7 @@ from bpy.types import Depsgraph, Object, Scene
 from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 
-from ...core.arrays import Floats, transform_points
+from ...core.arrays import Floats, bounds, transform_points
 from .. import bulk
 from . import controls, sampling, subject
 from .inputs import Inputs
@@ -35,7 +35,7 @@ class _Shape:
     def __init__(self, mesh: Any, vertices: Floats) -> None:
         self.vertices = vertices
         self.triangles = bulk.array(mesh.loop_triangles, "vertices", 3, np.int32)
-        low, high = vertices.min(axis=0), vertices.max(axis=0)
+        low, high = bounds(vertices)
         self.middle, self.half = (low + high) / 2, (high - low) / 2
         self._trees: dict[bytes, BVHTree] = {}
 

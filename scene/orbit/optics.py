@@ -4,9 +4,9 @@ from typing import Any
 
 from bpy.types import Object, Scene
 
+from .. import curves
 from . import controls, solved
-from .circuit import Circuit, apply_drivers, number
-from .inputs import keyed_curves, reads_rig
+from .circuit import Circuit, apply_drivers, number, reads_rig
 
 # While a zoom drives the camera's focal length, the user's own lives in this custom property.
 _LENS = "orbit_lens"
@@ -137,7 +137,6 @@ def _return_lens(data: Any) -> None:
 
 
 def _move_curves(data: Any, old: str, new: str) -> None:
-    drivers = data.animation_data.drivers if data.animation_data else ()
-    for curve in [*keyed_curves(data), *drivers]:
+    for curve in curves.every(data):
         if curve.data_path == old:
             curve.data_path = new

@@ -83,7 +83,7 @@ class Rig:
 
     def _editable(self) -> Object:
         camera = arguments.editable_object("camera", self.camera)
-        if not upkeep.is_kept(camera):
+        if not roles.may_change(camera):
             raise ValueError(f"camera '{camera.name}' is a library override. Make it local first")
         return camera
 

@@ -23,7 +23,7 @@ def active_rig(context: Context) -> Object | None:
 def problems(camera: Object) -> list[str]:
     """What keeps the rig from doing what its settings say."""
     settings = controls.settings_of(camera)
-    if not upkeep.is_kept(camera):
+    if not roles.may_change(camera):
         return ["This rig comes from another file, and is solved there"]
     found = []
     for prefix, role in zip(anchoring.PREFIXES, ("target", "second target"), strict=True):

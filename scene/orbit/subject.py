@@ -10,9 +10,8 @@ from bpy.types import Depsgraph, Object, Scene
 
 from ...core import framing
 from ...core.arrays import Floats, transform_points
-from .. import bulk, roles
+from .. import bulk, curves, roles
 from . import anchoring, controls
-from .inputs import keyed_curves
 
 _SOLID = {"MESH", "CURVE", "SURFACE", "META", "FONT", "CURVES", "POINTCLOUD", "VOLUME"}
 _SOLID |= {"GREASEPENCIL"}
@@ -91,7 +90,7 @@ def is_rigid(obj: Object) -> bool:
     still = {"BEVEL", "SUBSURF", "SOLIDIFY", "TRIANGULATE", "WEIGHTED_NORMAL", "EDGE_SPLIT"}
     return (
         all(modifier.type in still for modifier in obj.modifiers)
-        and not (obj.modifiers and obj.animation_data and _animates_modifiers(obj))
+        and not (obj.modifiers and _animates_modifiers(obj))
         and not (obj.parent and obj.parent_type in {"ARMATURE", "LATTICE"})
         and not getattr(data, "shape_keys", None)
         and not getattr(data, "animation_data", None)
@@ -99,8 +98,7 @@ def is_rigid(obj: Object) -> bool:
 
 
 def _animates_modifiers(obj: Any) -> bool:
-    curves = [*keyed_curves(obj), *obj.animation_data.drivers]
-    return any(curve.data_path.startswith("modifiers") for curve in curves)
+    return any(curve.data_path.startswith("modifiers") for curve in curves.every(obj))
 
 
 def bodies(depsgraph: Depsgraph, objects: set[Object]) -> Iterator[tuple[Any, Floats, bool]]:

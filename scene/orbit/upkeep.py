@@ -7,10 +7,11 @@ from typing import Any
 from bpy.types import Depsgraph, Object, Scene
 
 from ...core import framing
-from .. import arguments, current, jobs, roles
+from .. import arguments, current, curves, jobs, roles
 from ..changes import Changes
 from . import anchoring, controls, obstacles, optics, sampling, solve, solved, subject, wiring
-from .inputs import Inputs, reads_rig
+from .circuit import reads_rig
+from .inputs import Inputs
 
 _SETTINGS = ("bone", "second_bone", "follow", "frame_start", "frame_end")
 _CURVE_SETTINGS = ("turns", "damping", "avoid_time", "auto_clip")
@@ -41,11 +42,6 @@ def _job(camera: Object) -> tuple[str, int]:
 def scene_of(camera: Object) -> Scene:
     scenes = camera.users_scene
     return current.scene() if current.scene() in scenes or not scenes else scenes[0]
-
-
-def is_kept(camera: Object) -> bool:
-    """Whether the rig is ours to change. A linked or overridden one plays as it was saved."""
-    return camera.is_editable and not camera.override_library
 
 
 def is_pending(camera: Object) -> bool:
@@ -86,7 +82,7 @@ def _stamp(camera: Object, inputs: str) -> str:
 def changed(camera: Object) -> None:
     """Bring the live rig up to date now, and the solve once the edit has ended."""
     _watch(camera).edits += 1
-    if is_kept(camera):
+    if roles.may_change(camera):
         _own_data(camera)
         wiring.follow_renamed_bones(camera)
         if solved.kinds(camera) and not solve.needs_curves(camera):
@@ -96,7 +92,7 @@ def changed(camera: Object) -> None:
 
 
 def retargeted(camera: Object) -> None:
-    if is_kept(camera) and anchoring.anchors(camera):
+    if roles.may_change(camera) and anchoring.anchors(camera):
         _own_data(camera)
         solve.take_stances(camera, scene_of(camera))
     changed(camera)
@@ -112,7 +108,7 @@ def update(camera: Object) -> None:
 
 def refresh(camera: Object) -> None:
     """Solve now, if anything has changed."""
-    if is_kept(camera):
+    if roles.may_change(camera):
         changed(camera)
         jobs.cancel(_job(camera))
         sampling.run(_solve_if_stale(camera, _watch(camera), at_once=True))
@@ -127,8 +123,8 @@ def release(camera: Object) -> None:
 def _own_data(camera: Object) -> None:
     """A linked duplicate shares camera data whose drivers read the original."""
     data: Any = camera.data
-    curves = data.animation_data.drivers if data.users > 1 and data.animation_data else ()
-    sources = {c.driver.variables[0].targets[0].id for c in curves if reads_rig(c)}
+    drivers = curves.drivers(data) if data.users > 1 else ()
+    sources = {c.driver.variables[0].targets[0].id for c in drivers if reads_rig(c)}
     if any(getattr(obj, "data", None) == data for obj in sources - {camera}):
         camera.data = optics.copy_of(data)
 
@@ -177,7 +173,7 @@ def _follow_moved_origins(camera: Object, depsgraph: Depsgraph, changes: Changes
 
 def on_edit(scene: Scene, depsgraph: Depsgraph, changes: Changes) -> None:
     for camera in roles.cached("ORBIT", scene):
-        if is_kept(camera):
+        if roles.may_change(camera):
             _follow_moved_origins(camera, depsgraph, changes)
         watch = _watch(camera)
         if (

@@ -12,6 +12,7 @@ from bpy.types import Image
 from ...core import layers, profile
 from ...core.arrays import Floats
 from ...core.crater_packing import mark_extent
+from .. import bulk
 from ..crater_look import marks
 from . import owned
 from .graph import Value
@@ -63,12 +64,8 @@ def maps_of(settings: Any) -> Maps:
 
 def packed_image(name: str, pixels: Floats, *, is_float: bool = False) -> Image:
     """An image of data (height, width, 4) that is saved in the file."""
-    height, width = pixels.shape[:2]
-    image: Any = bpy.data.images.new(
-        name, width, height, alpha=True, is_data=True, float_buffer=is_float
-    )
+    image = bulk.new_image(name, pixels, alpha=True, is_data=True, float_buffer=is_float)
     image.alpha_mode = "CHANNEL_PACKED"
-    image.pixels.foreach_set(pixels.astype(np.float32).ravel())
     image.pack()
     # Until it has been read back from the packed file, Blender converts it as if it were sRGB.
     image.buffers_free()

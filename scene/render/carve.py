@@ -17,7 +17,7 @@ from bpy.types import Image, Object
 from ...core import billboard, layers, profile
 from ...core.arrays import Floats
 from ...core.crater_arrays import ALWAYS
-from .. import arguments
+from .. import arguments, roles
 from ..craters import store
 from . import atlas, billboards, fields, owned
 from .fields import Attribute, Space
@@ -60,13 +60,13 @@ def keep(ground: Object, sets: Sequence[Object]) -> None:
     if any(obj.mode == "EDIT" for obj in sets):
         return
     linear = _without_rotation(store.matrix_of(ground))
-    can_carve = owned.may_change(ground) and np.linalg.det(linear) > 0 and not _is_applied(ground)
+    can_carve = roles.may_change(ground) and np.linalg.det(linear) > 0 and not _is_applied(ground)
     rows = [np.empty((0, len(_COLUMNS), 3)), *(_rows(obj, linear, can_carve) for obj in sets)]
     table = np.concatenate(rows).astype(np.float32)
     if len(table):
         source = zlib.crc32(table.tobytes()), linear.tolist()
         owned.keep_modifier(ground, _KIND, partial(_build, table, linear), source)
-    elif is_carved(ground) and owned.may_change(ground):
+    elif is_carved(ground) and roles.may_change(ground):
         owned.remove_modifier(ground, _KIND)
         owned.sweep_later()
 

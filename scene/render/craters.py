@@ -10,7 +10,6 @@ from functools import partial
 from typing import Any
 
 import bpy
-import numpy as np
 from bpy.types import Material, Object
 
 from ...core.crater_arrays import ALWAYS
@@ -49,6 +48,7 @@ class _Plan:
     maps: Maps
     needs: Needs
     sun: Object | None
+    # A tree that reads the frame is evaluated on every frame, so it does only where it must.
     has_births: bool
     is_carved: bool
     in_viewport: bool
@@ -56,7 +56,7 @@ class _Plan:
 
 def sync(obj: Object) -> None:
     """Call when a set is made, and when its craters or its look have changed."""
-    if not owned.may_change(obj):
+    if not roles.may_change(obj):
         return
     if not owned.modifier_of(obj, _KIND):
         owned.keep_modifier(obj, _KIND, _build_nothing, None)
@@ -81,8 +81,8 @@ def on_edit(obj: Object, changes: Changes) -> None:
 
 
 def refit_later(obj: Object) -> None:
-    owned.later(obj, "CRATERS", _carve, jobs.Need.ALL)
-    owned.later(obj, "CRATERS", _refit)
+    jobs.request_for(obj, "Carve", _carve, jobs.Need.ALL)
+    jobs.request_for(obj, "Render data", _refit, jobs.Need.RENDER)
 
 
 def tidy(sets: Sequence[Object]) -> None:
@@ -90,7 +90,7 @@ def tidy(sets: Sequence[Object]) -> None:
     in_use = {obj.parent for obj in sets if obj.users_collection}
     for obj in bpy.data.objects:
         is_stray = obj not in in_use and (carve.is_carved(obj) or grounds.keeps_rest_position(obj))
-        if is_stray and owned.may_change(obj) and not grounds.has_newer_sets(obj):
+        if is_stray and roles.may_change(obj) and not grounds.has_newer_sets(obj):
             carve.keep(obj, [])
             grounds.keep_rest_position(obj, False)
 
@@ -117,7 +117,7 @@ def _refit(obj: Object) -> None:
         atlas.maps_of(settings),
         grounds.offer(ground, depsgraph),
         _sun(obj),
-        _has_births(obj),
+        store.has_births(obj),
         carve.is_carved(ground),
         settings.render_in_viewport,
     )
@@ -140,12 +140,6 @@ def _sun(obj: Object) -> Object | None:
         lamp for lamp in lamps if getattr(lamp.data, "type", "") == "SUN" and not lamp.hide_render
     ]
     return max(suns, key=lambda sun: sun.data.energy, default=None) if settings.shadows else None
-
-
-def _has_births(obj: Object) -> bool:
-    """A tree that reads the frame is evaluated on every frame, so it does only where it must."""
-    births = grounds.numbers_of(obj, "birth")
-    return bool(np.any(births > ALWAYS))
 
 
 def _build_nothing(graph: Graph) -> None:

@@ -6,9 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from ...core.arrays import Floats
-from .. import roles
-from ..craters import ground as surfaces
+from .. import bulk, roles
 from . import owned
 from .crater_material import Needs
 
@@ -31,7 +29,7 @@ _LOOK = (
 def offer(ground: Object, depsgraph: Depsgraph) -> Needs:
     original: Any = ground.data
     size = np.array(original.texspace_size) * 2
-    with surfaces.evaluated_mesh(ground, depsgraph) as mesh:
+    with bulk.evaluated_mesh(ground, depsgraph) as mesh:
         uv_maps = [layer.name for layer in mesh.uv_layers]
         for_render = [layer.name for layer in mesh.uv_layers if layer.active_render]
         colours = cast(Any, mesh.attributes).default_color_name
@@ -68,7 +66,7 @@ def keeps_rest_position(ground: Object) -> bool:
 
 def keep_rest_position(ground: Object, needed: bool) -> None:
     """Nodes can find a deformed mesh's generated coordinates only from its rest positions."""
-    if needed and not ground.add_rest_position_attribute and owned.may_change(ground):
+    if needed and not ground.add_rest_position_attribute and roles.may_change(ground):
         ground.add_rest_position_attribute = ground[_TURNED_ON] = True
     elif not needed and keeps_rest_position(ground):
         ground.add_rest_position_attribute = False
@@ -85,14 +83,3 @@ def release(ground: Object | None) -> None:
         owned.sweep()
         if not ground.users:
             bpy.data.objects.remove(ground)
-
-
-def numbers_of(obj: Object, name: str) -> Floats:
-    """One float attribute of a set's vertices, which is far less to read than the whole set."""
-    data: Any = obj.data
-    attribute = data.attributes.get(name)
-    is_there = attribute and attribute.data_type == "FLOAT"
-    numbers = np.empty(len(attribute.data) if is_there else 0, dtype=np.float32)
-    if is_there:
-        attribute.data.foreach_get("value", numbers)
-    return numbers

@@ -24,7 +24,7 @@ _FINISH, _PLANE = "finish", "plane"
 
 def sync(obj: Object) -> list[str]:
     """Call when a mirror is made or its settings change. Returns what the user should be told."""
-    if not owned.may_change(obj):
+    if not roles.may_change(obj):
         return []
     if modifier := owned.modifier_of(obj, _KIND):
         if modifier.node_group.users == 1:
@@ -56,12 +56,12 @@ def on_edit(obj: Object, depsgraph: Depsgraph, changes: Changes) -> None:
 
 
 def verify(obj: Object) -> None:
-    owned.later(obj, "MIRROR", _follow_materials, jobs.Need.ALL)
+    jobs.request_for(obj, "Render data", _follow_materials, jobs.Need.ALL)
     _refit_later(obj)
 
 
 def _refit_later(obj: Object) -> None:
-    owned.later(obj, "MIRROR", _refit)
+    jobs.request_for(obj, "Render data", _refit, jobs.Need.RENDER)
 
 
 def _follow_materials(obj: Object, depsgraph: Depsgraph | None = None) -> None:

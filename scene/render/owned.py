@@ -2,14 +2,15 @@
 
 import re
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, cast
 
 import bpy
 from bpy.types import ID, NodesModifier, NodeTree, Object
 
-from .. import jobs, roles
+from .. import curves, jobs
+from ..overrides import overridden
 from .graph import Graph
 
 # Raise this when a tree or the atlas changes, and files bring theirs up to date as they open.
@@ -86,40 +87,10 @@ def remove_modifier(obj: Object, kind: str) -> None:
         obj.modifiers.remove(modifier)
 
 
-@contextmanager
-def suspended(obj: Object, kind: str) -> Iterator[None]:
+def suspended(obj: Object, kind: str) -> AbstractContextManager[None]:
     """The object without one of our modifiers, once the scene has been evaluated in the block."""
     modifier = modifier_of(obj, kind)
-    if not (modifier and modifier.show_viewport):
-        yield
-        return
-    modifier.show_viewport = False
-    try:
-        yield
-    finally:
-        modifier.show_viewport = True
-
-
-def may_change(obj: Object) -> bool:
-    """Whether an object's render data lives in this file."""
-    return obj.is_editable and not obj.override_library
-
-
-def later(
-    obj: Object,
-    role: roles.Role,
-    work: Callable[[Object], None],
-    need: jobs.Need = jobs.Need.RENDER,
-) -> None:
-    """Work on an object when the edit has ended, if it is still there and still ours."""
-    uid = obj.session_uid
-
-    def start() -> None:
-        for found in roles.find(role):
-            if found.session_uid == uid and found.users_collection:
-                work(found)
-
-    jobs.request((work, uid), "Render data", start, need)
+    return overridden(modifier, show_viewport=False) if modifier else nullcontext()
 
 
 def sweep() -> None:
@@ -148,7 +119,7 @@ def sweep_later() -> None:
 
 def _is_sound(tree: Any) -> bool:
     """False for a tree that a duplicate shares, or whose drivers read an object that is gone."""
-    drivers = tree.animation_data.drivers if tree.animation_data else ()
+    drivers = curves.drivers(tree)
     return tree.users == 1 and all(curve.driver.variables[0].targets[0].id for curve in drivers)
 
 

@@ -9,18 +9,18 @@ from . import craters, mirrors, owned, probes
 
 
 def _on_edit(scene: Scene, depsgraph: Depsgraph, changes: Changes) -> None:
-    for obj in filter(owned.may_change, roles.cached("MIRROR", scene)):
+    for obj in filter(roles.may_change, roles.cached("MIRROR", scene)):
         mirrors.on_edit(obj, depsgraph, changes)
-    for obj in filter(owned.may_change, roles.cached("CRATERS", scene)):
+    for obj in filter(roles.may_change, roles.cached("CRATERS", scene)):
         craters.on_edit(obj, changes)
     if "COLLECTION" in changes.types:
         _tidy_later()
 
 
 def _verify(scene: Scene) -> None:
-    for obj in filter(owned.may_change, roles.cached("MIRROR", scene)):
+    for obj in filter(roles.may_change, roles.cached("MIRROR", scene)):
         mirrors.verify(obj)
-    for obj in filter(owned.may_change, roles.cached("CRATERS", scene)):
+    for obj in filter(roles.may_change, roles.cached("CRATERS", scene)):
         craters.refit_later(obj)
     _tidy_later()
 

@@ -7,11 +7,10 @@ animated ones are sampled into an action of the tree's own.
 import math
 from typing import Any, cast
 
-import bpy
 import numpy as np
 from bpy.types import NodeTree, Object
 
-from .. import current, versions
+from .. import current, curves
 from . import owned
 from .graph import Graph, Value
 
@@ -42,14 +41,14 @@ def towards(graph: Graph, sun: Object | None) -> Value:
 
 def follow(tree: NodeTree, settings: Any) -> None:
     """Bring a tree's setting nodes up to date, touching nothing that is right already."""
-    curves = {(c.data_path, c.array_index): c for c in versions.fcurves_of(settings.id_data)}
+    keyed = {(c.data_path, c.array_index): c for c in curves.of_action(settings.id_data)}
     keys = {}
     nodes: Any = tree.nodes
     for node in nodes:
         if node.name.startswith(_PREFIX):
             _, name, index = node.name.split()
             socket = node.outputs[0]
-            curve = curves.get((settings.path_from_id(name), int(index)))
+            curve = keyed.get((settings.path_from_id(name), int(index)))
             value = np.ravel(getattr(settings, name))[int(index)]
             if curve and not curve.mute:
                 keys[socket.path_from_id("default_value")] = _samples(curve)
@@ -60,7 +59,9 @@ def follow(tree: NodeTree, settings: Any) -> None:
         action = cast(Any, tree).animation_data.action = None
         owned.sweep_later()
     if keys and not action:
-        _animate(tree, keys)
+        for path, samples in keys.items():
+            curves.set_keys(tree, path, 0, np.reshape(samples, (-1, 2)))
+        owned.claim(cast(Any, tree).animation_data.action, "Action", keys)
 
 
 def _samples(curve: Any) -> list[float]:
@@ -72,14 +73,3 @@ def _samples(curve: Any) -> list[float]:
     first, last = math.floor(first), math.ceil(last)
     frames = np.linspace(first, last, min(last - first + 1, _MOST_SAMPLES)).tolist()
     return [number for frame in frames for number in (frame, curve.evaluate(frame))]
-
-
-def _animate(tree: Any, keys: dict[str, list[float]]) -> None:
-    action: Any = bpy.data.actions.new(tree.name)
-    owned.claim(action, "Action", keys)
-    tree.animation_data_create().action = action
-    for path, samples in keys.items():
-        curve = action.fcurve_ensure_for_datablock(tree, path)
-        curve.keyframe_points.add(len(samples) // 2)
-        curve.keyframe_points.foreach_set("co", samples)
-        curve.update()

@@ -37,6 +37,13 @@ def paint(obj, colour):
     return material
 
 
+def set_modifier_input(modifier, identifier, value):
+    if bpy.app.version >= (5, 2):
+        getattr(modifier.properties.inputs, identifier).value = value
+    else:
+        modifier[identifier] = value
+
+
 def select(obj):
     for other in bpy.context.view_layer.objects:
         other.select_set(other == obj)

@@ -3,14 +3,13 @@
 from typing import Any
 
 import gpu
-import numpy as np
 from gpu.types import Buffer, GPUTexture
 
 from ...core.crater_packing import Display
-from .. import gpu_data
+from ...core.screen_bounds import Rectangle
+from .. import gpu_data, screen
 from ..frame import Frame
-from . import resources
-from .resources import Inputs, Rectangle
+from ..gpu_data import Inputs
 from .shading import Buffers
 
 
@@ -25,29 +24,25 @@ def apply(
         gpu.state.blend_set("MULTIPLY")
         # A reflection is not anti-aliased, and without relighting most factors are 1.
         if frame.clip_plane is not None or Display.RELIT not in displays:
-            resources.fill(rectangle, "apply", inputs)
+            screen.cover(rectangle, "craters/apply", inputs)
         elif exact:
             surfaces = {"ground_normals": buffers.normals, **_scene_copy(frame, rectangle)}
             defines = ("OUTLINED",) if frame.space.shading.show_object_outline else ()
-            resources.fill(rectangle, "apply_smoothly", {**inputs, **surfaces}, *defines)
+            screen.cover(rectangle, "craters/apply_smoothly", {**inputs, **surfaces}, *defines)
         else:
-            resources.fill(rectangle, "apply", inputs, "FRINGE")
+            screen.cover(rectangle, "craters/apply", inputs, "FRINGE")
         if max(displays) >= Display.N_DOT_L:
             gpu.state.blend_set("NONE")
-            resources.fill(rectangle, "apply", inputs, "GREYS")
+            screen.cover(rectangle, "craters/apply", inputs, "GREYS")
 
 
 def _scene_copy(frame: Frame, rectangle: Rectangle) -> Inputs:
     """Python cannot sample the scene's buffer, so a part of it takes the long way round."""
-    low, high = (np.reshape(rectangle, (2, 2)) + 1) / 2 * frame.view.size
-    left, bottom = np.floor(low).astype(int).tolist()
-    width, height = (np.ceil(high).astype(int) - (left, bottom)).tolist()
+    left, bottom, width, height = place = rectangle.pixels(frame.view.size)
     colour: Any = Buffer("FLOAT", width * height * 4)
-    depth: Any = Buffer("FLOAT", width * height)
     frame.framebuffer.read_color(left, bottom, width, height, 4, 0, "FLOAT", data=colour)
-    frame.framebuffer.read_depth(left, bottom, width, height, data=depth)
     return {
         "scene_colour": GPUTexture((width, height), format="RGBA32F", data=colour),
-        "scene_depth": GPUTexture((width, height), format="R32F", data=depth),
+        "scene_depth": gpu_data.copied_depth(frame.framebuffer, *place),
         "scene_origin": (left, bottom),
     }

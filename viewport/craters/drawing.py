@@ -4,12 +4,11 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from ...core.screen_bounds import box_rectangles
+from ...core.screen_bounds import Rectangle, box_rectangles
 from .. import studio
 from ..frame import Frame
 from . import applying, gathering, occluders, resources, shading
 from .gathering import GroundToDraw
-from .resources import Rectangle
 
 _buffers: dict[Hashable, shading.Buffers] = {}
 
@@ -35,8 +34,7 @@ def draw(frame: Frame) -> None:
         shading.shade(frame, grounds, buffers)
     buffers.holds, buffers.edits = wanted, edits
 
-    corners = np.array([rectangle for _, rectangle in grounds])
-    rectangle = (*corners[:, :2].min(axis=0), *corners[:, 2:].max(axis=0))
+    rectangle = Rectangle.around(np.array([rectangle for _, rectangle in grounds]))
     displays = {ground.lighting.display for ground, _ in grounds}
     occluders.ensure_depth(frame)
     applying.apply(frame, buffers, rectangle, displays, exact=is_at_rest or frame.is_final)
@@ -47,11 +45,8 @@ def _in_sight(frame: Frame, grounds: list[GroundToDraw]) -> list[tuple[GroundToD
         return []
     bounds = np.array([ground.mesh.bounds for ground in grounds])
     rectangles = box_rectangles(frame.view, bounds, np.array([g.matrix for g in grounds]))
-    return [
-        (ground, (left, bottom, right, top))
-        for ground, (left, bottom, right, top) in zip(grounds, rectangles.tolist(), strict=True)
-        if left < right and bottom < top
-    ]
+    placed = zip(grounds, map(Rectangle._make, rectangles.tolist()), strict=True)
+    return [(ground, rectangle) for ground, rectangle in placed if not rectangle.is_empty]
 
 
 def signature(frame: Frame) -> Hashable:

@@ -42,9 +42,8 @@ class UploadedGround:
         self.bounds = np.zeros((2, 3))
         if not len(triangles):
             return
-        axes = positions.T.copy()
-        self.bounds[:] = axes.min(axis=1), axes.max(axis=1)
-        with reading.evaluated_mesh(obj, depsgraph) as mesh:
+        self.bounds[:] = surface.bounds
+        with bulk.evaluated_mesh(obj, depsgraph) as mesh:
             if normals is None:
                 # Those of the faces, as Blender shades them: a bent quad's triangles have others.
                 normals = bulk.array(mesh.corner_normals, "vector", 3)

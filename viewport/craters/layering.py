@@ -5,12 +5,11 @@ from collections.abc import Iterable, Sequence
 import gpu
 from gpu.types import GPUFrameBuffer, GPUTexture
 
-from ...core.crater_packing import QUADS
-from .. import gpu_data
+from ...core.screen_bounds import Rectangle
+from .. import gpu_data, screen
+from ..gpu_data import Inputs
 from . import resources
-from .resources import Inputs, Rectangle
 
-NOTHING = (0.0, 0.0, 0.0, 0.0)
 # An area, of the 4 that a whole buffer has.
 _WORTH_A_WHOLE_CLEAR = 0.5
 
@@ -21,17 +20,17 @@ def clear(rectangle: Rectangle) -> None:
     gpu.state.depth_test_set("NONE")
     left, bottom, right, top = rectangle
     if (right - left) * (top - bottom) > _WORTH_A_WHOLE_CLEAR:
-        gpu.state.active_framebuffer_get().clear(color=NOTHING)
+        gpu.state.active_framebuffer_get().clear(color=screen.NOTHING)
     else:
-        resources.fill(rectangle, "clear", {})
+        screen.cover(rectangle, "craters/clear", {})
 
 
 def sum_layers(
     layers: Iterable[Sequence[Inputs]],
     shader: tuple[str, ...],
     targets: tuple[GPUTexture, GPUTexture],
+    rectangle: Rectangle,
     depth: GPUTexture | None = None,
-    rectangle: Rectangle = resources.EVERYWHERE,
 ) -> None:
     """Add up layers in the first of `targets`; the second is scratch.
 
@@ -53,11 +52,11 @@ def sum_layers(
                 entries = inputs["crater_list"]
                 assert isinstance(entries, GPUTexture)
                 bound = resources.shader(name, name, inputs, *defines)
-                resources.quads(QUADS).draw_instanced(bound, instance_count=entries.height)
+                resources.quads().draw_instanced(bound, instance_count=entries.height)
         if number:
             with gpu_data.bound(total):
                 gpu.state.blend_set("ADDITIVE_PREMULT")
                 gpu.state.depth_test_set("NONE")
-                resources.fill(rectangle, "add", {"layer": targets[1]})
+                screen.cover(rectangle, "craters/add", {"layer": targets[1]})
     gpu.state.blend_set("NONE")
     gpu.state.depth_test_set("NONE")

@@ -10,16 +10,12 @@ from gpu.types import (
 
 from ...core import crater_packing
 from .. import gpu_data
-
-Inputs = gpu_data.Inputs
-# Left, bottom, right and top, from −1 to 1.
-Rectangle = tuple[float, ...]
-EVERYWHERE = (-1.0, -1.0, 1.0, 1.0)
+from ..gpu_data import Inputs
 
 
 @cache
-def quads(count: int) -> GPUBatch:
-    corners, triangles = crater_packing.quads(count)
+def quads() -> GPUBatch:
+    corners, triangles = crater_packing.quads()
     return gpu_data.batch({"corner": corners}, triangles)
 
 
@@ -38,11 +34,6 @@ def shader(vertex: str, fragment: str, inputs: Inputs, *defines: str) -> GPUShad
     return gpu_data.bound_shader(
         f"craters/{vertex}.vert", f"craters/{fragment}.frag", inputs, *defines
     )
-
-
-def fill(rectangle: Rectangle, fragment: str, inputs: Inputs, *defines: str) -> None:
-    """Run a fragment shader over a rectangle."""
-    quads(1).draw(shader("rectangle", fragment, {**inputs, "rectangle": rectangle}, *defines))
 
 
 def forget() -> None:

@@ -10,13 +10,14 @@ from gpu.types import GPUFrameBuffer, GPUTexture
 from ...core import crater_packing
 from ...core.arrays import Floats
 from ...core.layers import limit_of
+from ...core.screen_bounds import Rectangle
 from ...core.view import View
-from .. import gpu_data, studio
+from .. import gpu_data, screen, studio
 from ..frame import Frame
+from ..gpu_data import Inputs
 from . import resources
 from .gathering import GroundToDraw
-from .layering import NOTHING, clear, sum_layers
-from .resources import Inputs, Rectangle
+from .layering import clear, sum_layers
 
 # How far, in pixels, the scene's depth may be from ours.
 _SLACK, _JITTER_SLACK = 0.25, 1.0
@@ -47,7 +48,7 @@ def shade(frame: Frame, grounds: list[tuple[GroundToDraw, Rectangle]], buffers: 
     """Fill `buffers.factors`. The grounds share one depth buffer, so the nearest wins."""
     with gpu_data.bound(target := buffers.target(buffers.factors)):
         gpu.state.depth_mask_set(True)
-        target.clear(color=NOTHING, depth=1.0)
+        target.clear(color=screen.NOTHING, depth=1.0)
         gpu.state.depth_mask_set(False)
     lights = gpu_data.uniform_buffer(studio.uniform_block(frame))
     for ground, rectangle in grounds:
@@ -58,11 +59,11 @@ def shade(frame: Frame, grounds: list[tuple[GroundToDraw, Rectangle]], buffers: 
         surface = {"ground_positions": buffers.positions, "ground_normals": buffers.normals}
         layers = _layers(frame, ground, {**inputs, **surface}, buffers)
         sum_layers(
-            layers, ("billboard",), (buffers.shares, buffers.layer), buffers.depth, rectangle
+            layers, ("billboard",), (buffers.shares, buffers.layer), rectangle, buffers.depth
         )
         with gpu_data.bound(buffers.target(buffers.factors)):
             others: Inputs = {"shares": buffers.shares, "studio": lights}
-            resources.fill(rectangle, "light", {**inputs, **surface, **others})
+            screen.cover(rectangle, "craters/light", {**inputs, **surface, **others})
 
 
 def _blocks(frame: Frame, ground: GroundToDraw) -> Inputs:

@@ -10,7 +10,7 @@ from ...core import reflection
 from ...core.arrays import Floats
 from .. import gpu_data
 from ..frame import Frame
-from . import look, screen
+from . import look, shaders
 from .counts import counts
 from .finish import Finish
 from .sheets import ROUNDING, Sighting
@@ -53,7 +53,7 @@ class Coat:
     def draw_faces(self, fragment: str, *defines: str, **inputs: Any) -> None:
         gpu.state.face_culling_set("BACK" if self._is_culled else "NONE")
         gpu.state.front_facing_set(self._is_flipped)
-        self.mirror.sheet.batch.draw(screen.shader("mirror", fragment, *defines, **inputs))
+        self.mirror.sheet.batch.draw(shaders.bound("mirror", fragment, *defines, **inputs))
         counts["draw calls"] += 1
         gpu.state.face_culling_set("NONE")
         gpu.state.front_facing_set(False)

@@ -11,11 +11,12 @@ from bpy.types import Object
 
 from ...core import reflection
 from ...core.queues import Queue
-from ...core.reflection import Rectangle
+from ...core.screen_bounds import Rectangle
 from ...scene import placements
+from ...scene.changes import Inbox
 from ..craters import drawing as craters
 from ..frame import Frame
-from . import batches, finish, look, meshes, screen
+from . import batches, finish, look, meshes
 from .coats import Coat
 from .finish import Finish
 from .model import Model, model_key
@@ -71,7 +72,7 @@ def draw(frame: Frame) -> None:
         return
     viewport = _viewports.setdefault(frame.viewport, _Viewport())
     layer = frame.scene.session_uid, frame.depsgraph.as_pointer()
-    viewport.sheets = _sheets[layer] = _sheets.get(layer) or Sheets.of(frame.scene)
+    viewport.sheets = _sheets[layer] = _sheets.get(layer) or Sheets(Inbox(frame.scene))
     groups = _coplanar_groups(viewport.sheets.sightings(frame, mirrors))
     viewport.keep_reflections(len(groups))
     if not groups:
@@ -114,7 +115,6 @@ def forget() -> None:
     _models.clear()
     batches.forget()
     look.forget()
-    screen.forget()
 
 
 def undrawn() -> list[str]:

@@ -8,9 +8,10 @@ import numpy as np
 
 from ...core import reflection
 from ...core.arrays import Floats
-from ...core.reflection import Rectangle
+from ...core.screen_bounds import Rectangle
 from ...core.view import View
-from . import look, screen
+from .. import screen
+from . import look, shaders
 from .picture import Picture
 
 _MOST_LEVELS = 7
@@ -70,7 +71,7 @@ class Finish:
             self.colour = self._textures.get("faded", view.size)
             rows = {"height": self.rows[0] / fade, "inverse_w": self.rows[1]}
             with screen.drawing_into(self.colour):
-                screen.cover(
+                shaders.cover(
                     picture.content, "fade", colour=picture.colour, depth=self.depth, **rows
                 )
         if levels:
@@ -91,10 +92,10 @@ class Finish:
             tallies = self._textures.get(f"tallies {level}", size, "RG16F")
             with screen.drawing_into(colours, tallies):
                 if down:
-                    screen.cover(part, "blur_down", **down[-1])
+                    shaders.cover(part, "blur_down", **down[-1])
                 else:
                     rows = {"height": self.rows[0], "climb": self.rows[2]}
-                    screen.cover(part, "blur_start", colour=self.colour, depth=self.depth, **rows)
+                    shaders.cover(part, "blur_start", colour=self.colour, depth=self.depth, **rows)
             down.append({"colours": colours, "tallies": tallies, "level": level, **stretch})
         coarser = look.blank()
         for inputs in reversed(down):
@@ -103,6 +104,6 @@ class Finish:
             if inputs is down[-1]:
                 inputs["level"] = 1000  # the coarsest level keeps all that reached it
             with screen.drawing_into(result):
-                screen.cover(part, "blur_up", coarser=coarser, **inputs)
+                shaders.cover(part, "blur_up", coarser=coarser, **inputs)
             coarser = result
         self.blurred = coarser

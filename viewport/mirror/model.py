@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import Collection
 
 from ...core import merging
-from ...core.arrays import Bools, Floats
+from ...core.arrays import Bools, Floats, bounds
 from ...core.merging import Piece
 from ...scene import roles
 from ...scene.mirror.reader import TYPE_SWITCHES, Placement
@@ -227,4 +227,4 @@ def _copies(style: Style, piece: Piece, members: list[Placement], cells: int = 1
 
 
 def _around(low: Floats, high: Floats) -> tuple[Floats, Floats]:
-    return merging.bounds(low)[0], merging.bounds(high)[1]
+    return bounds(low)[0], bounds(high)[1]

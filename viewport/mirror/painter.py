@@ -11,7 +11,7 @@ from ...core.view import View, boxes_inside
 from ...scene.solid import Texture
 from .. import gpu_data
 from ..frame import Frame
-from . import look, screen
+from . import look, shaders
 from .counts import counts
 from .model import Model
 
@@ -96,4 +96,4 @@ class Painter:
             extension = _EXTENSIONS[texture.extension]
             inputs["image"] = gpu.texture.from_image(texture.image)
             inputs["sampling"] = extension, texture.is_closest, alpha == "PREMUL", cut
-        return screen.shader(vertex, fragment, *defines, **inputs)
+        return shaders.bound(vertex, fragment, *defines, **inputs)

@@ -12,13 +12,12 @@ from gpu.types import GPUTexture
 from ...core import reflection
 from ...core.arrays import Bools, Floats
 from ...core.queues import Queues, build_queues
-from ...core.reflection import Rectangle
-from ...core.screen_bounds import box_rectangles
+from ...core.screen_bounds import Rectangle, box_rectangles
 from ...core.view import View, boxes_inside
-from .. import gpu_data, studio
+from .. import gpu_data, screen, studio
 from ..craters import drawing as craters
 from ..frame import Frame
-from . import look, screen
+from . import look, shaders
 from .counts import counts
 from .model import Model
 from .painter import Painter
@@ -98,11 +97,9 @@ class Picture:
         shown = items if self._is_reflection else queues.transparent
         boxes = np.stack((model.low[shown], model.high[shown]), axis=1)
         self.height = reflection.greatest_height(shot.plane, boxes[:, 0], boxes[:, 1])
-        covered = box_rectangles(view, boxes, np.identity(4))
-        content = Rectangle(
-            *covered[:, :2].min(axis=0).tolist(), *covered[:, 2:].max(axis=0).tolist()
+        content = Rectangle.around(box_rectangles(view, boxes, np.identity(4))).intersection(
+            shot.part
         )
-        content = content.intersection(shot.part)
         self.content = None if content.is_empty else content
         if self.content:
             offset = 0 if view.is_perspective else -reflection.near_distance(frame.view.projection)
@@ -140,7 +137,7 @@ class Picture:
             painter.draw(queues.transparent, "transparent")
         state.blend_set("ALPHA_PREMULT")
         with screen.drawing_into(self.colour, depth=self.depth, clear=False):
-            screen.cover(part, "layers", weighted=weighted, absorption=absorption)
+            shaders.cover(part, "layers", weighted=weighted, absorption=absorption)
             if needs_depth:
                 state.depth_mask_set(True)
                 state.color_mask_set(False, False, False, False)

@@ -6,16 +6,14 @@ through main memory, so it is done for a picture at rest.
 """
 
 from collections.abc import Hashable, Sequence
-from typing import Any
 
 import gpu
-import numpy as np
-from gpu.types import Buffer, GPUTexture
+from gpu.types import GPUTexture
 
-from ...core.reflection import Rectangle
-from .. import gpu_data
+from ...core.screen_bounds import Rectangle
+from .. import gpu_data, screen
 from ..frame import Frame
-from . import screen
+from . import shaders
 from .coats import Coat
 
 # A half float holds whole numbers up to here.
@@ -38,15 +36,13 @@ class Seams:
         gpu.state.blend_set("ALPHA")
         for number, coat in enumerate(coats, start=1):
             part = coat.mirror.part.padded(2, frame.view.size)
-            screen.cover(
+            shaders.cover(
                 part, "seam", *coat.defines, seams=self._seams, number=number, **coat.inputs
             )
 
     def _find(self, frame: Frame, coats: Sequence[Coat]) -> GPUTexture:
-        width, height = size = frame.view.size
-        depths: Any = np.empty(width * height, dtype=np.float32)
-        frame.framebuffer.read_depth(0, 0, width, height, data=Buffer("FLOAT", depths.size, depths))
-        depth = gpu_data.texture(depths.reshape(height, width), "R32F")
+        size = frame.view.size
+        depth = gpu_data.copied_depth(frame.framebuffer, 0, 0, *size)
         mask = self._textures.get("mask", size, "R16F")
         seams = self._textures.get("seams", size, "RG16F")
         gpu.state.blend_set("NONE")
@@ -56,5 +52,5 @@ class Seams:
                 inputs = {name: coat.inputs[name] for name in ("finish", "veil")}
                 coat.draw_faces("seam_mask", scene_depth=depth, number=number, **inputs)
         with screen.drawing_into(seams):
-            screen.cover(Rectangle(), "seam_find", mask=mask)
+            shaders.cover(Rectangle(), "seam_find", mask=mask)
         return seams

@@ -5,13 +5,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from bpy.types import Scene
 from gpu.types import GPUBatch
 
 from ...core import flat, reflection
-from ...core.arrays import Floats, unit
-from ...core.merging import bounds
-from ...core.reflection import Rectangle
+from ...core.arrays import Floats, bounds, unit
+from ...core.screen_bounds import Rectangle
 from ...scene.changes import Inbox
 from ...scene.mirror import surface
 from ...scene.mirror.settings import settings_of
@@ -85,10 +83,6 @@ class Sheets:
     inbox: Inbox
     # None for a mirror with no flat part.
     by_uid: dict[int, Sheet | None] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, scene: Scene) -> "Sheets":
-        return cls(Inbox(scene))
 
     def sightings(self, frame: Frame, mirrors: list[Placement]) -> list[Sighting]:
         current = {mirror.obj.session_uid for mirror in mirrors} - self.inbox.take().geometry

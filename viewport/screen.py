@@ -5,18 +5,17 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-import gpu
 import numpy as np
 from gpu.types import (
     GPUBatch,
     GPUFrameBuffer,
-    GPUShader,
     GPUTexture,
 )
 
-from ...core.reflection import Rectangle
-from .. import gpu_data
-from .counts import counts
+from ..core.screen_bounds import Rectangle
+from . import gpu_data
+
+NOTHING = (0.0, 0.0, 0.0, 0.0)
 
 
 class Textures:
@@ -43,22 +42,14 @@ def drawing_into(
     framebuffer: Any = GPUFrameBuffer(depth_slot=depth, color_slots=colours)
     with gpu_data.bound(framebuffer):
         if clear:
-            framebuffer.clear(color=(0, 0, 0, 0))
+            framebuffer.clear(color=NOTHING)
         yield framebuffer
 
 
-def shader(vertex: str, fragment: str, *defines: str, **inputs: Any) -> GPUShader:
-    """A shader of the mirror's folder, bound along with its inputs."""
-    return gpu_data.bound_shader(
-        f"mirror/{vertex}.vert", f"mirror/{fragment}.frag", inputs, *defines
-    )
-
-
-def cover(rectangle: Rectangle, fragment: str, *defines: str, **inputs: Any) -> None:
+def cover(rectangle: Rectangle, fragment: str, inputs: gpu_data.Inputs, *defines: str) -> None:
     """Run a fragment shader over a part of the bound buffer."""
-    gpu.state.depth_test_set("NONE")
-    counts["draw calls"] += 1
-    _square().draw(shader("screen", fragment, *defines, rectangle=rectangle, **inputs))
+    inputs = {**inputs, "rectangle": rectangle}
+    _square().draw(gpu_data.bound_shader("screen.vert", f"{fragment}.frag", inputs, *defines))
 
 
 def forget() -> None:
