@@ -34,7 +34,8 @@ class Lifecycle:
             (handlers.load_pre, _persistent(self._forget)),
             (handlers.undo_pre, _persistent(self._before_undo)),
             (handlers.redo_pre, _persistent(self._before_undo)),
-            (handlers.load_post, _persistent(self._replaced)),
+            (handlers.load_post, _persistent(self._loaded)),
+            (handlers.blend_import_post, _persistent(self._imported)),
             (handlers.undo_post, _persistent(self._after_undo)),
             (handlers.redo_post, _persistent(self._after_undo)),
             (handlers.save_pre, _persistent(self._before_save)),
@@ -108,18 +109,32 @@ class Lifecycle:
         undo_guard.after_undo()
         self._replaced()
 
-    def _replaced(self, *_: Any) -> None:
+    def _loaded(self, *_: Any) -> None:
+        self._tell([part.on_load for part in self._parts])
+        self._replaced()
+
+    def _imported(self, context: Any, *_: Any) -> None:
+        items = [item for item in context.import_items if item.id]
+        unasked = {item.id for item in items if "INDIRECT_USAGE" in item.import_info}
+        for part in self._parts:
+            if part.on_import:
+                with faults.recorded("Update"):
+                    part.on_import({item.id for item in items}, unasked)
+
+    def _replaced(self) -> None:
         self._forget()  # an evaluation on the way may have filled the caches again
         with undo_guard.watching(may_evaluate=False):
             self._verify()
 
     def _verify(self) -> None:
+        self._tell([part.verify for part in self._parts])
+
+    def _tell(self, listeners: Sequence[Callable[[Scene], None] | None]) -> None:
         roles.forget()
         for scene in [scene for scene in bpy.data.scenes if self._holds_ours(scene)]:
-            for part in self._parts:
-                if part.verify:
-                    with faults.recorded("Update"):
-                        part.verify(scene)
+            for listener in filter(None, listeners):
+                with faults.recorded("Update"):
+                    listener(scene)
 
     def _before_save(self, *_: Any) -> None:
         jobs.finish()

@@ -16,6 +16,9 @@ def replacing(path: Path) -> Iterator[Path]:
         raise FileNotFoundError(f"cannot write '{path}': its folder does not exist")
     if path.is_dir():
         raise IsADirectoryError(f"cannot write '{path}': it is a folder")
+    # Moving a file into its place would need no right to write to it.
+    if path.exists() and not path.stat().st_mode & 0o222:
+        raise PermissionError(f"cannot write '{path}': it is read-only")
     try:
         scratch = tempfile.TemporaryDirectory(prefix=".perilune-", dir=path.parent)
     except OSError as error:

@@ -1,5 +1,6 @@
 """Finds the flat part of a mesh."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ LEAST_SHARE = 0.04
 _CANDIDATES = 8
 # How far a corner may lie off the plane, as a share of the mesh's size.
 _TOLERANCE = 1e-4
+# Subdivision leaves a bevelled top slightly domed. Up to this height and tilt, it is still flat.
+_DOME, _DOME_COSINE = 1e-2, math.cos(math.radians(1.5))
 # The two sides of a slab count as equal even if one has lost some area to a bevel.
 _OTHER_SIDE = 0.75
 _TIE = 0.99
@@ -61,6 +64,14 @@ def largest_flat_part(corners: Floats, linear: Floats, facing: Floats) -> FlatPa
             members = (gaps <= _TOLERANCE * size + rounding) & (agreement > 0.9)
             members |= (gaps <= rounding) & (agreement < -0.9)  # faces that are merely flipped
             members[seed] = True
+        dome = (gaps <= _DOME * size) & (agreement > _DOME_COSINE)
+        # Level faces at another height are steps, and no part of a dome.
+        if areas[dome & (agreement < 1 - 1e-7)].sum() > areas[members].sum():
+            normal = unit(crosses[dome].sum(axis=0))
+            heights = corners @ normal
+            level = np.average(heights[dome].mean(axis=1), weights=areas[dome])
+            gaps = np.abs(heights - level).max(axis=1)
+            members = dome | (gaps <= _DOME * size / 2) & (normals @ normal > _DOME_COSINE)
         plane = np.append(normal, -level - normal @ origin)
         parts.append(FlatPart(plane, members, float(areas[members].sum() / areas.sum())))
 

@@ -37,11 +37,18 @@ def bake(ground: Object, *, progress: Any = None, **options: Any) -> Baked:
     The keywords are `size`, `normal`, `colour`, `height`, `convention`, `margin` and
     `use_in_material`. `progress` is called with the share that is done.
     """
+    return bake_sets(ground, None, progress=progress, **options)
+
+
+def bake_sets(
+    ground: Object, only: list[Object] | None, progress: Any = None, **options: Any
+) -> Baked:
+    """`bake`, of some of the ground's sets."""
     options = arguments.checked_options(BakeSettings, options)
     kinds = [kind for name, kind in _KINDS.items() if options[name]]
     if not kinds:
         raise ValueError("normal, colour and height are all off, so there is nothing to bake")
-    sets = _checked_sets(ground)
+    sets = _checked_sets(ground, only)
     size, margin = options["size"], options["margin"]
     materials = bake_materials.sources(ground)
     if options["use_in_material"]:
@@ -71,7 +78,7 @@ def bake(ground: Object, *, progress: Any = None, **options: Any) -> Baked:
     return Baked(images.get("COLOUR"), images.get("NORMAL"), images.get("HEIGHT"), laid_out.uv_map)
 
 
-def _checked_sets(ground: Object) -> list[Object]:
+def _checked_sets(ground: Object, only: list[Object] | None) -> list[Object]:
     arguments.existing_object("ground", ground, "MESH")
     if ground.mode == "EDIT":
         raise ValueError(f"ground '{ground.name}' is in Edit mode. Leave it first")
@@ -84,7 +91,7 @@ def _checked_sets(ground: Object) -> list[Object]:
     arguments.existing_object("ground", ground)
     if not ground.users_collection:
         raise ValueError("ground has been deleted")
-    sets = store.sets_on(ground)
+    sets = only or store.sets_on(ground)
     if not any(store.count(obj) for obj in sets):
         raise ValueError(f"ground '{ground.name}' has no craters")
     for obj in sets:

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Mesh, Object
 
 from ..scene import bulk, scratch
-from ..scene.render import carve
+from ..scene.render import carve, mirrors
 
 _NEW_UV_MAP = "Perilune Bake"
 _MOST_UV_MAPS = 8
@@ -30,8 +30,8 @@ def staged(mesh: Mesh, like: Object) -> Iterator[Object]:
 
 @contextmanager
 def plain_mesh(ground: Object) -> Iterator[Mesh]:
-    """A copy of the ground after its modifiers, but for the carving."""
-    with carve.suspended(ground):
+    """A copy of the ground after its modifiers, but for ours."""
+    with carve.suspended(ground), mirrors.suspended(ground):
         depsgraph = bpy.context.evaluated_depsgraph_get()
         mesh = bpy.data.meshes.new_from_object(
             ground.evaluated_get(depsgraph), preserve_all_data_layers=True, depsgraph=depsgraph

@@ -11,12 +11,12 @@ from bpy.props import EnumProperty, IntProperty
 from bpy.types import Object, PropertyGroup
 
 from ..core.files import replacing
-from ..scene import arguments, current, jobs, roles
+from ..scene import arguments, current, jobs, playhead, roles
 from ..scene.craters import store
 from ..scene.orbit.public import Rig
 from ..scene.render import carve, mirrors, owned
 from . import bake_materials, bake_wiring, gltf_quads
-from .bake import bake
+from .bake import bake_sets
 from .bake_settings import MAX_SIZE
 
 __all__ = ["export_gltf"]
@@ -72,6 +72,7 @@ def export_gltf(
         raise ValueError(f"craters 'QUADS' takes at most {gltf_quads.MAX_QUADS:,}. Use 'BAKED'")
 
     with replacing(target) as scratch, ExitStack() as undo:
+        undo.enter_context(playhead.borrowed(current.scene()))
         undo.enter_context(_stand_ins_removed())
         for obj in roles.find("MIRROR", current.scene()):
             undo.enter_context(mirrors.suspended(obj))
@@ -79,12 +80,13 @@ def export_gltf(
         exported += [Rig(obj).bake() for obj in chosen if roles.role_of(obj) == "ORBIT"]
         for ground in dict.fromkeys(map(store.ground_of, sets)):
             assert ground
+            own_sets = [obj for obj in sets if obj.parent == ground]
             if options["craters"] == "QUADS":
                 undo.enter_context(carve.suspended(ground))
-                exported += [gltf_quads.stand_in(o, ground) for o in sets if o.parent == ground]
+                exported += [gltf_quads.stand_in(obj, ground) for obj in own_sets]
             else:
                 exported = [obj for obj in exported if obj != ground]
-                exported.append(_baked(ground, options["size"]))
+                exported.append(_baked(ground, own_sets, options["size"]))
         _write(scratch, exported)
     return target
 
@@ -145,13 +147,13 @@ def _stand_ins_removed() -> Iterator[None]:
                 break
 
 
-def _baked(ground: Object, size: int) -> Object:
+def _baked(ground: Object, sets: list[Object], size: int) -> Object:
     """A copy of the ground that wears its baked maps."""
     bake_wiring.refuse_unwirable(bake_materials.sources(ground))
     own: Any = ground.data
     uv_maps = set(own.uv_layers.keys())
     try:
-        maps = bake(ground, size=size, height=False)
+        maps = bake_sets(ground, sets, size=size, height=False)
         depsgraph = bpy.context.evaluated_depsgraph_get()
         mesh: Any = bpy.data.meshes.new_from_object(ground.evaluated_get(depsgraph))
     finally:

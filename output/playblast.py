@@ -12,7 +12,7 @@ from bpy.types import Object
 
 from ..core.arrays import Floats
 from ..core.files import replacing
-from ..scene import arguments, current, jobs
+from ..scene import arguments, current, jobs, playhead
 from . import movie
 from .capture import checked_camera, checked_size, draw
 
@@ -76,16 +76,11 @@ class Playblast:
 
     def _pictures(self, size: tuple[int, int]) -> Generator[tuple[int, Floats], None, None]:
         scene = current.scene()
-        frame_before, subframe, camera = scene.frame_current, scene.frame_subframe, scene.camera
         jobs.finish(jobs.Need.VIEW)
-        try:
+        with playhead.borrowed(scene):
             for frame in self.frames:
                 scene.frame_set(frame)
                 yield frame, draw(self._camera, size)
-        finally:
-            scene.frame_set(frame_before, subframe=subframe)
-            if scene.camera != camera:  # a marker switched it
-                scene.camera = camera
 
 
 def playblast(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bpy.types import Depsgraph, Scene
+from bpy.types import ID, Depsgraph, Scene
 
 from .changes import Changes
 
@@ -26,5 +26,9 @@ class Part:
     on_edit: Callable[[Scene, Depsgraph, Changes], None] | None = None
     # After load, undo and redo, and before a save, for each scene that holds some of our objects.
     verify: Callable[[Scene], None] | None = None
+    # After a file is loaded and ahead of `verify`, likewise.
+    on_load: Callable[[Scene], None] | None = None
+    # After Append, Link and Paste, with all that came and those of them that were not asked for.
+    on_import: Callable[[set[ID], set[ID]], None] | None = None
     # Drop every reference to Blender's data: it is about to be replaced, or we are unregistered.
     forget: Callable[[], None] | None = None

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from bpy.types import Image, Material
 
-from ..core.name_colour import name_colour
+from ..core import name_hashes
 from . import versions
 
 # The colour modes that show a material, at least where the mesh has no texture or attribute.
@@ -47,7 +47,7 @@ def object_paint(obj: Any, shading: Any) -> Paint:
         return Paint((*shading.single_color, 1.0))
     if shading.color_type == "RANDOM":
         library = obj.original.library if obj.original else None
-        return Paint((*name_colour(obj.name, library.filepath if library else None), 1.0))
+        return Paint((*name_hashes.colour(obj.name, library.filepath if library else None), 1.0))
     return Paint(tuple(obj.color))
 
 

@@ -1,5 +1,4 @@
 import bpy
-import bmesh
 import numpy as np
 import pytest
 
@@ -12,12 +11,6 @@ from support.relief import pixels_of
 
 def cratered(kind="plane", count=80, **arguments):
     ground = scenes.add(kind, (0.5, 0.3, 0.1), **arguments)
-    if kind == "uv_sphere":  # its faces come in another order each time, and so would its craters
-        faces = bmesh.new()
-        faces.from_mesh(ground.data)
-        order = sorted(faces.faces, key=lambda face: face.calc_center_median().to_tuple(3))
-        faces.faces.sort(key=order.index)
-        faces.to_mesh(ground.data)
     return ground, api.scatter(ground, count=count, diameter=(0.1, 0.7), seed=2)
 
 
@@ -227,3 +220,12 @@ def test_a_missing_image_is_named(tmp_path):
     with pytest.raises(ValueError, match=r"normal_map.*Lost"):
         api.craters(ground, normal_map=image)
     assert scenes.census() == before
+
+
+def test_a_ground_that_is_a_mirror_bakes_in_its_own_materials():
+    ground = scenes.add("plane", (0.4, 0.2, 0.1))
+    scenes.paint(ground, (0, 0, 1))
+    api.craters(ground).add((-0.5, 0, 0), [0.2])
+    api.mirror(ground)
+    colour = display_to_linear(pixels_of(api.bake(ground, size=16).colour)[8, 14, :3])
+    assert colour == pytest.approx((0.4, 0.2, 0.1), abs=0.005)

@@ -234,3 +234,12 @@ def test_a_file_past_the_limits_is_refused_unread(saved):
     with pytest.raises(ValueError, match="1 GiB"):
         api.import_craters(path)
     path.unlink()
+
+
+def test_a_read_only_file_is_not_replaced(tmp_path):
+    path = tmp_path / "kept.csv"
+    path.write_text("mine")
+    path.chmod(0o444)
+    with pytest.raises(PermissionError, match="read-only"):
+        api.export_craters(api.scatter(scenes.add("plane"), count=3), path)
+    assert path.read_text() == "mine"

@@ -1,3 +1,5 @@
+"""The shapes of craters, and how they lie on a ground and on each other."""
+
 import math
 
 import bpy
@@ -9,46 +11,7 @@ from bl_ext.user_default.perilune import api
 from bl_ext.user_default.perilune.core import profile
 from bl_ext.user_default.perilune.core.colour import display_to_linear
 from support import pictures, relief, scenes
-
-SIDE = 128
-
-
-def grey(side=SIDE):
-    return display_to_linear(api.capture(size=(side, side))[..., 1])
-
-
-def look_down(span=2):
-    camera = scenes.camera((0, 0, 5), ortho_scale=span)
-    camera.rotation_euler = (0, 0, 0)
-    return camera
-
-
-def from_above(sun=(1, 0, 0.3), **settings):
-    """An empty set on a plane that spans −1..1 and fills the picture."""
-    ground = scenes.add("plane", (0.6, 0.6, 0.6))
-    look_down()
-    if sun:
-        scenes.sun(sun)
-    return api.craters(ground, **settings)
-
-
-def disc(x, y, radius, side=SIDE):
-    axis = (np.arange(side) + 0.5) * 2 / side - 1
-    return np.hypot(axis - x, axis[:, None] - y) < radius
-
-
-def widened(mask):
-    """By the pixel over which an edge is anti-aliased."""
-    for axis in (0, 1):
-        mask = mask | np.roll(mask, 1, axis) | np.roll(mask, -1, axis)
-    return mask
-
-
-def lit_from(picture, x=0, y=0, radius=0.4):
-    """The azimuth, in degrees, of the light on a bowl: away from its bright wall."""
-    inside = disc(x, y, radius, len(picture))
-    towards = pictures.centroid(inside) - pictures.centroid(picture * inside)
-    return math.degrees(math.atan2(towards[1], towards[0]))
+from support.looks import SIDE, disc, from_above, grey, lit_from, look_down, widened
 
 
 def test_a_fresh_crater_has_the_published_depth_rim_and_ejecta():
@@ -195,94 +158,6 @@ def test_shading_agrees_with_cycles_on_displaced_geometry(tilt, empty_scene):
         assert correlation >= 0.9
 
 
-def test_the_displays_are_the_cosines_with_a_true_half_vector():
-    sun, normal = Vector((0.8, 0.2, 0.5)).normalized(), Vector((0.3, -0.4, 0.8)).normalized()
-    flat_map = relief.image_of(
-        np.tile((*(np.array(normal) / 2 + 0.5), 1), (4, 4, 1)), float_buffer=True
-    )
-    craters = from_above(sun=sun, normal_map=flat_map)
-    craters.add((0, 0, 0), [1.8], [0])
-    camera = scenes.camera((0, -1.5, 2))
-    view = api.View.from_camera(camera, (SIDE, SIDE))
-    points = np.array([(0, 0, 0), (0.6, 0.3, 0), (-0.5, -0.3, 0)])
-    pixels = view.to_pixels(view.project(points)[:, :2]).T
-    halves = [(sun + (camera.location - Vector(p)).normalized()).normalized() for p in points]
-    for display, expected in (("N_DOT_L", [sun] * 3), ("N_DOT_H", halves)):
-        craters.settings.display = display
-        cosines = [normal.dot(direction) for direction in expected]
-        assert relief.sample(grey(), *pixels) == pytest.approx(cosines, abs=0.01)
-
-
-def test_the_highlight_is_where_the_half_vector_says():
-    craters = from_above(sun=(1, 0, 1), specular=0, rays=0)
-    craters.add((0, 0, 0), [1.6])
-    matte = grey()
-    craters.settings.specular = 0.3
-    x, y = pictures.centroid((grey() - matte).clip(0) ** 4) / SIDE * 2 - 1
-    # The wall leans by 22.5° at about half the radius.
-    assert -0.6 < x < -0.25 and abs(y) < 0.1
-
-
-def test_the_light_is_the_chosen_lamp_else_the_sun_else_a_lamp_else_the_key_light():
-    craters = from_above(sun=None)
-    craters.add((0, 0, 0), [1])
-    assert 60 < lit_from(grey()) < 180, "Blender's key light is at the upper left"
-    lamp = scenes.link("Lamp", bpy.data.lights.new("Lamp", "POINT"))
-    lamp.location = (0, -9, 4)
-    assert lit_from(grey()) == pytest.approx(-90, abs=10)
-    sun = scenes.sun((1, 0, 0.4))
-    assert lit_from(grey()) == pytest.approx(0, abs=10)
-    craters.settings.light = lamp
-    assert lit_from(grey()) == pytest.approx(-90, abs=10)
-    bpy.data.objects.remove(lamp)
-    sun.rotation_euler.z += 1
-    assert lit_from(grey()) == pytest.approx(math.degrees(1), abs=10)
-
-
-@pytest.mark.parametrize(
-    ("kind", "size", "height"), [("plane", 1000, 0), ("plane", 2, 20), ("uv_sphere", 10, 0)]
-)
-def test_a_lamp_that_would_leave_the_ground_dark_is_passed_over(kind, size, height):
-    """The startup scene's lamp: too low, underneath, and inside."""
-    ground = scenes.add(kind, location=(0, 0, height))
-    ground.scale = (size,) * 3
-    craters = api.craters(ground)
-    camera = look_down(size)
-    camera.location.z = 30
-    lamp = scenes.link("Light", bpy.data.lights.new("Light", "POINT"))
-    lamp.location = (4, 1, 5.9)
-    assert np.median(grey(32)) > 0.4
-    craters.settings.light = lamp
-    assert np.median(grey(32)) < 0.1
-
-
-@pytest.mark.parametrize("light", ["STUDIO", "FLAT"])
-def test_relit_ground_is_its_colour_times_the_cosine(light):
-    scenes.viewport()[2].shading.light = light
-    ball = scenes.add("uv_sphere", (0.6, 0.3, 0.1), segments=64, ring_count=32)
-    bpy.ops.object.shade_smooth()
-    look_down()
-    scenes.sun((0.6, 0, 0.8))
-    api.craters(ball, ambient=0, specular=0)
-    x, y = np.meshgrid(*[(np.arange(SIDE) + 0.5) * 2 / SIDE - 1] * 2)
-    cosine = (0.6 * x + 0.8 * np.sqrt((1 - x * x - y * y).clip(0))).clip(0)
-    seen = display_to_linear(api.capture(size=(SIDE, SIDE))[..., :3])
-    assert np.abs(seen - cosine[..., None] * (0.6, 0.3, 0.1))[disc(0, 0, 0.9)].max() < 0.02
-
-
-@pytest.mark.parametrize("light", ["STUDIO", "MATCAP"])
-def test_without_relighting_only_the_crater_changes(light):
-    scenes.viewport()[2].shading.light = light
-    craters = from_above(relight=light == "MATCAP")
-    craters.object.hide_set(True)
-    plain = grey()
-    craters.object.hide_set(False)
-    craters.add((0, 0, 0), [0.4])
-    change = np.abs(grey() / plain - 1)
-    assert change[disc(0, 0, 0.2)].max() > 0.5
-    assert change[~disc(0, 0, 0.2 * profile.REACH.max())].max() < 0.003
-
-
 def test_own_images_span_the_diameter_and_take_an_aspect():
     mask = relief.image_of(np.ones((8, 8, 4)))
     craters = from_above(mask=mask, depth=0, stain=0.9, aspect=2)
@@ -349,54 +224,6 @@ def test_an_edit_of_the_ground_shows_at_once():
     for vertex in craters.object.parent.data.vertices:
         vertex.co.z = -0.3 * vertex.co.x
     assert grey()[SIDE // 2, SIDE // 2] == pytest.approx(level * 2 / math.hypot(1, 0.3), rel=0.05)
-
-
-@pytest.mark.parametrize("colour", [0.01, 0.9])
-def test_an_object_on_the_ground_gets_no_craters_and_no_halo(colour):
-    scenes.viewport()[2].shading.light = "FLAT"
-    scenes.viewport()[2].shading.show_object_outline = False
-    craters = from_above(sun=(1, 0, 0.02))
-    craters.add((0, 0, 0), [0.4])
-    scenes.add("cylinder", (colour,) * 3, radius=0.6, depth=0.02, location=(0, 0, 0.01))
-    relit = grey()
-    craters.object.hide_set(True)
-    plain = grey()
-    assert np.abs(relit - plain)[disc(0, 0, 0.56)].max() < 0.002
-    covered = (plain - plain[4, 4]) / (plain[64, 64] - plain[4, 4])
-    assert ((covered > 0.2) & (covered < 0.8)).sum() > 50, "the edge is anti-aliased"
-    ideal = relit[4, 4] + covered * (plain[64, 64] - relit[4, 4])
-    assert np.abs(relit - ideal)[disc(0, 0, 0.7)].max() < 0.03
-
-
-def test_an_outlined_object_of_the_grounds_colour_keeps_a_clean_edge():
-    craters = from_above(sun=(1, 0, 0.02))
-    scenes.add(
-        "cylinder", (0.6, 0.6, 0.6), radius=0.6, vertices=64, rotation=(0.05, 0, 0), depth=0.1
-    )
-    picture = grey()
-    craters.object.hide_set(True)
-    assert (picture / grey())[disc(0, 0, 0.595)].min() > 0.5
-    assert picture[~disc(0, 0, 0.62)].max() < 2 * picture[4, 4]
-
-
-def test_the_night_side_has_no_outline_against_the_background():
-    scenes.viewport()[2].shading.show_object_outline = False
-    ball = scenes.add("uv_sphere", (0.8, 0.8, 0.8), radius=0.8)
-    look_down()
-    scenes.sun((0, 0, -1))
-    api.craters(ball)
-    picture = grey()
-    night, background = picture[64, 64], picture[2, 2]
-    assert 0.7 * min(night, background) < picture.min()
-    assert picture.max() < 1.3 * max(night, background)
-
-
-def test_a_black_background_leaves_every_pixel_a_number():
-    shading = scenes.viewport()[2].shading
-    shading.background_type, shading.background_color = "VIEWPORT", (0, 0, 0)
-    api.craters(scenes.add("uv_sphere", radius=0.8))
-    look_down()
-    assert np.isfinite(grey()).all()
 
 
 def test_distant_craters_fade_without_sparkle():

@@ -155,3 +155,15 @@ def test_a_refused_export_leaves_the_old_file(tmp_path):
     assert path.read_text() == "old"
     assert list(tmp_path.iterdir()) == [path]
     assert census() == before
+
+
+def test_a_set_that_renders_leave_out_is_not_baked(tmp_path):
+    ground = scenes.add("plane", (0.5, 0.5, 0.5))
+    api.craters(ground).add((-0.5, 0, 0), 0.3)
+    hidden = api.craters(ground)
+    hidden.add((0.5, 0, 0), 0.3)
+    hidden.object.hide_render = True
+    reimport(api.export_gltf(tmp_path / "one.glb", size=32))
+    (normals,) = (image for image in bpy.data.images if "Normal" in image.name)
+    red = np.reshape(normals.pixels[:], (32, 32, 4))[..., 0]
+    assert np.ptp(red[:, :16]) > 0.2 and np.ptp(red[:, 20:]) < 0.01

@@ -166,14 +166,58 @@ def test_a_duplicate_gets_its_own_finish_and_probe_and_deleting_clears_up():
     assert not bpy.context.scene.eevee.use_raytracing
 
 
-def test_the_probes_of_a_wall_follow_its_mesh_and_face_both_ways():
+@pytest.mark.parametrize("how", ["append", "link", "instance"])
+def test_a_mirror_from_another_file_turns_ray_tracing_on_once(how, tmp_path):
+    source = bpy.data.collections.new("Source")
+    source.objects.link(api.mirror(scenes.add("plane")).object)
+    bpy.data.libraries.write(str(tmp_path / "a.blend"), {source})
+    scenes.reset()
+    load = bpy.ops.wm.append if how == "append" else bpy.ops.wm.link
+    place = f"{tmp_path}/a.blend/Collection/"
+    load(directory=place, filename="Source", instance_collections=how == "instance")
+    api.update()
+    assert bpy.context.scene.eevee.use_raytracing
+    bpy.context.scene.eevee.use_raytracing = False
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "b.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "b.blend"))
+    api.update()
+    assert not bpy.context.scene.eevee.use_raytracing
+
+
+def test_a_walls_one_probe_follows_its_mesh_and_stands_on_the_cameras_side():
     wall = scenes.add("plane", rotation=(np.pi / 2, 0, 0))
     api.mirror(wall)
     for vertex in wall.data.vertices:
         vertex.co.z += 1
     wall.data.update()
     api.update()
-    bpy.context.view_layer.update()
-    matrices = np.array([probe.matrix_world for probe in wall.children])
-    assert sorted(matrices[:, 1, 2]) == pytest.approx([-1, 1])
-    assert matrices[:, :3, 3] == pytest.approx(np.array([(0, -1, 0)] * 2), abs=1e-3)
+    (probe,) = wall.children
+    for side in (1, -1):
+        scenes.camera((3, 5 * side, 2))
+        bpy.context.view_layer.update()
+        x, y, z = probe.matrix_world.translation
+        assert (x, z) == pytest.approx((0, 0), abs=1e-5) and 0 < (y + 1) * side < 1e-3
+
+
+@pytest.mark.skipif(bpy.app.version >= (5, 3), reason="its ray tracing crashes software Vulkan")
+def test_eevee_shows_what_is_behind_the_camera_on_either_side_of_a_wall():
+    api.mirror(scenes.add("plane", size=4, rotation=(np.pi / 2, 0, 0)), **PERFECT)
+    for side, colour in ((1, (1, 0, 0)), (-1, (0, 1, 0))):
+        glowing(scenes.add("cube", location=(-6, 6 * side, 0)), colour)
+    for side, colour in ((1, (1, 0, 0)), (-1, (0, 1, 0))):
+        scenes.camera((3, 3 * side, 0), lens=80)
+        picture = pictures.render(pictures.EEVEE, (32, 32), 1)
+        assert picture[14:18, 14:18].mean((0, 1)) == pytest.approx(colour, abs=0.1)
+
+
+@pytest.mark.parametrize("levels", [1, 3])
+def test_a_top_that_subdivision_has_domed_reflects_as_a_whole(levels):
+    stage().hide_render = True
+    slab = scenes.add("cube", location=(0, 0, -0.1), scale=(2, 2, 0.1))
+    slab.modifiers.new("Bevel", "BEVEL").width = 0.04
+    slab.modifiers[0].segments = 3
+    slab.modifiers.new("Smooth", "SUBSURF").levels = levels
+    assert api.mirror(slab, **PERFECT).plane == pytest.approx((0, 0, 1, 0), abs=0.005)
+    top = [face for face in rendering.evaluated(slab).polygons if face.material_index]
+    assert sum(face.area for face in top) > 0.9 * 16
+    assert middle() == pytest.approx((1, 0, 0), abs=0.02)

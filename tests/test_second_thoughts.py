@@ -86,3 +86,17 @@ def test_the_scene_collection_is_a_group_but_no_setting(empty_scene):
         api.orbit(cubes[0], avoid=empty_scene.collection)
     rig = api.orbit(empty_scene.collection)
     assert np.allclose(api.View.from_camera(rig.camera).project((4, 0, 0))[0, :2], 0.5, atol=1e-3)
+
+
+def test_craters_do_not_creep_as_subdivision_is_switched_off_and_on():
+    ground = scenes.add("grid", size=10)
+    finer, bumps = (ground.modifiers.new(kind, kind) for kind in ("SUBSURF", "DISPLACE"))
+    finer.subdivision_type, finer.levels = "SIMPLE", 3
+    bumps.texture = bpy.data.textures.new("Hills", "CLOUDS")
+    bumps.texture.noise_scale = 2
+    craters = api.scatter(ground)
+    before = craters.locations
+    for is_on in (False, True) * 3:
+        finer.show_viewport = is_on
+        api.update()
+    assert (np.linalg.norm(craters.locations - before, axis=1) < 0.05 * craters.diameters).all()

@@ -108,7 +108,7 @@ class CraterSet:
 
     def restore_erased(self) -> None:
         """Let the scatter cover the erased places again."""
-        store.editable_ground(self.object)
+        store.claim(self.object)
         erased = records.erased(self.object)
         records.put(self.object, erased=erased[:0])
         try:

@@ -24,7 +24,7 @@ def rescatter(obj: Object, *, afresh: bool = False) -> None:
     """
     settings = store.settings_of(obj)
     if settings.camera and (afresh or records.get(obj, "camera") != settings.camera.name):
-        path = motion.camera_path(settings.camera, store.editable_ground(obj))
+        path = motion.camera_path(settings.camera, store.claim(obj))
         records.put(obj, path=path, camera=settings.camera.name)
     ground = seating.seated(obj)
     # A fly-over's candidates move with every setting.

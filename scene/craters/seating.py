@@ -16,20 +16,20 @@ from ...core import billboard
 from ...core.arrays import Bools, Floats, transform_points
 from ...core.crater_arrays import CraterArrays
 from . import ground as grounds
-from . import records, store, strays
+from . import mishaps, records, store, strays
 from .ground import Ground
 
 
 def seated(obj: Object) -> Ground:
     """The set's ground, once the craters lie on it as it is now."""
-    ground = grounds.of(store.editable_ground(obj))
-    offset = np.array(obj.matrix_parent_inverse @ obj.matrix_basis, dtype=float)
+    ground = grounds.of(store.claim(obj))
+    offset = np.array(obj.matrix_parent_inverse @ obj.matrix_basis) @ mishaps.mend(obj)
     is_reshaped = records.get(obj, "shape") != ground.surface.shape
     if not np.allclose(offset, np.eye(4), atol=1e-6):
         # Applying the ground's transform, or moving its origin, hands the difference to the set.
         obj.matrix_parent_inverse = obj.matrix_basis = Matrix.Identity(4)
         _reseat(obj, ground, offset)
-    elif is_reshaped and store.count(obj) + len(records.erased(obj)) + len(strays.read(obj)):
+    elif is_reshaped and store.count(obj) + len(records.erased(obj)) + strays.exist(obj):
         _reseat(obj, ground, None)
     elif is_reshaped:
         _record(obj, ground)
@@ -72,12 +72,15 @@ def _reseat(obj: Object, ground: Ground, offset: Floats | None) -> None:
         craters.triangles[lost], craters.weights[lost] = ground.finder.nearest(
             craters.positions[lost]
         )
-    before = craters.copied() if is_afresh else None
+    before = craters.copied() if is_afresh or strays.exist(obj) else None
     craters.seat(surface, spins)
     if before is not None:
         has_strayed, has_lost_its_faces = _displaced(before, craters, ground.stretch)
-        strays.write(obj, before[lost & has_strayed])
-        craters = craters[craters.placed | ~(lost & has_lost_its_faces)]
+        if is_afresh:
+            strays.write(obj, before[lost & has_strayed])
+            craters = craters[craters.placed | ~(lost & has_lost_its_faces)]
+        else:  # these were carried along on purpose, so their old places count no more
+            strays.forget(obj, craters.ids[has_strayed])
     if len(erased):
         records.put(obj, erased=_seated_spots(erased, ground, same_faces))
     _record(obj, ground)
@@ -92,11 +95,11 @@ def _displaced(
     lengths = np.linalg.norm(moves, axis=1)
     old_normals, normals = (billboard.decode(each.colours)[:, :, 2] for each in (before, after))
     ways = lengths if stretch is None else np.linalg.norm(moves @ stretch, axis=1)
-    has_moved, is_far = (ways > share * before.diameters for share in (1e-3, 0.5))
+    has_moved, shows, is_far = (ways > share * before.diameters for share in (1e-3, 0.02, 0.5))
     is_flipped = np.einsum("ij,ij->i", old_normals, normals) < 0
     is_sideways = np.abs(np.einsum("ij,ij->i", moves, old_normals)) < 0.5 * lengths
-    # A scattered one that only sinks or rises a little, as under subdivision, is not kept.
-    return is_far | is_flipped | has_moved & (is_sideways | before.placed), is_far & is_sideways
+    # A scattered one that only sinks or rises by a hair is not worth its room in the file.
+    return shows | is_flipped | has_moved & (is_sideways | before.placed), is_far & is_sideways
 
 
 def _seated_spots(erased: Floats, ground: Ground, same_faces: bool) -> Floats:

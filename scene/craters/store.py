@@ -76,6 +76,15 @@ def editable_ground(obj: Object) -> Object:
     return ground
 
 
+def claim(obj: Object) -> Object:
+    """`editable_ground`, ahead of a change. A linked duplicate gets a mesh of its own."""
+    ground, mesh = editable_ground(obj), _mesh(obj)
+    if mesh.users - mesh.use_fake_user > 1:
+        history, obj.data = _history(obj), mesh.copy()
+        _histories[_mesh(obj).session_uid] = _History(list(history.pieces), history.is_edited)
+    return ground
+
+
 def set_for(obj: Object | None) -> Object | None:
     """The set that panels and buttons act on: the object itself, or the last set on it."""
     if obj is None or roles.role_of(obj) == "CRATERS":
@@ -155,6 +164,17 @@ def append(obj: Object, craters: CraterArrays) -> None:
                 setattr(data[index], member, value)
     _history(obj).pieces.append(craters)
     _announce(obj)
+
+
+def last_known(obj: Object) -> list[CraterArrays]:
+    """The craters ahead of an edit that `notice_edit` has yet to see, in pieces."""
+    return _history(obj).pieces
+
+
+def is_intact(obj: Object) -> bool:
+    """Whether the mesh is still one of craters."""
+    mesh = _mesh(obj)
+    return ORIENTATION in mesh.attributes and not len(mesh.polygons)
 
 
 def notice_edit(obj: Object) -> bool:

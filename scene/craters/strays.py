@@ -16,6 +16,10 @@ def read(obj: Object) -> CraterArrays:
     return CraterArrays.from_bytes(records.get(obj, "strays", b""))
 
 
+def exist(obj: Object) -> bool:
+    return bool(records.get(obj, "strays"))
+
+
 def write(obj: Object, strays: CraterArrays) -> None:
     records.put(obj, strays=strays.to_bytes())
 
@@ -23,6 +27,11 @@ def write(obj: Object, strays: CraterArrays) -> None:
 def keep_only(obj: Object, ids: Ints) -> None:
     if len(strays := read(obj)):
         write(obj, strays[np.isin(strays.ids, ids)])
+
+
+def forget(obj: Object, ids: Ints) -> None:
+    strays = read(obj)
+    write(obj, strays[~np.isin(strays.ids, ids)])
 
 
 def brought_back(obj: Object, craters: CraterArrays) -> CraterArrays:

@@ -7,11 +7,11 @@ import numpy as np
 from bpy.types import Object
 
 from ...core import flat
-from ...core.arrays import Bools, Floats, unit
-from .. import arguments, bulk, current, curves, roles
+from ...core.arrays import Bools, Floats
+from .. import arguments, bulk, curves, roles
 from ..render import mirrors as render
 from . import faces as chosen_faces
-from . import surface
+from . import facing, surface
 from .settings import PRESETS, MirrorSettings, settings_of
 
 __all__ = ["Mirror", "mirror"]
@@ -70,15 +70,15 @@ def mirror(obj: Object, *, faces: str = "AUTO", **settings: Any) -> Mirror:
 
     if role is None or faces != "AUTO" or obj.mode == "EDIT":
         bpy.context.evaluated_depsgraph_get()  # brings the object's matrix up to date
-        facing = _facing(obj)
-        chosen = _chosen(obj, faces, facing)
+        towards = facing.first(obj)
+        chosen = _chosen(obj, faces, towards)
         if chosen is None:
-            _require_flat_part(obj, facing)
+            _require_flat_part(obj, towards)
         roles.mark(obj, "MIRROR")
         chosen_faces.unmark(obj)
         if chosen is not None:
             chosen_faces.mark(obj, chosen)
-        values["facing"] = facing.tolist()
+        values |= {"facing": towards.tolist(), "facing_face": (0, 0)}
     arguments.assign(settings_of(obj), values)
     obj.update_tag()
     made = Mirror(obj)
@@ -105,18 +105,7 @@ def _remove_animation(obj: Any) -> None:
         bpy.data.actions.remove(action)
 
 
-def _facing(obj: Object) -> Floats:
-    """Up, and failing that towards the viewer, in the object's space."""
-    matrix = np.array(obj.matrix_world)
-    towards = np.array((0.0, -1.0, 0.0))
-    if region_data := getattr(bpy.context.space_data, "region_3d", None):
-        towards = np.array(region_data.view_matrix)[2, :3]
-    elif camera := current.scene().camera:
-        towards = unit(np.array(camera.matrix_world)[:3, 3] - matrix[:3, 3])
-    return unit(unit(matrix[:3, :3].T) @ (towards * 0.3 + (0, 0, 1)))
-
-
-def _chosen(obj: Object, faces: str, facing: Floats) -> Bools | None:
+def _chosen(obj: Object, faces: str, towards: Floats) -> Bools | None:
     """The faces to mark, or None for the largest flat part."""
     mesh: Any = obj.data
     if faces == "LARGEST":
@@ -126,7 +115,7 @@ def _chosen(obj: Object, faces: str, facing: Floats) -> Bools | None:
         raise ValueError(f"obj '{obj.name}' has no selected faces")
     if selected.all() or not selected.any():
         return None
-    found = surface.find(obj, mesh, facing, selected)
+    found = surface.find(obj, mesh, towards, selected)
     if faces == "AUTO" and obj.mode != "EDIT":
         return selected if found and found.share > 0.999 and mesh.is_editable else None
     if found is None:
@@ -136,11 +125,11 @@ def _chosen(obj: Object, faces: str, facing: Floats) -> Bools | None:
     return selected
 
 
-def _require_flat_part(obj: Object, facing: Floats) -> None:
+def _require_flat_part(obj: Object, towards: Floats) -> None:
     with bulk.evaluated_mesh(obj, bpy.context.evaluated_depsgraph_get()) as mesh:
         if not mesh.polygons:
             raise ValueError(f"obj '{obj.name}' has no faces")
-        if surface.find(obj, mesh, facing) is None:
+        if surface.find(obj, mesh, towards) is None:
             raise ValueError(
                 f"obj '{obj.name}' has no flat part. "
                 "To use a small one, select its faces in Edit mode"

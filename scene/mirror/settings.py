@@ -7,6 +7,7 @@ from bpy.props import (
     EnumProperty,
     FloatProperty,
     FloatVectorProperty,
+    IntVectorProperty,
     PointerProperty,
     StringProperty,
 )
@@ -117,5 +118,6 @@ class MirrorSettings(PropertyGroup):
     )
     # The boolean face attribute that marks the chosen faces, if any were chosen.
     face_attribute: StringProperty(options={"HIDDEN"})
-    # In the object's space. It decides between flat parts of one size, such as a slab's two sides.
+    # For facing.py: a direction; and a face's number from 1, negated for its back, and their count.
     facing: FloatVectorProperty(default=(0, 0, 1), options={"HIDDEN"})
+    facing_face: IntVectorProperty(size=2, options={"HIDDEN"})

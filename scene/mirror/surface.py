@@ -1,6 +1,7 @@
 """Which faces of a mirror reflect, and in which plane."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
@@ -9,6 +10,7 @@ from bpy.types import Depsgraph, Mesh, Object
 from ...core import flat
 from ...core.arrays import Bools, Floats
 from .. import bulk
+from . import facing
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,11 @@ class Surface:
     # How far the whole mesh reaches behind the plane and in front of it.
     reach: tuple[float, float]
 
+    @cached_property
+    def unevenness(self) -> float:
+        """How far the reflecting triangles lie off the plane."""
+        return float(np.abs(self.corners @ self.plane[:3] + self.plane[3]).max())
+
 
 def evaluated_surface(obj: Object, depsgraph: Depsgraph) -> Surface | None:
     """A mirror's surface after its modifiers, or None while it has no flat part."""
@@ -39,10 +46,10 @@ def _surface_of(obj: Object, mesh: Mesh) -> Surface | None:
     chosen = None
     if marks and marks.domain == "FACE" and marks.data_type == "BOOLEAN":
         chosen = bulk.array(marks.data, "value", dtype=bool)
-    return find(obj, mesh, np.array(settings.facing), chosen)
+    return find(obj, mesh, facing.of(obj), chosen)
 
 
-def find(obj: Object, mesh: Mesh, facing: Floats, among: Bools | None = None) -> Surface | None:
+def find(obj: Object, mesh: Mesh, towards: Floats, among: Bools | None = None) -> Surface | None:
     """The largest flat part of a mesh, or of some of its faces."""
     positions = bulk.positions(mesh)
     triangles = bulk.array(mesh.loop_triangles, "vertices", 3, np.int32)
@@ -50,7 +57,7 @@ def find(obj: Object, mesh: Mesh, facing: Floats, among: Bools | None = None) ->
     if among is not None and among.any():
         triangles, polygons = triangles[among[polygons]], polygons[among[polygons]]
     corners = positions[triangles]
-    part = flat.largest_flat_part(corners, np.array(obj.matrix_world)[:3, :3], facing)
+    part = flat.largest_flat_part(corners, np.array(obj.matrix_world)[:3, :3], towards)
     if part is None or part.share < flat.LEAST_SHARE:
         return None
     faces = np.zeros(len(mesh.polygons), dtype=bool)

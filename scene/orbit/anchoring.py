@@ -45,6 +45,19 @@ def has_bone(obj: Object, bone: str) -> bool:
     return isinstance(obj.data, Armature) and bone in obj.data.bones
 
 
+def awaits_edit(camera: Object) -> bool:
+    """Whether a tracked bone was renamed or deleted in an Edit mode that has yet to end.
+
+    Until then it has its old name in some of Blender's data, and its new one in the rest.
+    """
+    settings = controls.settings_of(camera)
+    tracked = [[getattr(settings, it + name) for name in ("target", "bone")] for it in PREFIXES]
+    return any(
+        obj and obj.mode == "EDIT" and has_bone(obj, bone) and bone not in obj.data.edit_bones
+        for obj, bone in tracked
+    )
+
+
 def moves_with(obj: Object | None, camera: Object) -> bool:
     """Whether tracking this object would have the camera chase itself."""
     seen = set()

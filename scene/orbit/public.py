@@ -85,6 +85,8 @@ class Rig:
         camera = arguments.editable_object("camera", self.camera)
         if not roles.may_change(camera):
             raise ValueError(f"camera '{camera.name}' is a library override. Make it local first")
+        if anchoring.awaits_edit(camera):
+            raise ValueError(f"the bone that '{camera.name}' tracks has changed. Leave Edit mode")
         return camera
 
     def _tracking(self) -> Object:

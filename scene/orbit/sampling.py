@@ -14,7 +14,7 @@ import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
 from ...core.arrays import Floats
-from .. import current
+from .. import current, playhead
 from ..jobs import Steps
 from .inputs import Inputs
 
@@ -70,16 +70,15 @@ def _temporary(like: Scene, objects: list[Object], frame: float) -> Iterator[Sta
 
 @contextmanager
 def _in_place(scene: Scene) -> Iterator[Stage]:
-    """The user's own scene, for only there do rigid bodies move. Its frame is put back."""
-    stage = Stage(scene)
-    frame, subframe = scene.frame_current, scene.frame_subframe
-    try:
-        yield stage
-    finally:
-        made: Any = stage.empties
-        bpy.data.batch_remove(made)
-        _simulate(scene, frame)
-        scene.frame_set(frame, subframe=subframe)
+    """The user's own scene, for only there do rigid bodies move."""
+    stage, frame = Stage(scene), scene.frame_current
+    with playhead.borrowed(scene):
+        try:
+            yield stage
+        finally:
+            made: Any = stage.empties
+            bpy.data.batch_remove(made)
+            _simulate(scene, frame)
 
 
 def _simulate(scene: Any, last: float) -> None:

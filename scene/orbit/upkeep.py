@@ -6,10 +6,20 @@ from typing import Any
 
 from bpy.types import Depsgraph, Object, Scene
 
-from ...core import framing
-from .. import arguments, current, curves, jobs, roles
+from .. import current, curves, jobs, roles
 from ..changes import Changes
-from . import anchoring, controls, obstacles, optics, sampling, solve, solved, subject, wiring
+from . import (
+    anchoring,
+    controls,
+    obstacles,
+    optics,
+    origins,
+    sampling,
+    solve,
+    solved,
+    subject,
+    wiring,
+)
 from .circuit import reads_rig
 from .inputs import Inputs
 
@@ -82,8 +92,9 @@ def _stamp(camera: Object, inputs: str) -> str:
 def changed(camera: Object) -> None:
     """Bring the live rig up to date now, and the solve once the edit has ended."""
     _watch(camera).edits += 1
-    if roles.may_change(camera):
+    if _may_wire(camera):
         _own_data(camera)
+        origins.remember(camera)
         wiring.follow_renamed_bones(camera)
         if solved.kinds(camera) and not solve.needs_curves(camera):
             solved.store(camera, 0, {})
@@ -92,7 +103,7 @@ def changed(camera: Object) -> None:
 
 
 def retargeted(camera: Object) -> None:
-    if roles.may_change(camera) and anchoring.anchors(camera):
+    if _may_wire(camera) and anchoring.anchors(camera):
         _own_data(camera)
         solve.take_stances(camera, scene_of(camera))
     changed(camera)
@@ -120,6 +131,10 @@ def release(camera: Object) -> None:
     _watches.pop(camera.session_uid, None)
 
 
+def _may_wire(camera: Object) -> bool:
+    return roles.may_change(camera) and not anchoring.awaits_edit(camera)
+
+
 def _own_data(camera: Object) -> None:
     """A linked duplicate shares camera data whose drivers read the original."""
     data: Any = camera.data
@@ -142,7 +157,8 @@ def _solve_if_stale(camera: Object, watch: _Watch, *, at_once: bool = False) -> 
     with suppress(ReferenceError):
         scene, settings = scene_of(camera), controls.settings_of(camera)
         wanted = signature(camera, scene)
-        if _stamp(camera, wanted) == settings.signature or solve.is_too_long(camera):
+        is_solved = _stamp(camera, wanted) == settings.signature
+        if is_solved or solve.is_too_long(camera) or not _may_wire(camera):
             return
         watch.solving = wanted
         try:
@@ -157,24 +173,10 @@ def _solve_if_stale(camera: Object, watch: _Watch, *, at_once: bool = False) -> 
         watch.edits += 1
 
 
-def _follow_moved_origins(camera: Object, depsgraph: Depsgraph, changes: Changes) -> None:
-    """Apply Transform and Set Origin move a centre in its own space. That cannot wait."""
-    for prefix, anchor in zip(anchoring.PREFIXES, anchoring.anchors(camera), strict=False):
-        obj = anchor.obj
-        is_rebased = obj.session_uid in changes.transform and (
-            obj.data and obj.data.session_uid in changes.geometry
-        )
-        if is_rebased and not anchor.bone and subject.is_rigid(obj):
-            points = subject.own_points(obj.evaluated_get(depsgraph))
-            if len(points):
-                centre = {f"{prefix}centre": framing.middle(points)}
-                arguments.assign(controls.settings_of(camera), centre)
-
-
 def on_edit(scene: Scene, depsgraph: Depsgraph, changes: Changes) -> None:
     for camera in roles.cached("ORBIT", scene):
-        if roles.may_change(camera):
-            _follow_moved_origins(camera, depsgraph, changes)
+        if _may_wire(camera):
+            origins.follow(camera, depsgraph, changes)
         watch = _watch(camera)
         if (
             watch.timing != _timing(scene)
@@ -193,3 +195,4 @@ def verify(scene: Scene) -> None:
 
 def forget() -> None:
     _watches.clear()
+    origins.forget()

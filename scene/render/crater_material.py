@@ -1,15 +1,13 @@
 """The patches' materials: copies of the ground's, with a crater's normal, brightness and mask."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
 from bpy.types import Material, NodeTree, Object
 
-from . import atlas, beneath, billboards, fields, materials, owned, patches, values
+from . import atlas, beneath, billboards, materials, owned, suns, values
 from .atlas import Maps
 from .graph import Graph, Value, in_use
-
-GENERATED = fields.vectors("generated")
+from .readings import Needs, redirect
 
 # Cycles gives up after eight transparent surfaces by default, and draws black.
 _MOST_LAYERS = 6
@@ -17,38 +15,6 @@ _MOST_LAYERS = 6
 _OPAQUE_SLOPE, _OPAQUE_PIGMENT = 0.3, 0.8
 _SCATTERING = {"SUBSURFACE_SCATTERING", "EEVEE_SPECULAR"}
 _COLOURED = {"BSDF_PRINCIPLED", "BSDF_DIFFUSE", "BSDF_TOON", "BSDF_METALLIC", *_SCATTERING}
-_READ_GENERATED = {
-    f"TEX_{name}"
-    for name in ("BRICK", "CHECKER", "GABOR", "GRADIENT", "MAGIC", "NOISE", "VORONOI", "WAVE")
-}
-
-
-@dataclass
-class Needs:
-    """What a ground's mesh offers its materials, and which of it they turn out to read."""
-
-    offered_uv_maps: list[str]
-    default_uv_map: str
-    default_colours: str
-    # Generated coordinates are position / size + offset, before any deformation.
-    size: tuple[float, ...]
-    offset: tuple[float, ...]
-    is_deformed: bool
-    uv_maps: set[str] = field(default_factory=set, repr=False)
-    attributes: set[str] = field(default_factory=set, repr=False)
-    generated: bool = field(default=False, repr=False)
-
-    def uv_map(self, name: str = "") -> str:
-        name = name or self.default_uv_map
-        self.uv_maps |= {name} - {""}
-        return name
-
-    def attribute(self, name: str) -> str:
-        if name in self.offered_uv_maps:
-            return self.uv_map(name)
-        # The patches have positions and material indices of their own.
-        self.attributes |= {name} - {"", "position", "material_index"}
-        return name
 
 
 def build_relief(graph: Graph, maps: Maps, sun: Object | None) -> None:
@@ -56,7 +22,7 @@ def build_relief(graph: Graph, maps: Maps, sun: Object | None) -> None:
     geometry = graph.node("NewGeometry")
     normal = geometry["Normal"]
     u, v = beneath.tangents(_to_world(billboards.U.read(graph)), normal)
-    light = values.towards(graph, sun)
+    light = suns.towards(graph, sun)
     light = graph.vector(light.dot(u), light.dot(v), light.dot(normal))
     place = beneath.PLACE.read(graph)
     at, relief = place * (1.0, 1.0, 0.0), place.xyz()[2]
@@ -117,7 +83,7 @@ def _adapt(tree: Any, relief: NodeTree, needs: Needs) -> None:
         elif node.type.startswith("BSDF") or node.type in _SCATTERING:
             _add_relief(graph, node, graph.group(relief))
         else:
-            _redirect_coordinates(graph, node, needs)
+            redirect(graph, node, needs)
 
 
 def _add_relief(graph: Graph, node: Any, crater: Value) -> None:
@@ -128,32 +94,6 @@ def _add_relief(graph: Graph, node: Any, crater: Value) -> None:
             graph.feed(socket, (normal - crater["Slope"]).unit())
         elif socket.name in {"Color", "Base Color"} and node.type in _COLOURED:
             graph.feed(socket, crater["Tone"] * (own or tuple(socket.default_value[:3])))
-
-
-def _redirect_coordinates(graph: Graph, node: Any, needs: Needs) -> None:
-    """Name what a node takes for granted, because a patch has no default maps or texture space."""
-
-    def read(output: str) -> Value:
-        if output == "UV":
-            return graph.node("UVMap", uv_map=needs.uv_map())
-        needs.generated |= output == "Generated"
-        return (GENERATED if output == "Generated" else patches.FOOT).read(graph)
-
-    if node.type == "TEX_COORD":
-        for output in ("UV", "Generated") if node.object else ("UV", "Generated", "Object"):
-            for socket in [link.to_socket for link in node.outputs[output].links]:
-                graph.feed(socket, read(output))
-    elif node.type == "TEX_IMAGE" or node.type in _READ_GENERATED:
-        if not graph.source_of(node.inputs["Vector"]):
-            graph.feed(
-                node.inputs["Vector"], read("UV" if node.type == "TEX_IMAGE" else "Generated")
-            )
-    elif node.type in {"UVMAP", "NORMAL_MAP", "TANGENT"}:
-        node.uv_map = needs.uv_map(node.uv_map)
-    elif node.type == "VERTEX_COLOR":
-        node.layer_name = needs.attribute(node.layer_name or needs.default_colours)
-    elif node.type == "ATTRIBUTE" and node.attribute_type == "GEOMETRY":
-        needs.attribute(node.attribute_name)
 
 
 def _to_world(vector: Value) -> Value:

@@ -25,18 +25,21 @@ from . import (
     dress,
     fields,
     grounds,
+    homes,
     materials,
     owned,
     patches,
+    suns,
     values,
 )
 from .atlas import Maps
-from .crater_material import Needs
 from .graph import Graph, Value
+from .readings import Needs
 
 _KIND = "Craters"
 # A custom property of the modifier's tree.
 _RELIEF = "relief"
+_GROUND = "Object Info"  # the name of a node, which files hold
 _CONCERNS = {"ACTION", "COLLECTION", "IMAGE", "LIGHT", "MATERIAL", "NODETREE"}
 
 
@@ -74,6 +77,18 @@ def remove(obj: Object) -> None:
     owned.sweep()
 
 
+def is_applied(obj: Object) -> bool:
+    """Whether the modifier is gone, which is all that tells of Convert to Mesh."""
+    return owned.modifier_of(obj, _KIND) is None
+
+
+def last_ground(obj: Object) -> Object | None:
+    """The ground that the render data was last built for."""
+    modifier = owned.modifier_of(obj, _KIND)
+    node = modifier and modifier.node_group.nodes.get(_GROUND)
+    return node.inputs["Object"].default_value if node else None
+
+
 def on_edit(obj: Object, changes: Changes) -> None:
     related = {block.session_uid for block in (obj, obj.data, obj.parent) if block}
     if related & changes.touched or changes.types & _CONCERNS:
@@ -87,6 +102,7 @@ def refit_later(obj: Object) -> None:
 
 def tidy(sets: Sequence[Object]) -> None:
     """Take back what was done to any ground but those of these sets."""
+    owned.remove_copied_modifiers(_KIND, set(sets))
     in_use = {obj.parent for obj in sets if obj.users_collection}
     for obj in bpy.data.objects:
         is_stray = obj not in in_use and (carve.is_carved(obj) or grounds.keeps_rest_position(obj))
@@ -116,7 +132,7 @@ def _refit(obj: Object) -> None:
         ground,
         atlas.maps_of(settings),
         grounds.offer(ground, depsgraph),
-        _sun(obj),
+        suns.of(obj),
         store.has_births(obj),
         carve.is_carved(ground),
         settings.render_in_viewport,
@@ -126,20 +142,7 @@ def _refit(obj: Object) -> None:
     values.follow(tree, settings)
     values.follow(tree[_RELIEF], settings)
     grounds.lend_look(ground, obj, in_viewport=plan.in_viewport)
-
-
-def _sun(obj: Object) -> Object | None:
-    """The sun whose shadows the rims cast."""
-    settings = store.settings_of(obj)
-    lamps: list[Any] = [settings.light]
-    if not settings.light:
-        lamps = [
-            lamp for scene in obj.users_scene for lamp in scene.objects if lamp.type == "LIGHT"
-        ]
-    suns = [
-        lamp for lamp in lamps if getattr(lamp.data, "type", "") == "SUN" and not lamp.hide_render
-    ]
-    return max(suns, key=lambda sun: sun.data.energy, default=None) if settings.shadows else None
+    homes.follow(ground, obj)
 
 
 def _build_nothing(graph: Graph) -> None:
@@ -153,7 +156,7 @@ def _build(plan: _Plan, sources: list[Material | None], graph: Graph) -> None:
         return graph.group(tree, *inputs)
 
     craters, maps = graph.input("Geometry", "Geometry"), plan.maps
-    info = graph.node("ObjectInfo", plan.ground)
+    info = graph.node("ObjectInfo", plan.ground, name=_GROUND)
     ground, matrix = info["Geometry"], info["Transform"]
     carve_above = values.setting(graph, "carve_above")
     choices = (
@@ -167,8 +170,12 @@ def _build(plan: _Plan, sources: list[Material | None], graph: Graph) -> None:
     if plan.is_carved:
         craters = carve.sunk(craters, ground, fields.Space(matrix))
     triangles = group("Ground", patches.build_ground, ground, matrix)
+    # The craters were seated on the viewport's mesh, and a render's may be finer or smoother.
+    position = graph.node("InputPosition")
+    uncarved = billboards.RELIEF.read(graph) > 0 if plan.is_carved else None
+    craters = fields.moved(craters, fields.nearest_value(triangles, position, position), uncarved)
     mesh = group("Patches", patches.build_patches, craters, triangles, matrix, maps=maps)
-    sun = values.towards(graph, plan.sun)
+    sun = suns.towards(graph, plan.sun)
     mesh = group("Beneath", beneath.build, mesh, craters, matrix, sun, maps=maps)
 
     build_relief = partial(crater_material.build_relief, maps=maps, sun=plan.sun)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from bpy.types import Material
 
 from . import fields, owned, patches
-from .crater_material import GENERATED, Needs
 from .fields import Attribute
 from .graph import Graph, Value
+from .readings import GENERATED, Needs
 
 _UV_MAP = "FLOAT2"
 

@@ -8,7 +8,7 @@ from bpy.types import Depsgraph, Object
 
 from .. import bulk, roles
 from . import owned
-from .crater_material import Needs
+from .readings import Needs
 
 _TURNED_ON = "perilune_turned_on_rest_position"
 # Generated coordinates go through these along with the vertices.
@@ -40,6 +40,7 @@ def offer(ground: Object, depsgraph: Depsgraph) -> Needs:
         for modifier in ground.modifiers
     )
     return Needs(
+        ground,
         uv_maps,
         [*for_render, *uv_maps, ""][0],
         colours,

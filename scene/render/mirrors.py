@@ -4,6 +4,7 @@ A modifier puts copies of the object's materials, with a reflection layered over
 faces. The user's own materials, slots and mesh are never written to.
 """
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any, cast
 
@@ -11,15 +12,17 @@ import bpy
 import numpy as np
 from bpy.types import Depsgraph, Material, Object
 
-from .. import jobs, roles
+from .. import bulk, jobs, roles
 from ..changes import Changes
-from ..mirror import surface
-from . import materials, owned, probes, values
+from ..mirror import facing, surface
+from . import materials, owned, probes, ray_tracing, values
 from .graph import Graph
 
 _KIND = "Mirror"
 # Custom properties of the modifier's tree.
 _FINISH, _PLANE = "finish", "plane"
+# Of a layered material: the slot of the one that it was copied from.
+_SLOT = "perilune_slot"
 
 
 def sync(obj: Object) -> list[str]:
@@ -32,14 +35,25 @@ def sync(obj: Object) -> list[str]:
         _refit_later(obj)
         return []
     _refit(obj)
-    return probes.start_ray_tracing(obj)
+    started = [scene for scene in obj.users_scene if ray_tracing.start(scene, again=True)]
+    return ["Turned on EEVEE's ray tracing, which the reflection needs"] if started else []
 
 
 def remove(obj: Object) -> None:
     """Call before an object stops being a mirror."""
     owned.remove_modifier(obj, _KIND)
-    probes.tidy([mirror for mirror in roles.find("MIRROR") if mirror != obj])
+    _take_off_applied(obj)
+    tidy([mirror for mirror in roles.find("MIRROR") if mirror != obj])
     owned.sweep()
+
+
+def tidy(mirrors: Sequence[Object]) -> None:
+    """Take back what was done for any mirror but these."""
+    newer = filter(roles.is_newer, bpy.data.objects)
+    living = {obj for obj in (*mirrors, *newer) if obj.users_collection}
+    owned.remove_copied_modifiers(_KIND, living)
+    probes.tidy(living)
+    ray_tracing.follow(living)
 
 
 def suspended(obj: Object) -> AbstractContextManager[None]:
@@ -76,16 +90,30 @@ def _settings(obj: Object) -> Any:
 
 def _refit(obj: Object) -> None:
     """Find the flat part again, and fit the layer and the probes to it."""
+    _take_off_applied(obj)
     depsgraph = bpy.context.evaluated_depsgraph_get()
     found = surface.evaluated_surface(obj, depsgraph)
     plane = [0.0] * 5
     if found:
-        points = found.corners.reshape(-1, 3)
-        gap = np.abs(points @ found.plane[:3] + found.plane[3]).max()
-        tolerance = 2 * gap + 1e-5 * np.abs(points).max()
+        facing.keep(obj, found.plane[:3])
+        tolerance = 2 * found.unevenness + 1e-5 * np.abs(found.corners).max()
         plane = np.append(found.plane, tolerance).tolist()
     _keep_layer(obj, depsgraph, plane)
     probes.fit(obj, found)
+
+
+def _take_off_applied(obj: Object) -> None:
+    """Applying the modifier, as Convert to Mesh does, leaves our copies in the user's mesh."""
+    mesh: Any = obj.data
+    if obj.type != "MESH" or mesh.is_editmode or not mesh.is_editable:
+        return
+    for index, material in reversed(list(enumerate(mesh.materials))):
+        if material and _SLOT in material:
+            slots = bulk.array(mesh.polygons, "material_index", dtype=np.int32)
+            slots[slots == index] = material[_SLOT]
+            mesh.polygons.foreach_set("material_index", slots)
+            mesh.materials.pop(index=index)
+            owned.sweep_later()
 
 
 def _keep_layer(obj: Object, depsgraph: Depsgraph, plane: list[float]) -> None:
@@ -109,8 +137,9 @@ def _layer(graph: Graph, plane: list[float], marks: str, sources: list[Material 
     reflects = (height < tolerance) * (facing > 0.9) * marked.at_least(1 - marked["Exists"])
     for index, source in enumerate(sources):
         if owned.kind_of(source):
-            continue  # the user has applied the modifier, so this one reflects already
+            continue  # of a modifier that was applied, so it reflects already
         layered = materials.copy(source, "Mirror")
+        layered[_SLOT] = index
         assert layered.node_tree
         shader = Graph(layered.node_tree)
         for socket, own in materials.surfaces(shader):

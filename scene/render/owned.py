@@ -2,14 +2,14 @@
 
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, cast
 
 import bpy
 from bpy.types import ID, NodesModifier, NodeTree, Object
 
-from .. import curves, jobs
+from .. import curves, jobs, roles
 from ..overrides import overridden
 from .graph import Graph
 
@@ -85,6 +85,18 @@ def keep_modifier(obj: Object, kind: str, build: Build, source: Any) -> Any:
 def remove_modifier(obj: Object, kind: str) -> None:
     if modifier := modifier_of(obj, kind):
         obj.modifiers.remove(modifier)
+
+
+def remove_copied_modifiers(kind: str, owners: Container[Object]) -> None:
+    """Take our modifier off any other object that it has been copied or left on."""
+    for obj in bpy.data.objects:
+        if (
+            obj.modifiers
+            and obj not in owners
+            and roles.may_change(obj)
+            and not roles.is_newer(obj)
+        ):
+            remove_modifier(obj, kind)
 
 
 def suspended(obj: Object, kind: str) -> AbstractContextManager[None]:

@@ -5,7 +5,7 @@ from bpy.types import Depsgraph, Scene
 from .. import jobs, roles
 from ..changes import Changes
 from ..part import Part
-from . import craters, mirrors, owned, probes
+from . import craters, mirrors, owned, ray_tracing, suns
 
 
 def _on_edit(scene: Scene, depsgraph: Depsgraph, changes: Changes) -> None:
@@ -30,10 +30,10 @@ def _tidy_later() -> None:
 
 
 def _tidy() -> None:
-    """Clear up after mirrors and crater sets that were deleted like any other object."""
-    probes.tidy(roles.find("MIRROR"))
+    """Catch up with mirrors and crater sets that came or went like any other object."""
+    mirrors.tidy(roles.find("MIRROR"))
     craters.tidy(roles.find("CRATERS"))
     owned.sweep()
 
 
-PART = Part(on_edit=_on_edit, verify=_verify)
+PART = Part(on_edit=_on_edit, verify=_verify, on_load=ray_tracing.accept, on_import=suns.leave_out)

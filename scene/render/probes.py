@@ -1,7 +1,7 @@
-"""What EEVEE needs for a mirror: plane probes, and ray tracing, without which it ignores them."""
+"""The plane probe that EEVEE needs for a mirror."""
 
-from collections.abc import Sequence
-from typing import Any, cast
+from collections.abc import Container
+from typing import Any
 
 import bpy
 import numpy as np
@@ -9,62 +9,53 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ...core import billboard, flat
-from ...core.arrays import Floats
-from .. import roles
+from ...core.arrays import Floats, bounds
 from ..mirror.surface import Surface
 from . import owned
 
 _KIND = "Probe"
-_TURNED_ON = "perilune_turned_on_ray_tracing"
 # A probe's influence ends sharply, so it reaches a little past the mirror.
 _MARGIN = 1.0005
 
 
-def start_ray_tracing(mirror: Object) -> list[str]:
-    """Returns what the user should be told."""
-    scenes: list[Any] = [scene for scene in mirror.users_scene if scene.is_editable]
-    without = [scene for scene in scenes if not scene.eevee.use_raytracing]
-    for scene in without:
-        scene.eevee.use_raytracing = scene[_TURNED_ON] = True
-    return ["Turned on EEVEE's ray tracing, which the reflection needs"] if without else []
-
-
 def fit(mirror: Object, surface: Surface | None) -> None:
-    placements = _placements(mirror, surface) if surface else []
     probes = [child for child in mirror.children if owned.kind_of(child) == _KIND]
-    if spare := probes[len(placements) :]:
+    if spare := probes[bool(surface) :]:
         bpy.data.batch_remove(spare)
         owned.sweep_later()
-    probes += [_new(mirror) for _ in placements[len(probes) :]]
+    if surface is None:
+        return
+    probe = probes[0] if probes else _new(mirror)
     collections = set(mirror.users_collection)
-    for probe, placement in zip(probes, placements, strict=False):
-        for collection in collections - set(probe.users_collection):
-            collection.objects.link(probe)
-        for collection in set(probe.users_collection) - collections:
-            collection.objects.unlink(probe)
-        if not np.allclose(np.array(probe.matrix_parent_inverse), placement, rtol=1e-5, atol=0):
-            # Unlike location, rotation and scale, this can undo the parent's shear.
-            probe.matrix_parent_inverse = Matrix(placement.tolist())
-            size = np.linalg.norm(np.array(mirror.matrix_world) @ placement[:, :2], axis=0).min()
-            # The viewport draws a probe's outline, which only a rectangular mirror hides.
-            probe.hide_viewport = not (surface and _fills(surface, placement))
-            lens: Any = probe.data
-            lens.influence_distance, lens.clip_start = size * 0.01 + 4 * _lift(mirror), 0
+    for collection in collections - set(probe.users_collection):
+        collection.objects.link(probe)
+    for collection in set(probe.users_collection) - collections:
+        collection.objects.unlink(probe)
+    placement, lift = _placement(mirror, surface), _lift(mirror, surface)
+    side = _side(mirror, surface)
+    placement[:3, 3] += placement[:3, 2] * lift * side
+    # Applying the mirror's transform hands it to the probe's own.
+    is_placed = np.allclose(np.array(probe.matrix_parent_inverse), placement, rtol=1e-5, atol=0)
+    if is_placed and probe.matrix_basis.is_identity and bool(probe.constraints) == (not side):
+        return
+    # Unlike location, rotation and scale, this can undo the parent's shear.
+    probe.matrix_parent_inverse, probe.matrix_basis = Matrix(placement.tolist()), Matrix()
+    size = np.linalg.norm(np.array(mirror.matrix_world) @ placement[:, :2], axis=0).min()
+    # The viewport draws a probe's outline, which only a rectangular mirror hides.
+    probe.hide_viewport = not _fills(surface, placement)
+    lens: Any = probe.data
+    lens.influence_distance, lens.clip_start = size * 0.01 + 4 * lift, 0
+    probe.animation_data_clear()
+    probe.constraints.clear()
+    if not side:
+        _lift_towards_camera(probe, np.array(mirror.matrix_world) @ placement, lift)
 
 
-def tidy(mirrors: Sequence[Object]) -> None:
-    """Take back what was done for any mirror but these."""
-    newer = filter(roles.is_newer, bpy.data.objects)
-    mirrors = [obj for obj in (*mirrors, *newer) if obj.users_collection]
+def tidy(mirrors: Container[Object]) -> None:
+    """Delete the probes of any mirror but these."""
     ours = [obj for obj in bpy.data.objects if owned.kind_of(obj) == _KIND and obj.is_editable]
     if strays := [probe for probe in ours if probe.parent not in mirrors]:
         bpy.data.batch_remove(strays)
-    scenes: Any = bpy.data.scenes
-    for scene in scenes:
-        needed = any(scene in mirror.users_scene for mirror in mirrors)
-        if _TURNED_ON in scene and scene.is_editable and not needed:
-            scene.eevee.use_raytracing = False
-            del scene[_TURNED_ON]
 
 
 def _fills(surface: Surface, placement: Floats) -> bool:
@@ -83,36 +74,52 @@ def _new(mirror: Object) -> Object:
     return probe
 
 
-def _placements(mirror: Object, surface: Surface) -> list[Floats]:
-    """Matrices from a probe's square to the mirror's space, one for each side that reflects."""
+def _placement(mirror: Object, surface: Surface) -> Floats:
+    """From a probe's square to the mirror's space. Its Z is one unit long in the world."""
     matrix = np.array(mirror.matrix_world)
-    normal = surface.plane[:3]
-    axes = billboard.decode(billboard.encode(normal[None], np.zeros(1)))[0]
-    points = surface.corners.reshape(-1, 3) @ axes
-    low, high = points.min(axis=0), points.max(axis=0)
+    axes = billboard.decode(billboard.encode(surface.plane[None, :3], np.zeros(1)))[0]
+    low, high = bounds(surface.corners.reshape(-1, 3) @ axes)
     world_normal = flat.transform_plane(matrix, surface.plane)[:3]
     placement = np.eye(4)
     placement[:3, :2] = axes[:, :2] * (high - low)[:2] * (_MARGIN / 2)
     placement[:3, 2] = np.linalg.pinv(matrix[:3, :3]) @ world_normal
     placement[:3, 3] = axes @ (low + high) / 2
-    sides = [1.0]
-    if surface.share > 0.99:
-        # A sheet reflects on both sides. But each probe costs a pass, and a floor needs one.
-        facing = normal @ np.array(cast(Any, mirror).perilune_mirror.facing)
-        is_floor = world_normal[2] * np.sign(facing) > 0.7 and not _camera_is_under(mirror, surface)
-        sides = [np.sign(facing)] if is_floor else [1.0, -1.0]
-    placement_of_side: list[Floats] = [placement * (1, side, side, 1) for side in sides]
-    for placed in placement_of_side:
-        placed[:3, 3] += placed[:3, 2] * _lift(mirror)
-    return placement_of_side
+    return placement
 
 
-def _lift(mirror: Object) -> float:
+def _lift(mirror: Object, surface: Surface) -> float:
     """A probe that is not clear of the surface sees nothing but the surface's back."""
-    return mirror.dimensions.length * 2e-5 + mirror.matrix_world.translation.length * 5e-7
+    matrix = mirror.matrix_world
+    bumps = surface.unevenness * np.linalg.norm(np.array(matrix)[:3, :3] @ surface.plane[:3])
+    return float(bumps) + mirror.dimensions.length * 2e-5 + matrix.translation.length * 5e-7
 
 
-def _camera_is_under(mirror: Object, surface: Surface) -> bool:
+def _side(mirror: Object, surface: Surface) -> float:
+    """Which way along the plane's normal the mirror is seen from, or 0 if it may be either."""
+    if surface.share <= 0.99:
+        return 1
     plane = flat.transform_plane(np.array(mirror.matrix_world), surface.plane)
     cameras = [scene.camera for scene in mirror.users_scene if scene.camera]
-    return any(plane @ np.array(camera.matrix_world)[:, 3] * plane[2] < 0 for camera in cameras)
+    is_under = any(plane @ np.array(it.matrix_world)[:, 3] * plane[2] < 0 for it in cameras)
+    return float(np.sign(plane[2])) if abs(plane[2]) > 0.7 and not is_under else 0
+
+
+def _lift_towards_camera(probe: Any, matrix: Floats, lift: float) -> None:
+    """Move the probe to the scene's camera, and then back to within `lift` of its place.
+
+    A probe for each side would not do: EEVEE takes either of two that overlap, at random.
+    """
+    to_camera, back = (probe.constraints.new("LIMIT_LOCATION") for _ in range(2))
+    back.owner_space = "LOCAL"
+    for end, sign in (("min", -1), ("max", 1)):
+        for row, axis in enumerate("xyz"):
+            for constraint in (to_camera, back):
+                setattr(constraint, f"use_{end}_{axis}", True)
+            driver = to_camera.driver_add(f"{end}_{axis}").driver
+            driver.type = "SUM"
+            variable = driver.variables.new()
+            variable.type = "CONTEXT_PROP"
+            target = variable.targets[0]
+            target.data_path = f"camera.matrix_world[3][{row}]"
+            target.use_fallback_value, target.fallback_value = True, matrix[row, 2:].sum()
+        setattr(back, f"{end}_z", sign * lift)

@@ -33,12 +33,6 @@ def driven(graph: Graph, obj: Object, path: str) -> Value:
     return value
 
 
-def towards(graph: Graph, sun: Object | None) -> Value:
-    """The direction of a sun in the world. It is zero if there is none."""
-    axes = [driven(graph, sun, f"matrix_world[2][{axis}]") if sun else 0.0 for axis in range(3)]
-    return graph.vector(*axes).unit()
-
-
 def follow(tree: NodeTree, settings: Any) -> None:
     """Bring a tree's setting nodes up to date, touching nothing that is right already."""
     keyed = {(c.data_path, c.array_index): c for c in curves.of_action(settings.id_data)}

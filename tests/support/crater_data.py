@@ -1,5 +1,7 @@
 """What the tests of crater sets' data share."""
 
+import math
+
 import bpy
 import numpy as np
 
@@ -26,3 +28,8 @@ def distances_to(ground, points):
     local = (np.asarray(points) - matrix[:3, 3]) @ np.linalg.inv(matrix[:3, :3]).T
     nearest = np.array([ground.closest_point_on_mesh(point)[1] for point in local])
     return np.linalg.norm((nearest - local) @ matrix[:3, :3].T, axis=1)
+
+
+def raise_a_hill(ground):
+    for vertex in ground.data.vertices:
+        vertex.co.z = 3 * math.exp(-vertex.co.length_squared / 6)

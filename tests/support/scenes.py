@@ -3,6 +3,7 @@
 import math
 
 import bpy
+import bmesh
 import numpy as np
 from mathutils import Vector
 
@@ -21,9 +22,21 @@ def add(kind, colour=None, **arguments):
     """A mesh primitive, such as add("cube", size=1), made the active object."""
     getattr(bpy.ops.mesh, f"primitive_{kind}_add")(**arguments)
     obj = bpy.context.view_layer.objects.active
+    if kind == "uv_sphere":
+        _sort_faces(obj.data)
     if colour:
         paint(obj, colour)
     return obj
+
+
+def _sort_faces(mesh):
+    """A UV sphere's faces come in another order each time, and so would its craters."""
+    edited = bmesh.new()
+    edited.from_mesh(mesh)
+    order = sorted(edited.faces, key=lambda face: face.calc_center_median().to_tuple(6))
+    ranks = {face: rank for rank, face in enumerate(order)}
+    edited.faces.sort(key=ranks.get)
+    edited.to_mesh(mesh)
 
 
 def paint(obj, colour):
@@ -44,9 +57,10 @@ def set_modifier_input(modifier, identifier, value):
         modifier[identifier] = value
 
 
-def select(obj):
-    for other in bpy.context.view_layer.objects:
-        other.select_set(other == obj)
+def select(obj, *others):
+    """The first becomes the active object."""
+    for each in bpy.context.view_layer.objects:
+        each.select_set(each in (obj, *others))
     bpy.context.view_layer.objects.active = obj
 
 

@@ -32,7 +32,7 @@ class Sheet:
         axes = np.array((across, np.cross(normal, across), normal))
         low, high = bounds(self._points @ axes.T)
         level = -self.plane[3]
-        self.unevenness = float(max(high[2] - level, level - low[2]))
+        self.unevenness = found.unevenness
         outline = [(low[0], low[1]), (high[0], low[1]), (high[0], high[1]), (low[0], high[1])]
         self.outline = np.array([(*((x, y, level) @ axes), 1) for x, y in outline])
         self._placed: dict[bytes, tuple[Floats, Floats, float, float]] = {}

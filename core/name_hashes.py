@@ -1,4 +1,4 @@
-"""The colour that Solid shading's Random mode gives an object, from its name."""
+"""What Blender derives from an object's name."""
 
 import colorsys
 
@@ -6,7 +6,16 @@ _MASK = 0xFFFFFFFF
 _MURMUR = 0x5BD1E995
 
 
-def name_colour(name: str, library_path: str | None = None) -> tuple[float, float, float]:
+def random(name: str) -> float:
+    """The Object Info node's Random."""
+    key = 0
+    for byte in name.encode(errors="surrogateescape"):
+        key = key * 37 + byte & _MASK
+    return _lookup3(key) / _MASK
+
+
+def colour(name: str, library_path: str | None = None) -> tuple[float, float, float]:
+    """That of Solid shading's Random mode."""
     key = _murmur2(f"OB{name}")
     if library_path is not None:
         key = (key * 13 ^ _murmur2(library_path)) & _MASK
