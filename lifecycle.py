@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -16,13 +16,14 @@ from .scene.part import Part
 # An edit has ended when nothing was requested for this long and no drag is under way.
 _QUIET_SECONDS = 0.15
 _SLICE_SECONDS = 0.02
+_PROGRESS_SECONDS = 0.25
 _DRAGS = ("TRANSFORM_OT", "GIZMOGROUP_OT", "SCULPT_OT", "PAINT_OT", "PERILUNE_OT", "GRAPH_OT")
 
 
 class Lifecycle:
     def __init__(self, parts: Sequence[Part]) -> None:
         self._parts = parts
-        self._last_request = 0.0
+        self._last_request = self._progress_shown = 0.0
         self._scenes_with_ours: set[int] = set()
         # Blender tells handlers and timers apart by identity, which a bound method lacks.
         self._timer = lambda: self._work()
@@ -155,13 +156,21 @@ class Lifecycle:
     def _work(self) -> float | None:
         if time.monotonic() - self._last_request < _QUIET_SECONDS or _user_is_busy():
             return _QUIET_SECONDS / 2
-        if jobs.advance(_SLICE_SECONDS):
-            return 0.0
-        for window in current.window_manager().windows:
-            for area in window.screen.areas:
-                if area.type == "VIEW_3D":
-                    area.tag_redraw()
-        return None
+        is_unfinished = jobs.advance(_SLICE_SECONDS)
+        if not is_unfinished:
+            _redraw(("UI", "WINDOW"))
+        elif time.monotonic() > self._progress_shown + _PROGRESS_SECONDS:
+            self._progress_shown = time.monotonic()
+            _redraw(("UI",))
+        return 0.0 if is_unfinished else None
+
+
+def _redraw(region_types: Container[str]) -> None:
+    for window in current.window_manager().windows:
+        for area in window.screen.areas:
+            for region in area.regions if area.type == "VIEW_3D" else ():
+                if region.type in region_types:
+                    region.tag_redraw()
 
 
 def _persistent(method: Callable[..., None]) -> Callable[..., None]:

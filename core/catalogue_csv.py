@@ -11,7 +11,7 @@ from typing import TextIO
 
 import numpy as np
 
-from . import catalogue, headings
+from . import catalogue, headings, progress
 from .arrays import Floats
 from .catalogue import Catalogue
 from .table import Table
@@ -64,6 +64,7 @@ def write(file: TextIO, values: Mapping[str, Floats]) -> None:
     row = ",".join("%.13g" if name in ("x", "y", "z", "id") else "%.9g" for name in values)
     table = np.column_stack(columns)
     for start in range(0, len(table), 4096):
+        progress.report(start / len(table))
         part = table[start : start + 4096]
         file.write(f"{row}\r\n" * len(part) % tuple(part.ravel().tolist()))
 

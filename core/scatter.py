@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from . import chance
+from . import chance, progress
 from .arrays import Floats
 from .chunks import CHUNK, in_chunks
 from .crater_arrays import CraterArrays
@@ -51,9 +51,11 @@ class Scatter:
         if not self.masks:
             return self.thinned(count)
         parts, found = [], 0
-        for start in range(0, min(max(_TRIES * count, _LEAST_TRIES), _MOST_TRIES), CHUNK):
+        tries = min(max(_TRIES * count, _LEAST_TRIES), _MOST_TRIES)
+        for start in range(0, tries, CHUNK):
             if found >= count:
                 break
+            progress.report(max(found / count, start / tries))
             parts.append(self._passed(slice(start, start + CHUNK))[: count - found])
             found += len(parts[-1])
         return CraterArrays.joined(parts)

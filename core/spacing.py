@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from . import progress
 from .arrays import Bools, Floats, Ints
 from .chunks import CHUNK, in_chunks, in_pieces
 
@@ -17,6 +18,7 @@ from .chunks import CHUNK, in_chunks, in_pieces
 _ROW_BITS, _X_BITS, _SPHERE_BITS = 20, 20, 23
 _SPHERE_MASK = (1 << _SPHERE_BITS) - 1
 _PAIRS_AT_A_TIME = 2 * CHUNK
+_LONGEST_BATCH = 1_000_000
 
 
 def spheres(centres: Floats, radii: Floats | float) -> Floats:
@@ -43,10 +45,11 @@ def first_come(candidates: Floats) -> Ints:
     start, stop = 0, 256
     # In growing batches, so that crowded ground turns most away before they are paired up.
     while start < len(candidates):
+        progress.report(start / len(candidates))
         batch = candidates[start:stop]
         free = np.flatnonzero(~touching(batch, candidates.take(kept, axis=0)))
         kept = np.concatenate([kept, start + free[_first_come(batch.take(free, axis=0))]])
-        start, stop = stop, stop * 6
+        start, stop = stop, min(stop * 6, stop + _LONGEST_BATCH)
     return kept
 
 

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from string import ascii_letters
 from typing import TextIO
 
 import numpy as np
 
+from . import progress
 from .arrays import Bools, Floats
 from .crater_arrays import MAX_CRATERS
 
@@ -28,8 +30,8 @@ DECIMAL_MARKS = {"POINT": ".", "COMMA": ","}
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[TextIO]:
-    """A catalogue's text, if it is within the limits."""
+def opened(path: Path) -> Iterator[Iterator[str]]:
+    """A catalogue's lines, if it is within the limits."""
     if path.stat().st_size > MAX_BYTES:
         raise ValueError("the file is larger than 1 GiB, the limit for a catalogue")
     with path.open("rb") as file:
@@ -41,7 +43,15 @@ def opened(path: Path) -> Iterator[TextIO]:
         if "\0" in text.read(16):
             raise ValueError('it is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8"')
         text.seek(0)
-        yield text
+        yield chain.from_iterable(_in_batches(text, lines))
+
+
+def _in_batches(text: TextIO, count: int) -> Iterator[list[str]]:
+    done = 0
+    while batch := text.readlines(1 << 20):
+        progress.report(done / (count + 1))
+        done += len(batch)
+        yield batch
 
 
 @dataclass

@@ -29,7 +29,7 @@ class TriangleTree:
         low = np.minimum(np.minimum(first, second), third)
         high = np.maximum(np.maximum(first, second), third)
         # The triangle of each node of level 0.
-        self.order = np.argsort(_morton_codes(low + high))
+        self.order = np.argsort(morton_codes(low + high))
         lows, highs = self.levels(low, np.minimum), self.levels(high, np.maximum)
         self._middles = [(a + b) / 2 for a, b in zip(lows, highs, strict=True)]
         self._halves = [(b - a) / 2 for a, b in zip(lows, highs, strict=True)]
@@ -99,7 +99,7 @@ def values_at(corners: Floats, values: Floats, points: Floats, tolerance: float)
     return found
 
 
-def _morton_codes(points: Floats) -> Ints:
+def morton_codes(points: Floats) -> Ints:
     """Numbers that are close for points that are."""
     axes = points.T - points.min(axis=0)[:, None]
     steps = (axes / max(axes.max(), 1e-30) * (2**_MORTON_BITS - 1)).astype(np.int64)

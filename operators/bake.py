@@ -9,7 +9,7 @@ from ..output.bake_settings import BakeOptions, BakeSettings
 from ..scene import current
 from ..scene.craters import store
 from ..scene.part import Part
-from .base import Action, mode_obstacle, progress_shown
+from .base import Action, mode_obstacle
 
 
 class PERILUNE_OT_bake(BakeOptions, Action):
@@ -19,6 +19,7 @@ class PERILUNE_OT_bake(BakeOptions, Action):
     bl_label = "Bake to Ground"
     # No redo panel, which would bake again at every step of a slider.
     bl_options = {"UNDO"}
+    is_slow = True
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
@@ -47,8 +48,7 @@ class PERILUNE_OT_bake(BakeOptions, Action):
         obj = store.set_for(context.active_object)
         assert obj and obj.parent
         options = {name: getattr(self, name) for name in BakeOptions.__annotations__}
-        with progress_shown() as progress:
-            baked = api.bake(obj.parent, progress=progress, **options)
+        baked = api.bake(obj.parent, **options)
         names = ", ".join(f"'{image.name}'" for image in baked[:3] if image)
         hidden = ". The crater sets are now hidden" if self.use_in_material else ""
         self.report({"INFO"}, f"Baked {names} in UV map '{baked.uv_map}'{hidden}")

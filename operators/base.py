@@ -1,18 +1,20 @@
 """What all our operators share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from bpy.types import Context, Object, Operator
 
-from ..scene import current, roles
+from ..scene import cursor, roles
 
 
 class Action(Operator):
     """One undo step with a redo panel. A refusal from `api` becomes the message to the user."""
 
     bl_options = {"REGISTER", "UNDO"}
+    # Whether it may spend long in one call to Blender, before it has reported any progress.
+    is_slow = False
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
@@ -30,7 +32,7 @@ class Action(Operator):
         return not message
 
     def execute(self, context: Context) -> set[Any]:
-        with self.reporting_refusal():
+        with self.reporting_refusal(), cursor.progress_shown(at_once=self.is_slow):
             self.run(context)
             return {"FINISHED"}
         return {"CANCELLED"}
@@ -42,17 +44,6 @@ class Action(Operator):
         except (ValueError, TypeError, OSError) as error:
             message = str(error).removeprefix("obj ")  # an argument's name means nothing here
             self.report({"ERROR"}, message[:1].upper() + message[1:])
-
-
-@contextmanager
-def progress_shown() -> Iterator[Callable[[float], object]]:
-    """A function that shows, at the cursor, the share of the work that is done."""
-    manager = current.window_manager()
-    manager.progress_begin(0, 1)
-    try:
-        yield manager.progress_update
-    finally:
-        manager.progress_end()
 
 
 def active_object(context: Context) -> Object:

@@ -20,6 +20,7 @@ class PERILUNE_OT_export_gltf(GltfOptions, Action):
     bl_idname = "perilune.export_gltf"
     bl_label = "Export glTF"
     bl_options: set[Any] = set()
+    is_slow = True
 
     filepath: StringProperty(name="File Path", description="The file to write", subtype="FILE_PATH")
     check_existing: BoolProperty(default=True, options={"HIDDEN"})

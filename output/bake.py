@@ -9,6 +9,7 @@ from bpy.types import Image, Object
 
 from ..core.arrays import Floats
 from ..core.billboard import mean_scale
+from ..core.progress import Listener, heard_by, part
 from ..scene import arguments, bulk, jobs, roles
 from ..scene.crater_look import marks
 from ..scene.craters import store
@@ -31,18 +32,17 @@ class Baked(NamedTuple):
     uv_map: str
 
 
-def bake(ground: Object, *, progress: Any = None, **options: Any) -> Baked:
+def bake(ground: Object, *, progress: Listener | None = None, **options: Any) -> Baked:
     """Bake all the craters on a ground, as of the current frame.
 
     The keywords are `size`, `normal`, `colour`, `height`, `convention`, `margin` and
     `use_in_material`. `progress` is called with the share that is done.
     """
-    return bake_sets(ground, None, progress=progress, **options)
+    with heard_by(progress):
+        return bake_sets(ground, None, **options)
 
 
-def bake_sets(
-    ground: Object, only: list[Object] | None, progress: Any = None, **options: Any
-) -> Baked:
+def bake_sets(ground: Object, only: list[Object] | None, **options: Any) -> Baked:
     """`bake`, of some of the ground's sets."""
     options = arguments.checked_options(BakeSettings, options)
     kinds = [kind for name, kind in _KINDS.items() if options[name]]
@@ -61,11 +61,11 @@ def bake_sets(
         laid_out = _laid_out(ground, min(margin / size, 0.02), cleanup, on_failure)
         baker = Baker(laid_out, sets, size, bake_materials.plain_colours(materials))
         green_sign = -1 if options["convention"] == "DIRECTX" else 1
-        for kind in kinds:
-            if progress:
-                progress(len(images) / len(kinds))
-            own_map = bake_materials.own_map(ground, laid_out, materials, kind, size)
-            pixels = baker.bake(kind, own_map, green_sign, margin)
+        for step, kind in enumerate(kinds, start=1):
+            with part(step, step + 0.3, of=len(kinds) + 1):
+                own_map = bake_materials.own_map(ground, laid_out, materials, kind, size)
+            with part(step + 0.3, step + 0.8, of=len(kinds) + 1):
+                pixels = baker.bake(kind, own_map, green_sign, margin)
             images[kind] = _packed_image(f"{ground.name} {kind.title()}", kind, pixels)
             on_failure.callback(bpy.data.images.remove, images[kind])
         on_failure.pop_all()

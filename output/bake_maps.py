@@ -1,13 +1,14 @@
 """Draws craters into a ground's UV map, with the viewport's shaders."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Any, Literal
 
 import numpy as np
 from bpy.types import Object
 from gpu.types import GPUBatch, GPUFrameBuffer, GPUTexture
 
-from ..core import arrays, billboard, crater_packing, layers, profile, uv_layout
+from ..core import arrays, billboard, crater_packing, layers, profile, progress, uv_layout
 from ..core.arrays import Floats
 from ..core.crater_packing import QUADS, in_rows
 from ..core.screen_bounds import Rectangle
@@ -91,7 +92,7 @@ class Baker:
         defines = (kind,) if own_map is None else (kind, "OWN_MAP")
         # The last square of a row overlaps the one before it, rather than overhang.
         starts = np.minimum(np.arange(0, size, side), size - side).tolist()
-        for left, bottom in ((left, bottom) for bottom in starts for left in starts):
+        for done, (bottom, left) in enumerate(product(starts, repeat=2), start=1):
             place = np.s_[bottom : bottom + side, left : left + side]
             inputs["uv_square"] = square = left / size, bottom / size, side / size
             if own_map is not None:
@@ -106,6 +107,7 @@ class Baker:
             covered[place] = drawn[..., 3] > 0
             drawn[..., 3] = 1
             pixels[place] = drawn
+            progress.report(done / len(starts) ** 2)
         uv_layout.pad(pixels, covered, margin)
         return pixels
 

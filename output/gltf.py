@@ -10,6 +10,7 @@ import bpy
 from bpy.props import EnumProperty, IntProperty
 from bpy.types import Object, PropertyGroup
 
+from ..core import progress
 from ..core.files import replacing
 from ..scene import arguments, current, jobs, playhead, roles
 from ..scene.craters import store
@@ -77,16 +78,22 @@ def export_gltf(
         for obj in roles.find("MIRROR", current.scene()):
             undo.enter_context(mirrors.suspended(obj))
         exported = [obj for obj in chosen if roles.role_of(obj) not in ("CRATERS", "ORBIT")]
-        exported += [Rig(obj).bake() for obj in chosen if roles.role_of(obj) == "ORBIT"]
-        for ground in dict.fromkeys(map(store.ground_of, sets)):
-            assert ground
+        rigs = [Rig(obj) for obj in chosen if roles.role_of(obj) == "ORBIT"]
+        grounds = list(filter(None, dict.fromkeys(map(store.ground_of, sets))))
+        steps = len(rigs) + len(grounds) + 1
+        for step, rig in enumerate(rigs):
+            with progress.part(step, step + 1, of=steps):
+                exported.append(rig.bake())
+        for step, ground in enumerate(grounds, start=len(rigs)):
             own_sets = [obj for obj in sets if obj.parent == ground]
-            if options["craters"] == "QUADS":
-                undo.enter_context(carve.suspended(ground))
-                exported += [gltf_quads.stand_in(obj, ground) for obj in own_sets]
-            else:
-                exported = [obj for obj in exported if obj != ground]
-                exported.append(_baked(ground, own_sets, options["size"]))
+            with progress.part(step, step + 1, of=steps):
+                if options["craters"] == "QUADS":
+                    undo.enter_context(carve.suspended(ground))
+                    exported += [gltf_quads.stand_in(obj, ground) for obj in own_sets]
+                else:
+                    exported = [obj for obj in exported if obj != ground]
+                    exported.append(_baked(ground, own_sets, options["size"]))
+        progress.report(1 - 1 / steps)
         _write(scratch, exported)
     return target
 

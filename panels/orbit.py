@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout
 
-from ..scene.orbit import controls, optics, status
+from ..scene.orbit import controls, optics, status, upkeep
 from ..scene.part import Part
 from .base import SidebarPanel, paragraph
 
@@ -53,8 +53,8 @@ class OrbitPanel(SidebarPanel):
     def draw_header_preset(self, context: Context) -> None:
         # In the header, where its coming and going moves no field from under the mouse.
         camera = status.active_rig(context)
-        if camera and status.is_solving(camera):
-            self.settings_layout().label(text="Solving…", icon="TIME")
+        if camera and (share := upkeep.share_solved(camera)) is not None:
+            self.settings_layout().label(text=f"Solving {share:.0%}", icon="TIME")
 
 
 class _RigPanel(SidebarPanel):

@@ -12,7 +12,7 @@ import bpy
 import numpy as np
 from bpy.types import Context, Object, PropertyGroup
 
-from . import roles
+from . import cursor, roles
 
 LAST_FRAME = 1_048_574  # Blender's own limit
 
@@ -96,7 +96,8 @@ def on_update(callback: Callable[[Object], None]) -> Callable[[Any, Context], No
 
     def update(settings: Any, _context: Context) -> None:
         if not _assigning.get() and roles.role_of(settings.id_data):
-            callback(settings.id_data)
+            with cursor.progress_shown():
+                callback(settings.id_data)
 
     return update
 

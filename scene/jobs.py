@@ -4,11 +4,13 @@ import time
 from collections.abc import Callable, Generator, Hashable
 from dataclasses import dataclass
 from enum import Flag, auto
+from functools import partial
 
 import bpy
 from bpy.types import Object
 
-from . import faults, roles, undo_guard
+from ..core import progress
+from . import cursor, faults, roles, undo_guard
 
 # A job may be a generator, which hands the interface a turn at each `yield`. It is closed if it
 # is superseded, so its `finally` blocks must clean up.
@@ -31,6 +33,7 @@ class _Job:
     work: Work
     need: Need
     steps: Steps | None = None
+    share: float = 0
 
 
 _jobs: dict[Hashable, _Job] = {}
@@ -82,6 +85,11 @@ def is_pending(key: Hashable) -> bool:
     return key in _jobs
 
 
+def share_done(key: Hashable) -> float | None:
+    """How far a job has come, or None if there is no such job."""
+    return _jobs[key].share if key in _jobs else None
+
+
 def advance(seconds: float, need: Need = Need.ALL) -> bool:
     """Work for about this long, and say whether any work is left."""
     deadline = time.perf_counter() + seconds
@@ -114,7 +122,8 @@ def _step(key: Hashable, job: _Job) -> None:
     finished = True
     _running.add(key)
     try:
-        with undo_guard.watching():
+        hear = partial(setattr, job, "share")
+        with cursor.progress_shown(), progress.heard_by(hear), undo_guard.watching():
             job.steps = job.steps or job.work()
             if job.steps:
                 finished = next(job.steps, True) is True

@@ -251,7 +251,7 @@ def test_an_edit_is_followed_by_a_solve(edit, empty_scene):
     go_to(7)
     EDITS[edit](rig, cube, ring)
     bpy.context.view_layer.update()
-    assert status.is_solving(rig.camera)
+    assert upkeep.share_solved(rig.camera) == 0
     stale = eyes(rig, range(1, 49))
     go_to(7)
     pause()

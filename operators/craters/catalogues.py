@@ -9,7 +9,7 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ... import api
 from ...core import headings
-from ..base import Action, mode_obstacle, progress_shown
+from ..base import Action, mode_obstacle
 from .sets import (
     SetAction,
     active_ground,
@@ -71,16 +71,14 @@ class PERILUNE_OT_import_craters(Action, ImportHelper):  # type: ignore[misc]
     def run(self, context: Context) -> None:
         if self.on_active and (message := ground_obstacle(context)):
             raise ValueError(message)
-        with progress_shown() as progress:
-            craters = api.import_craters(
-                self.filepath,  # type: ignore[attr-defined]
-                ground=active_ground(context) if self.on_active else None,
-                body_radius=self.body_radius or None,
-                unit=None if self.unit == "AUTO" else self.unit,
-                decimal=None if self.decimal == "AUTO" else self.decimal,
-                outside=self.outside,
-                progress=progress,
-            )
+        craters = api.import_craters(
+            self.filepath,  # type: ignore[attr-defined]
+            ground=active_ground(context) if self.on_active else None,
+            body_radius=self.body_radius or None,
+            unit=None if self.unit == "AUTO" else self.unit,
+            decimal=None if self.decimal == "AUTO" else self.decimal,
+            outside=self.outside,
+        )
         if craters.ground and not self.on_active:
             _show(context, craters.ground)
         self.report({"INFO"}, ". ".join([f"Craters imported: {len(craters):,}", *craters.notes]))

@@ -9,7 +9,7 @@ from ... import api
 from ...core.crater_arrays import MAX_CRATERS
 from ...scene import roles
 from ...scene.craters import presets, store
-from ..base import Action, active_object, mode_obstacle, progress_shown
+from ..base import Action, active_object, mode_obstacle
 
 _PRESETS = [(name, it.label, it.description) for name, it in presets.PRESETS.items()]
 
@@ -155,8 +155,7 @@ class PERILUNE_OT_craters_from_impacts(Action):
         is_new, hits = not store.set_for(context.active_object), 0
         craters = api.craters(ground) if is_new else active_set(context)
         try:
-            with progress_shown() as progress:
-                hits = craters.add_impacts(bodies, size=self.size, progress=progress)
+            hits = craters.add_impacts(bodies, size=self.size)
         finally:
             if is_new and not hits:
                 craters.remove()

@@ -1,15 +1,20 @@
 """Nearest points and ray hits for many points at once, found by Geometry Nodes on all cores."""
 
+from typing import Any
+
 import bpy
 import numpy as np
 from bpy.types import Object
 
+from ...core import progress
 from ...core.arrays import Floats, Ints
+from ...core.triangle_tree import morton_codes
 from .. import bulk, scratch
 from ..render import fields
 from ..render.graph import Graph
 
 _ENDLESS = 1e30
+_AT_A_TIME = 1 << 16
 _DIRECTION, _TRIANGLE = fields.vectors("direction"), fields.numbers("triangle", "INT")
 
 
@@ -20,20 +25,34 @@ def search(
 
     The triangle is −1 where a ray hits nothing.
     """
+    # Neighbours take the same way through the surface's tree, which is then in the cache.
+    order = np.argsort(morton_codes(origins))
+    found = np.empty((len(origins), 4))
     with scratch.blocks() as new:
         surface, points = new(bpy.data.meshes), new(bpy.data.meshes)
         bulk.fill_mesh(surface, positions, triangles)
-        bulk.fill_mesh(points, origins)
-        if directions is not None:
-            aims = points.attributes.new(_DIRECTION.name, _DIRECTION.kind, "POINT")
-            aims.data.foreach_set("vector", directions.astype(np.float32).ravel())
         tree = new(bpy.data.node_groups, "GeometryNodeTree")
         _build(Graph(tree), new(bpy.data.objects, surface), has_rays=directions is not None)
         with scratch.lone_object(points) as (probe, layer):
             probe.modifiers.new("Search", "NODES").node_group = tree
-            answers = scratch.modified_mesh(probe, layer)
-            indices = bulk.array(answers.attributes[_TRIANGLE.name].data, "value", dtype=np.int32)
-            return np.column_stack((bulk.positions(answers), indices))
+            for start in range(0, len(order), _AT_A_TIME):
+                progress.report(start / len(order))
+                rows = order[start : start + _AT_A_TIME]
+                _ask(points, origins[rows], None if directions is None else directions[rows])
+                answers = scratch.modified_mesh(probe, layer)
+                found[rows, :3] = bulk.positions(answers)
+                indices = answers.attributes[_TRIANGLE.name].data
+                found[rows, 3] = bulk.array(indices, "value", dtype=np.int32)
+    return found
+
+
+def _ask(points: Any, origins: Floats, directions: Floats | None) -> None:
+    points.clear_geometry()
+    bulk.fill_mesh(points, origins)
+    if directions is not None:
+        aims = points.attributes.new(_DIRECTION.name, _DIRECTION.kind, "POINT")
+        aims.data.foreach_set("vector", directions.astype(np.float32).ravel())
+    points.update()
 
 
 def _build(graph: Graph, surface_object: Object, *, has_rays: bool) -> None:

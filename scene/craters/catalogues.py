@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from bpy.types import Object
 
 from ...core import arrays, catalogue_csv, catalogue_scc, chance, files, globe, headings, table
 from ...core.catalogue import Catalogue
+from ...core.progress import Listener, heard_by, part
 from .. import arguments, current
 from . import landing, making, new_ground, placing, presets, records, seating, store
 from .ground import Ground
@@ -28,7 +28,7 @@ def import_craters(
     unit: str | None = None,
     decimal: str | None = None,
     outside: str = "REFUSE",
-    progress: Callable[[float], object] = lambda _: None,
+    progress: Listener | None = None,
     **settings: Any,
 ) -> CraterSet:
     """A new set from a CSV or .scc file. With no ground, one is made at true size.
@@ -46,24 +46,23 @@ def import_craters(
         if radius.shape or not 1e-6 <= radius <= 1e9:
             raise ValueError("body_radius must be a number of km between 1e-6 and 1e9")
     given = None if ground is None else making.checked_ground(ground)
-    with ExitStack() as undo:
+    with heard_by(progress), ExitStack() as undo:
         try:
-            catalogue = _read(source, unit, table.DECIMAL_MARKS.get(decimal or ""))
-            progress(0.35)
+            with part(0, 0.4):
+                catalogue = _read(source, unit, table.DECIMAL_MARKS.get(decimal or ""))
             if body_radius is not None:
                 catalogue.body_radius = float(body_radius) * 1000
-            land, where = _land(
-                catalogue, given, source.stem, outside == "FIT" and bool(given), undo
-            )
+            fits = outside == "FIT" and bool(given)
+            with part(0.5, 0.9):
+                land, where = _land(catalogue, given, source.stem, fits, undo)
             _account_for_misses(catalogue, where, land, outside)
         except ValueError as error:
             raise ValueError(f"path '{source.name}': {error}") from None
-        progress(0.9)
-        made = making.craters(
-            land.obj, **{"complex_above": presets.COMPLEX_ABOVE * where.scale} | values
-        )
-        undo.callback(made.remove)
-        _fill(made.object, catalogue, where)
+        values = {"complex_above": presets.COMPLEX_ABOVE * where.scale} | values
+        with part(0.9, 1):
+            made = making.craters(land.obj, **values)
+            undo.callback(made.remove)
+            _fill(made.object, catalogue, where)
         undo.pop_all()
     return made
 

@@ -1,6 +1,6 @@
 """A crater set as scripts see it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from ...core import arrays, billboard
 from ...core.arrays import Floats
 from ...core.crater_arrays import refuse_too_many
+from ...core.progress import Listener, heard_by
 from .. import arguments, jobs, roles
 from ..crater_look import marks
 from ..render import craters as render
@@ -122,7 +123,7 @@ class CraterSet:
         objects: Iterable[Object],
         *,
         size: float = 1.0,
-        progress: Callable[[float], object] = lambda _: None,
+        progress: Listener | None = None,
     ) -> int:
         """Add a crater where and when each object first hits the ground, and say how many did."""
         if not isinstance(objects, Iterable):
@@ -133,7 +134,8 @@ class CraterSet:
         bodies = [body for body in dict.fromkeys(bodies) if body not in (ground.obj, self.object)]
         if not bodies:
             raise ValueError("objects must hold at least one object besides the ground")
-        strikes = motion.strikes(bodies, ground, progress)
+        with heard_by(progress):
+            strikes = motion.strikes(bodies, ground)
         self.add(strikes[:, :3], strikes[:, 3] * factor, births=strikes[:, 4])
         return len(strikes)
 

@@ -1,14 +1,13 @@
 """Where objects are, frame by frame, and where they strike a ground."""
 
-import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core import impacts
+from ...core import impacts, progress
 from ...core.arrays import Floats, unit
 from .. import current
 from ..orbit import sampling
@@ -27,9 +26,7 @@ def camera_path(camera: Object, ground: Object) -> Floats:
     return _poses([camera], ground, frames)[0, :, :3, 3]
 
 
-def strikes(
-    bodies: Sequence[Object], ground: Ground, progress: Callable[[float], object]
-) -> Floats:
+def strikes(bodies: Sequence[Object], ground: Ground) -> Floats:
     """Rows of x, y, z, diameter and frame, in world space, for those that hit, earliest first."""
     scene = current.scene()
     frames = range(scene.frame_start, scene.frame_end + 1)
@@ -40,20 +37,13 @@ def strikes(
         )
     rate = scene.render.fps / scene.render.fps_base
     gravity = impacts.GRAVITY / scene.unit_settings.scale_length
+    with progress.part(0, 0.6):  # as seen from the ground, held where it is now
+        tracks = ground.matrix @ _poses(bodies, ground.obj, frames)
     rows = []
-    # As seen from the ground, held where it is now.
-    for body, poses in zip(
-        bodies, ground.matrix @ _poses(bodies, ground.obj, frames, progress), strict=True
-    ):
-        centre, outline = _shape(body)
-        turns = poses[:, :3, :3]
-        sizes = np.linalg.norm(turns, axis=1) @ np.ptp(outline, axis=0) / 3
-        centres = turns @ centre + poses[:, :3, 3]
-        bounces = body.rigid_body is not None and not body.rigid_body.kinematic
-        gaps, crossings = _gaps(centres, turns, outline, ground), _crossings(centres, ground)
-        strike = impacts.first_strike(
-            centres, gaps, crossings, _TOUCH * sizes.max(), bounces=bounces
-        )
+    for index, (body, poses) in enumerate(zip(bodies, tracks, strict=True)):
+        done = 0.6 + 0.4 * index / len(bodies)
+        with progress.part(done, done):
+            strike, sizes = _first_strike(body, poses, ground)
         # A body may be scaled to nothing as it lands.
         if strike and strike.step and (size := sizes[: strike.frame + 1][-3:].max()):
             diameter = impacts.crater_diameter(size, strike.step * rate, gravity)
@@ -61,16 +51,24 @@ def strikes(
     return np.array(sorted(rows, key=lambda row: row[4])).reshape(-1, 5)
 
 
-def _poses(
-    objects: Sequence[Object],
-    ground: Object,
-    frames: Sequence[float],
-    progress: Callable[[float], object] | None = None,
-) -> Floats:
+def _first_strike(
+    body: Object, poses: Floats, ground: Ground
+) -> tuple[impacts.Strike | None, Floats]:
+    """And the body's size on each frame."""
+    centre, outline = _shape(body)
+    turns = poses[:, :3, :3]
+    sizes = np.linalg.norm(turns, axis=1) @ np.ptp(outline, axis=0) / 3
+    centres = turns @ centre + poses[:, :3, 3]
+    bounces = body.rigid_body is not None and not body.rigid_body.kinematic
+    gaps, crossings = _gaps(centres, turns, outline, ground), _crossings(centres, ground)
+    touch = _TOUCH * sizes.max()
+    return impacts.first_strike(centres, gaps, crossings, touch, bounces=bounces), sizes
+
+
+def _poses(objects: Sequence[Object], ground: Object, frames: Sequence[float]) -> Floats:
     """Matrices (objects, frames, 4, 4) in the ground's space."""
     followed = [ground, *objects]
     tracks = [sampling.Poses(len(frames)) for _ in followed]
-    visits = itertools.count()
 
     def setup(stage: sampling.Stage) -> sampling.Reader:
         depsgraph = stage.evaluate()
@@ -82,8 +80,6 @@ def _poses(
         def read() -> None:
             for reader in readers:
                 reader()
-            if progress:
-                progress(next(visits) / len(frames))
 
         return read
 

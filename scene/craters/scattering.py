@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...core import chronology, flyover, spacing
+from ...core import chronology, flyover, progress, spacing
 from ...core.arrays import Bools, Floats
 from ...core.chance import Lottery
 from ...core.crater_arrays import CraterArrays, refuse_too_many
@@ -24,9 +24,11 @@ def rescatter(obj: Object, *, afresh: bool = False) -> None:
     """
     settings = store.settings_of(obj)
     if settings.camera and (afresh or records.get(obj, "camera") != settings.camera.name):
-        path = motion.camera_path(settings.camera, store.claim(obj))
+        with progress.part(0, 0.05):
+            path = motion.camera_path(settings.camera, store.claim(obj))
         records.put(obj, path=path, camera=settings.camera.name)
-    ground = seating.seated(obj)
+    with progress.part(0.05, 0.1):
+        ground = seating.seated(obj)
     # A fly-over's candidates move with every setting.
     layout = -1 if settings.camera else settings.seed
     same_layout = not afresh and layout >= 0 and records.get(obj, "layout") == layout
@@ -36,10 +38,12 @@ def rescatter(obj: Object, *, afresh: bool = False) -> None:
         placed = craters[craters.placed]
         if same_layout:
             earlier = _by_id(craters[~craters.placed] if len(placed) else craters)
-    scattered = _scattered(obj, ground, earlier, len(placed))
+    with progress.part(0.1, 0.4 if settings.no_overlap else 0.9):
+        scattered = _scattered(obj, ground, earlier, len(placed))
     if settings.no_overlap and len(scattered):
         candidates = spheres_of(scattered, ground, settings.spacing / 2)
-        kept = spacing.first_come(candidates)
+        with progress.part(0.4, 0.9):
+            kept = spacing.first_come(candidates)
         in_the_way = spheres_of(placed, ground, settings.spacing / 2)
         scattered = scattered[kept[~spacing.touching(candidates[kept], in_the_way)]]
     scattered.colours[:, 3] = wear_by_age(len(scattered), settings.wear)

@@ -3,7 +3,7 @@
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core import framing, rotations
+from ...core import framing, progress, rotations
 from . import controls, sampling, subject, survey
 
 _MOST_FRAMES = 250
@@ -15,8 +15,10 @@ _SIDES = rotations.about_z(np.linspace(0, 2 * np.pi, 24, endpoint=False))
 def distance(camera: Object, scene: Scene, *, from_all_sides: bool) -> float:
     tracked = subject.groups(camera)
     frames = _frames(camera, subject.parts(subject.targets(camera), scene))
-    shot = sampling.run(survey.motion(camera, scene, frames, at_once=True))
-    shapes = sampling.run(survey.outlines(scene, tracked, frames, at_once=True))
+    with progress.part(0, 0.3):
+        shot = sampling.run(survey.motion(camera, scene, frames, at_once=True))
+    with progress.part(0.3, 1):
+        shapes = sampling.run(survey.outlines(scene, tracked, frames, at_once=True))
     margin = controls.settings_of(camera).margin
     centres = shot.centres
     if len(tracked[0]) > 1:

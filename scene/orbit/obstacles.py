@@ -9,6 +9,7 @@ from bpy.types import Depsgraph, Object, Scene
 from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 
+from ...core import progress
 from ...core.arrays import Floats, bounds, transform_points
 from .. import bulk
 from . import controls, sampling, subject
@@ -153,6 +154,7 @@ def free_shares(
     moving = {obj for obj in objects if Inputs([obj], with_shapes=False).changes_with_time}
     still = set(objects) - moving
     shares = np.ones(len(frames))
+    halfway = (0.3 if moving else 1) if still else 0
 
     def search(bodies: _Bodies, row: int) -> None:
         shares[row] = bodies.free_share(starts[row], ends[row], slopes[row], shares[row])
@@ -164,10 +166,12 @@ def free_shares(
             depsgraph = stage.evaluate()
             return lambda: found.append(_Reader().bodies(depsgraph, still))
 
-        yield from sampling.visit(scene, still, frames[:1], read_once, at_once=at_once)
+        reading = sampling.visit(scene, still, frames[:1], read_once, at_once=at_once)
+        yield from progress.part_in_steps(0, 0, reading)
         for row in range(len(frames)):
             search(found[0], row)
             if row % _SAMPLES_A_STEP == 0:
+                progress.report(halfway * row / len(frames))
                 yield
     if moving:
         reader, rows = _Reader(), iter(range(len(frames)))
@@ -176,5 +180,6 @@ def free_shares(
             depsgraph = stage.evaluate()
             return lambda: search(reader.bodies(depsgraph, moving), next(rows))
 
-        yield from sampling.visit(scene, moving, frames, read_each, at_once=at_once)
+        reading = sampling.visit(scene, moving, frames, read_each, at_once=at_once)
+        yield from progress.part_in_steps(halfway, 1, reading)
     return shares

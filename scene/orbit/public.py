@@ -8,7 +8,7 @@ from bpy.types import Collection, Object, Scene
 from mathutils import Vector
 from numpy.typing import ArrayLike
 
-from ...core import arrays
+from ...core import arrays, progress
 from ...core.view import View
 from .. import arguments, current, roles
 from . import anchoring, baking, controls, fitting, optics, posing, solve, subject, upkeep
@@ -39,8 +39,11 @@ class Rig:
         camera = self._tracking()
         scene = upkeep.scene_of(camera)
         upkeep.retargeted(camera)
-        self.settings.distance = fitting.distance(camera, scene, from_all_sides=from_all_sides)
-        self.update()
+        fitted = 0.2 if solve.needs_curves(camera) else 1
+        with progress.part(0, fitted):
+            self.settings.distance = fitting.distance(camera, scene, from_all_sides=from_all_sides)
+        with progress.part(fitted, 1):
+            self.update()
         return self.settings.distance
 
     def set_pivot(self, point: ArrayLike) -> None:
@@ -70,8 +73,10 @@ class Rig:
         """Add a plain camera with a key on each frame of the shot. The rig stays as it is."""
         camera = arguments.existing_object("camera", self.camera)
         solve.refuse_long(*controls.frame_range(camera))
-        upkeep.refresh(camera)
-        return baking.bake(camera, upkeep.scene_of(camera))
+        with progress.part(0, 0.1):
+            upkeep.refresh(camera)
+        with progress.part(0.1, 1):
+            return baking.bake(camera, upkeep.scene_of(camera))
 
     def remove(self) -> None:
         """Delete the camera and all that was made for it. The scene gets its old camera back."""

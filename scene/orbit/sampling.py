@@ -13,6 +13,7 @@ import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
+from ...core import progress
 from ...core.arrays import Floats
 from .. import current, playhead
 from ..jobs import Steps
@@ -98,7 +99,7 @@ def visit(
     """
     linked = list(dict.fromkeys(objects))
     physics = bool(like.rigidbody_world) and Inputs(linked, with_shapes=False).has_rigid_bodies
-    done = 0
+    done, stride = 0, len(frames) // 200 + 1
     while done < len(frames):
         began = time.perf_counter()
         staged = _in_place(like) if physics else _temporary(like, linked, frames[done])
@@ -112,6 +113,8 @@ def visit(
                 set_frame(int(frame // 1), subframe=frame % 1)
                 read()
                 done += 1
+                if done % stride == 0:
+                    progress.report(done / len(frames))
                 if time.perf_counter() - now > budget:
                     break
         yield

@@ -9,6 +9,7 @@ from bpy.types import Object, Scene
 
 from ...core import framing, rotations, smoothing
 from ...core.arrays import Floats, unit
+from ...core.progress import part_in_steps
 from ..jobs import Steps
 from . import anchoring, controls, obstacles, optics, sampling, solved, subject, survey, wiring
 from .solved import STEPS, Curves, Kind
@@ -56,9 +57,9 @@ def solve(camera: Object, scene: Scene, *, at_once: bool) -> Steps:
             refuse_long(start, end)
         take_stances(camera, scene)
         if settings.follow == "HEADING":
-            yield from _choose_heading_axes(camera, scene, at_once)
+            yield from part_in_steps(0, 0.05, _choose_heading_axes(camera, scene, at_once))
         if needs_curves(camera):
-            answer, blocked = yield from _offsets(camera, scene, at_once)
+            answer, blocked = yield from part_in_steps(0.05, 1, _offsets(camera, scene, at_once))
     settings.blocked_frames = blocked
     solved.store(camera, start, answer)
     wiring.wire(camera, scene)
@@ -84,10 +85,15 @@ def _offsets(
     start, end = controls.frame_range(camera)
     frames = start + np.arange((end + 1 - start) * STEPS + 1) / STEPS
     rate = STEPS * scene.render.fps / scene.render.fps_base
-    shot = yield from survey.motion(camera, scene, frames.tolist(), at_once=at_once)
     group = subject.groups(camera)[0]
+    # The shares of the work at which the motion and the outlines have been read.
+    surveyed = 0.4 if settings.avoid else 1
+    moved = surveyed / (2 if len(group) > 1 else 1)
+    motion = survey.motion(camera, scene, frames.tolist(), at_once=at_once)
+    shot = yield from part_in_steps(0, moved, motion)
     whole = frames[:: STEPS if len(group) > 1 else len(frames)]
-    shapes = yield from survey.outlines(scene, [group], whole.tolist(), at_once=at_once)
+    outlines = survey.outlines(scene, [group], whole.tolist(), at_once=at_once)
+    shapes = yield from part_in_steps(moved, surveyed, outlines)
 
     centres = shot.centres
     if len(group) > 1:
@@ -107,9 +113,10 @@ def _offsets(
     blocked = 0
     if objects := obstacles.objects_of(camera, scene):
         lines, slopes, least = _sight_lines(camera, shot, centres, lag, aims)
-        shares = yield from obstacles.free_shares(
+        search = obstacles.free_shares(
             scene, objects, frames.tolist(), lines, slopes, at_once=at_once
         )
+        shares = yield from part_in_steps(surveyed, 1, search)
         blocked = int(np.count_nonzero(shares[:-1:STEPS] < _LEAST_PULL))
         allowed = np.where(shares < 1, 0.97 * shares - least, 1).clip(_LEAST_PULL, 1)
         count, loops = _span(lines[1])

@@ -3,7 +3,7 @@
 from bpy.types import Context, Object
 
 from .. import roles
-from . import anchoring, controls, solve, subject, upkeep
+from . import anchoring, controls, solve, subject
 
 
 def active_rig(context: Context) -> Object | None:
@@ -41,10 +41,6 @@ def problems(camera: Object) -> list[str]:
     if count := settings.blocked_frames:
         found.append(f"No clear view on {count:,} frames: an obstacle touches the centre")
     return found
-
-
-def is_solving(camera: Object) -> bool:
-    return upkeep.is_pending(camera)
 
 
 def _tracks(camera: Object, objects: list[Object]) -> bool:

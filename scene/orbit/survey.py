@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core import framing
+from ...core import framing, progress
 from ...core.arrays import Floats, transform_points
 from . import anchoring, controls, optics, sampling, subject, wiring
 from .inputs import Inputs
@@ -135,7 +135,8 @@ def stances(camera: Object, scene: Scene) -> list[Stance]:
 
     objects = [*(anchor.obj for anchor in tracked), *(obj for bodies in parts for obj in bodies)]
     first = controls.frame_range(camera)[:1]
-    sampling.run(sampling.visit(scene, objects, first, setup, at_once=True))
+    with progress.part(0, 0):
+        sampling.run(sampling.visit(scene, objects, first, setup, at_once=True))
     return found
 
 

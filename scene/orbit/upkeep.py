@@ -54,8 +54,9 @@ def scene_of(camera: Object) -> Scene:
     return current.scene() if current.scene() in scenes or not scenes else scenes[0]
 
 
-def is_pending(camera: Object) -> bool:
-    return jobs.is_pending(_job(camera)) and solve.needs_curves(camera)
+def share_solved(camera: Object) -> float | None:
+    """How far the solve has come, or None if none is waiting."""
+    return jobs.share_done(_job(camera)) if solve.needs_curves(camera) else None
 
 
 def edits(camera: Object) -> int:
