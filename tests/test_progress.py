@@ -94,7 +94,9 @@ def test_the_cursor_counts_while_craters_are_seated_and_is_left_alone_by_quick_w
 
     window.run(scatter)
     window.move(400, 400)
-    window.xdotool("search", "--onlyvisible", "--class", "Blender", "windowfocus")  # only the active window shows progress
+    window.xdotool(
+        "search", "--onlyvisible", "--class", "Blender", "windowfocus"
+    )  # only the active window shows progress
     with cursor.watched(window) as pictures:
         window.run(new_seed)
     assert len(pictures) == 1

@@ -221,3 +221,14 @@ def test_a_top_that_subdivision_has_domed_reflects_as_a_whole(levels):
     top = [face for face in rendering.evaluated(slab).polygons if face.material_index]
     assert sum(face.area for face in top) > 0.9 * 16
     assert middle() == pytest.approx((1, 0, 0), abs=0.02)
+
+
+def test_a_file_that_was_saved_with_ray_tracing_off_opens_so(tmp_path, empty_scene):
+    api.mirror(scenes.add("plane"))
+    # 0.1.0 left no mark on a scene whose ray tracing was on already.
+    del empty_scene["perilune_turned_on_ray_tracing"]
+    empty_scene.eevee.use_raytracing = False
+    bpy.data.libraries.write(str(tmp_path / "a.blend"), {empty_scene})
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    api.update()
+    assert not bpy.context.scene.eevee.use_raytracing

@@ -12,7 +12,7 @@ import bpy
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
-from .. import arguments
+from .. import arguments, curves
 from . import controls, optics, solved
 from .anchoring import PREFIXES, Anchor, anchors, has_bone
 from .circuit import PREFIX, STAGE, Circuit, apply_constraints, apply_drivers, is_rig_path, number
@@ -55,7 +55,7 @@ def wire(camera: Object, scene: Scene) -> None:
 
 
 def follow_renamed_bones(camera: Object) -> None:
-    """Blender renames a bone in constraints, but neither in our settings nor in our drivers."""
+    """Blender renames a bone in constraints, but not in our settings, nor always in drivers."""
     settings = controls.settings_of(camera)
     for prefix, name in zip(PREFIXES, _BONE_NAMES, strict=True):
         keeper: Any = camera.constraints.get(PREFIX + name)
@@ -67,6 +67,11 @@ def follow_renamed_bones(camera: Object) -> None:
             and has_bone(obj, keeper.subtarget)
         ):
             arguments.assign(settings, {f"{prefix}bone": keeper.subtarget})
+            # Where Blender has renamed it in them, the drivers may have failed in between.
+            for curve in curves.drivers(camera):
+                if curve.data_path.startswith(f'["{STAGE}'):
+                    curve.driver.is_valid = True
+            camera.update_tag()
 
 
 def wire_probe(probe: Object, camera: Object, *, aimed: bool) -> None:
