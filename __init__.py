@@ -11,6 +11,7 @@ from .operators import gltf as gltf_operators
 from .operators import mirror as mirror_operators
 from .operators.craters import part as crater_operators
 from .operators.orbit import part as orbit_operators
+from .output.gltf_instances import InstanceKeeper
 from .panels import bake as bake_panels
 from .panels import crater_look as crater_look_panels
 from .panels import craters as crater_panels
@@ -52,6 +53,8 @@ _PARTS = (
 )
 
 _undo = ExitStack()
+
+glTF2ExportUserExtension = InstanceKeeper
 
 
 def register() -> None:

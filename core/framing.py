@@ -31,18 +31,17 @@ def middle(points: Floats) -> Floats:
 
 
 def fitting_distance(
-    points: Floats, rotations: Floats, tangents: Floats, place: Floats, margin: float
+    points: Floats, rotations: Floats, tangents: Floats, place: Floats, shift: Floats, margin: float
 ) -> float:
     """The least distance at which cameras turned by `rotations` (k, 3, 3) see all the points.
 
-    The points are relative to the centre, which is at `place` in the picture (−0.5..0.5).
-    `tangents` are those of half the field of view.
+    The points are relative to the centre, which is at `place` in the picture (−0.5..0.5)
+    before the lens `shift` moves that. `tangents` are those of half the field of view.
     """
     local = points @ rotations
     across, towards = local[..., :2] / tangents, local[..., 2:]
-    edge = 1 / (1 + margin)
-    needed = [
-        (side * across + edge * towards) / np.maximum(edge - side * 2 * place, 0.05)
-        for side in (-1, 1)
-    ]
+    needed = []
+    for side in (-1, 1):
+        edge = 1 / (1 + margin) + side * 2 * shift
+        needed.append((side * across + edge * towards) / np.maximum(edge - side * 2 * place, 0.05))
     return float(np.max(needed))

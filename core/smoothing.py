@@ -54,12 +54,18 @@ def damp(values: Floats, sigma: float, loops: bool, leash: Floats, wish: Floats)
     they only cut corners less, for that lets no jitter back in.
     """
     offset: Floats = smooth(values, sigma, loops) - values
-    offset = _rein(offset, offset - smooth(offset, sigma, loops), wish, 2 * sigma, loops)
+    offset = _rein(offset, least_lag(values, sigma, loops), wish, 2 * sigma, loops)
     while sigma >= 0.3 and (np.linalg.norm(offset, axis=1) > leash).any():
         lighter = smooth(values, sigma / 2, loops) - values
         offset = _rein(offset, lighter, leash, 2 * sigma, loops)
         sigma /= 2
     return values + offset
+
+
+def least_lag(values: Floats, sigma: float, loops: bool) -> Floats:
+    """How far `damp` leaves the real values even where it cuts no corners."""
+    offset = smooth(values, sigma, loops) - values
+    return offset - smooth(offset, sigma, loops)
 
 
 def _rein(offset: Floats, smaller: Floats, limit: Floats, reach: float, loops: bool) -> Floats:

@@ -49,7 +49,7 @@ class PERILUNE_OT_bake(BakeOptions, Action):
         assert obj and obj.parent
         options = {name: getattr(self, name) for name in BakeOptions.__annotations__}
         baked = api.bake(obj.parent, **options)
-        names = ", ".join(f"'{image.name}'" for image in baked[:3] if image)
+        names = ", ".join(f"'{image.name}'" for image in baked.images.values())
         hidden = ". The crater sets are now hidden" if self.use_in_material else ""
         self.report({"INFO"}, f"Baked {names} in UV map '{baked.uv_map}'{hidden}")
 

@@ -31,30 +31,44 @@ class Baked(NamedTuple):
     height: Image | None
     uv_map: str
 
+    @property
+    def images(self) -> dict[str, Image]:
+        """Those that were made, by their kind."""
+        return {kind: image for kind, image in zip(_KINDS.values(), self[:3], strict=True) if image}
+
 
 def bake(ground: Object, *, progress: Listener | None = None, **options: Any) -> Baked:
-    """Bake all the craters on a ground, as of the current frame.
+    """Bake the craters that renders show on a ground, as of the current frame.
 
     The keywords are `size`, `normal`, `colour`, `height`, `convention`, `margin` and
     `use_in_material`. `progress` is called with the share that is done.
     """
-    with heard_by(progress):
-        return bake_sets(ground, None, **options)
-
-
-def bake_sets(ground: Object, only: list[Object] | None, **options: Any) -> Baked:
-    """`bake`, of some of the ground's sets."""
     options = arguments.checked_options(BakeSettings, options)
-    kinds = [kind for name, kind in _KINDS.items() if options[name]]
-    if not kinds:
+    if not any(options[name] for name in _KINDS):
         raise ValueError("normal, colour and height are all off, so there is nothing to bake")
-    sets = _checked_sets(ground, only)
+    with heard_by(progress):
+        sets = _checked_sets(ground)
+        if options["use_in_material"]:
+            arguments.editable_object("ground", ground)
+            bake_wiring.refuse_unwirable(bake_materials.sources(ground))
+        baked = bake_sets(ground, sets, options)
+    if options["use_in_material"]:
+        bake_wiring.wire(ground, baked.images, baked.uv_map, options["convention"])
+        for obj in sets:
+            bake_wiring.hide(obj)
+    return baked
+
+
+def bake_sets(ground: Object, sets: list[Object], options: dict[str, Any]) -> Baked:
+    """The maps of sets that lie on this mesh, given every option of `BakeSettings`."""
+    for obj in sets:
+        if fault := marks.missing(store.settings_of(obj)):
+            raise ValueError(fault)
+    if not all(mean_scale(store.matrix_of(obj)) > 0 for obj in (ground, *sets)):
+        raise ValueError(f"ground '{ground.name}' or its craters have a scale of zero")
+    kinds = [kind for name, kind in _KINDS.items() if options[name]]
     size, margin = options["size"], options["margin"]
     materials = bake_materials.sources(ground)
-    if options["use_in_material"]:
-        arguments.editable_object("ground", ground)
-        bake_wiring.refuse_unwirable(materials)
-
     gpu_context.ensure()
     images: dict[str, Image] = {}
     with ExitStack() as cleanup, ExitStack() as on_failure:
@@ -69,16 +83,10 @@ def bake_sets(ground: Object, only: list[Object] | None, **options: Any) -> Bake
             images[kind] = _packed_image(f"{ground.name} {kind.title()}", kind, pixels)
             on_failure.callback(bpy.data.images.remove, images[kind])
         on_failure.pop_all()
-    if options["use_in_material"]:
-        bake_wiring.wire(ground, images, laid_out.uv_map, options["convention"])
-        for obj in sets:
-            obj.hide_render = True
-            if obj.visible_get():
-                obj.hide_set(True)
     return Baked(images.get("COLOUR"), images.get("NORMAL"), images.get("HEIGHT"), laid_out.uv_map)
 
 
-def _checked_sets(ground: Object, only: list[Object] | None) -> list[Object]:
+def _checked_sets(ground: Object) -> list[Object]:
     arguments.existing_object("ground", ground, "MESH")
     if ground.mode == "EDIT":
         raise ValueError(f"ground '{ground.name}' is in Edit mode. Leave it first")
@@ -91,15 +99,10 @@ def _checked_sets(ground: Object, only: list[Object] | None) -> list[Object]:
     arguments.existing_object("ground", ground)
     if not ground.users_collection:
         raise ValueError("ground has been deleted")
-    sets = only or store.sets_on(ground)
-    if not any(store.count(obj) for obj in sets):
+    sets = [obj for obj in store.sets_on(ground) if store.count(obj)]
+    if not sets:
         raise ValueError(f"ground '{ground.name}' has no craters")
-    for obj in sets:
-        if fault := marks.missing(store.settings_of(obj)):
-            raise ValueError(fault)
-    if not all(mean_scale(store.matrix_of(obj)) > 0 for obj in (ground, *sets)):
-        raise ValueError(f"ground '{ground.name}' or its craters have a scale of zero")
-    return sets
+    return [obj for obj in sets if not obj.hide_render or bake_wiring.has_hidden(obj)] or sets
 
 
 def _laid_out(ground: Object, margin: float, cleanup: ExitStack, on_failure: ExitStack) -> LaidOut:

@@ -12,16 +12,24 @@ from ..scene import bulk, versions
 from .bake_layout import LaidOut
 from .bake_mesh import staged
 
-# On a wired copy: the material that it was made from. A second bake starts from that one again.
+# On a wired copy: the material that it was made from, or 0. A second bake starts from that again.
 SOURCE = "perilune_unbaked"
 _COLOUR_INPUTS = {"BSDF_PRINCIPLED": "Base Color", "BSDF_DIFFUSE": "Color"}
+# Whatever takes light away from the diffuse colour, and the value at which it does not.
+_PURE_COLOUR = {
+    "Metallic": 0,
+    "Specular IOR Level": 0,
+    "Transmission Weight": 0,
+    "Coat Weight": 0,
+    "Alpha": 1,
+}
 _DEFAULT_COLOUR = (0.8, 0.8, 0.8)
 
 
 def sources(ground: Object) -> list[Material | None]:
     """The material of each slot, as it was before any bake."""
     materials = [slot.material for slot in ground.material_slots] or [None]
-    return [material and material.get(SOURCE, material) for material in materials]
+    return [(material and material.get(SOURCE, material)) or None for material in materials]
 
 
 def plain_colours(materials: list[Material | None]) -> Floats:
@@ -99,12 +107,11 @@ def copy_of(material: Material | None) -> Any:
 
 def _prepare_to_bake(material: Any, target: Image) -> None:
     tree = material.node_tree
-    # Whatever takes light away from the diffuse colour.
     for shader in shaders_of(material):
-        for name in ("Metallic", "Specular IOR Level", "Transmission Weight", "Coat Weight"):
+        for name, value in _PURE_COLOUR.items():
             if socket := shader.inputs.get(name):
                 for link in socket.links:
                     tree.links.remove(link)
-                socket.default_value = 0
+                socket.default_value = value
     node = tree.nodes.active = tree.nodes.new("ShaderNodeTexImage")
     node.image, node.select = target, True

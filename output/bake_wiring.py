@@ -5,16 +5,22 @@ from typing import Any
 from bpy.types import Image, Material, Object
 
 from ..scene import versions
+from ..scene.craters import records
 from .bake_materials import SOURCE, copy_of, shaders_of, socket_of, sources
 
 _NODE_WIDTH, _NODE_HEIGHT = 300, 300
 
 
+def is_wirable(material: Material | None) -> bool:
+    return not (material and versions.uses_nodes(material)) or bool(shaders_of(material))
+
+
 def refuse_unwirable(materials: list[Material | None]) -> None:
     for material in materials:
-        if material and versions.uses_nodes(material) and not shaders_of(material):
+        if material and not is_wirable(material):
             raise ValueError(
-                f"use_in_material needs a Principled or Diffuse BSDF in '{material.name}'"
+                f"use_in_material needs a Principled or Diffuse BSDF in '{material.name}', "
+                "outside any node group"
             )
 
 
@@ -25,12 +31,33 @@ def wire(ground: Object, images: dict[str, Image], uv_map: str, convention: str)
         mesh: Any = ground.data
         mesh.materials.append(None)
     for slot, material in zip(ground.material_slots, materials, strict=True):
-        copy = copy_of(material)
+        copy = copy_of(material if is_wirable(material) else None)
         copy.name = f"{material.name if material else ground.name} Baked"
-        if material:
-            copy[SOURCE] = material
+        copy[SOURCE] = material or 0
         _add_maps(copy, images, uv_map, convention)
         slot.link, slot.material = "OBJECT", copy
+
+
+def wired_uv_map(obj: Object) -> str | None:
+    """The UV map of the baked maps that an object wears, if it wears any."""
+    materials: list[Any] = [slot.material for slot in obj.material_slots]
+    wired = [material.node_tree.nodes for material in materials if material and SOURCE in material]
+    # Ours is the last, unless the user has added more.
+    names = [node.uv_map for nodes in wired for node in nodes if node.type == "UVMAP"]
+    return names[-1] if names else None
+
+
+def hide(craters: Object) -> None:
+    """Keep a set that is now in its ground's material from showing twice."""
+    craters.hide_render = True
+    if craters.visible_get():
+        craters.hide_set(True)
+    if craters.data and craters.data.is_editable:
+        records.put(craters, baked=1)
+
+
+def has_hidden(craters: Object) -> bool:
+    return bool(records.get(craters, "baked") and craters.parent and wired_uv_map(craters.parent))
 
 
 def _add_maps(material: Material, images: dict[str, Image], uv_map: str, convention: str) -> None:

@@ -45,10 +45,10 @@ def existing_object(name: str, value: Any, object_type: str | None = None) -> Ob
 
 
 def file_path(path: Any) -> Path:
-    """The `path` argument, with Blender's // resolved."""
+    """The `path` argument, with Blender's // and a shell's ~ resolved."""
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"path must be a file path, not {type(path).__name__}")
-    return Path(bpy.path.abspath(os.fspath(path)))
+    return Path(bpy.path.abspath(os.fspath(path))).expanduser()
 
 
 def choice(name: str, value: Any, choices: Sequence[str | None]) -> None:

@@ -8,6 +8,7 @@ from bpy.types import Material, NodesModifier, NodeTree
 # What Solid shading's Attribute colour shows on a mesh that has no colour attribute.
 ATTRIBUTE_MODE_SHOWS_MATERIALS = bpy.app.version >= (5, 0)
 CAN_START_GPU = bpy.app.version >= (5, 2)
+GLTF_DROPS_INSTANCES = bpy.app.version >= (5, 3)
 
 
 def choose_video_output(image_settings: Any) -> None:

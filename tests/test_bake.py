@@ -229,3 +229,22 @@ def test_a_ground_that_is_a_mirror_bakes_in_its_own_materials():
     api.mirror(ground)
     colour = display_to_linear(pixels_of(api.bake(ground, size=16).colour)[8, 14, :3])
     assert colour == pytest.approx((0.4, 0.2, 0.1), abs=0.005)
+
+
+def test_a_second_bake_of_a_bare_ground_equals_the_first_and_hidden_sets_stay_out():
+    ground = scenes.add("plane")
+    api.scatter(ground, count=20)
+    first = pixels_of(api.bake(ground, size=32, use_in_material=True).normal)
+    api.scatter(ground, count=20, seed=5).object.hide_render = True
+    second = pixels_of(api.bake(ground, size=32, use_in_material=True).normal)
+    assert first[..., 0].std() > 0.02 and np.array_equal(first, second)
+
+
+def test_alpha_does_not_darken_the_colour():
+    ground, _ = cratered(count=1)
+    tree = ground.active_material.node_tree
+    shader = tree.nodes["Principled BSDF"]
+    tree.links.new(tree.nodes.new("ShaderNodeRGB").outputs[0], shader.inputs["Base Color"])
+    opaque = pixels_of(api.bake(ground, size=16).colour)
+    shader.inputs["Alpha"].default_value = 0.5
+    assert np.array_equal(pixels_of(api.bake(ground, size=16).colour), opaque)

@@ -135,9 +135,9 @@ def test_real_models_pass_the_validator(tmp_path, data):
 
 def test_a_refused_export_leaves_the_old_file(tmp_path):
     ground = scenes.add("plane", (1, 1, 1))
-    api.scatter(ground, count=5)
-    tree = ground.active_material.node_tree
-    tree.nodes.remove(tree.nodes["Principled BSDF"])
+    mask = bpy.data.images.new("Mask", 8, 8)
+    api.scatter(ground, count=5, mask=mask)
+    mask.source, mask.filepath = "FILE", str(tmp_path / "missing.png")
     path, before = tmp_path / "old.glb", census()
     path.write_text("old")
     for error, match, target, options in (
@@ -148,7 +148,7 @@ def test_a_refused_export_leaves_the_old_file(tmp_path):
         (TypeError, "objects", path, {"objects": ["Plane"]}),
         (ValueError, "objects", path, {"objects": []}),
         (OSError, "folder", tmp_path / "no" / "such.glb", {}),
-        (ValueError, "BSDF", path, {}),
+        (ValueError, "no pixels", path, {}),
     ):
         with pytest.raises(error, match=match):
             api.export_gltf(target, **options)
@@ -167,3 +167,92 @@ def test_a_set_that_renders_leave_out_is_not_baked(tmp_path):
     (normals,) = (image for image in bpy.data.images if "Normal" in image.name)
     red = np.reshape(normals.pixels[:], (32, 32, 4))[..., 0]
     assert np.ptp(red[:, :16]) > 0.2 and np.ptp(red[:, 20:]) < 0.01
+
+
+def exported(tmp_path, **options):
+    path = api.export_gltf(tmp_path / "shot.glb", size=32, **options)
+    assert not errors(path)
+    return parsed(path)
+
+
+@pytest.mark.parametrize("is_baked_first", [False, True])
+def test_a_modified_ground_with_tiled_uvs_gets_maps_and_tangents_that_agree(
+    is_baked_first, tmp_path
+):
+    ground = scenes.add("grid", (0.5, 0.5, 0.5))
+    for corner in ground.data.uv_layers[0].uv:
+        corner.vector = -3 * corner.vector
+    ground.modifiers.new("Finer", "SUBSURF")
+    api.scatter(ground, count=20)
+    if is_baked_first:
+        api.bake(ground, size=32, use_in_material=True)
+    document, floats = exported(tmp_path)
+    attributes = document["meshes"][0]["primitives"][0]["attributes"]
+    uv_map = document["materials"][0]["normalTexture"]["texCoord"]
+    u, points = floats(attributes[f"TEXCOORD_{uv_map}"])[:, 0], floats(attributes["POSITION"])
+    rise = np.linalg.lstsq(points - points.mean(axis=0), u - u.mean(), rcond=1e-4)[0]
+    assert np.median(floats(attributes["TANGENT"])[:, :3] @ rise) > 0.99 * np.linalg.norm(rise)
+
+
+@pytest.mark.parametrize("kind", ["solidified", "node group", "instanced"])
+def test_any_ground_goes_out_with_its_craters(kind, tmp_path, empty_scene):
+    ground = scenes.add("plane", (0.5, 0.5, 0.5))
+    craters = api.scatter(ground, count=20)
+    if kind == "solidified":
+        ground.modifiers.new("Thick", "SOLIDIFY")
+    elif kind == "node group":
+        group = bpy.data.node_groups.new("Rock", "ShaderNodeTree")
+        group.interface.new_socket("Surface", in_out="OUTPUT", socket_type="NodeSocketShader")
+        inner, end = map(group.nodes.new, ("ShaderNodeBsdfDiffuse", "NodeGroupOutput"))
+        group.links.new(inner.outputs[0], end.inputs[0])
+        tree = ground.active_material.node_tree
+        tree.nodes.remove(tree.nodes["Principled BSDF"])
+        node = tree.nodes.new("ShaderNodeGroup")
+        node.node_tree = group
+        tree.links.new(node.outputs[0], tree.nodes["Material Output"].inputs[0])
+    else:
+        source = bpy.data.collections.new("Rock")
+        for obj in (ground, craters.object):
+            source.objects.link(obj)
+            empty_scene.collection.objects.unlink(obj)
+        bpy.ops.object.collection_instance_add(collection="Rock", location=(5, 0, 0))
+    before = census()
+    document, _ = exported(tmp_path)
+    assert len(document["meshes"]) == 1 and "normalTexture" in document["materials"][0]
+    assert census() == before and ground.data.uv_layers.keys() == ["UVMap"]
+
+
+def test_a_character_keeps_its_skin_and_its_shape_keys(tmp_path):
+    bpy.ops.object.armature_add()
+    armature, body = bpy.context.object, scenes.add("cube")
+    scenes.select(armature, body)
+    bpy.ops.object.parent_set(type="ARMATURE_AUTO")
+    armature.hide_render = True
+    body.shape_key_add()
+    body.shape_key_add().data[0].co.z += 1
+    smooth = body.modifiers.new("Smooth", "SUBSURF")
+    document, _ = exported(tmp_path)
+    assert len(document["skins"]) == len(document["meshes"][0]["primitives"][0]["targets"]) == 1
+    assert smooth.show_viewport
+
+
+def test_two_files_in_one_folder_keep_their_own_maps(tmp_path):
+    craters = api.scatter(scenes.add("plane"), count=20)
+    api.export_gltf(tmp_path / "first.gltf", size=32)
+    first = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    craters.settings.seed = 1
+    api.export_gltf(tmp_path / "second.gltf", size=32)
+    assert len(first) == 4 and all(path.read_bytes() == data for path, data in first.items())
+
+
+def test_what_stands_on_an_instanced_ground_keeps_its_place(tmp_path, empty_scene):
+    ground, rock = scenes.add("plane", location=(0, 1, 0)), scenes.add("cube", location=(0, 0, 2))
+    rock.parent = ground
+    source = bpy.data.collections.new("Island")
+    for obj in (ground, rock, api.scatter(ground, count=9).object):
+        source.objects.link(obj)
+        empty_scene.collection.objects.unlink(obj)
+    bpy.ops.object.collection_instance_add(collection="Island", location=(5, 0, 0))
+    reimport(api.export_gltf(tmp_path / "island.glb", size=16))
+    places = [obj.matrix_world.translation[:] for obj in bpy.data.objects if obj.type == "MESH"]
+    assert np.allclose(sorted(places), [(5, 1, 0), (5, 1, 2)], atol=1e-5)

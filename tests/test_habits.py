@@ -48,13 +48,31 @@ def test_convert_to_mesh_keeps_the_craters_through_undo_and_redo(shows_patches):
     assert len(arrays(craters)) == 51
 
 
+def test_undo_past_a_second_conversion_gives_the_craters_of_the_first():
+    ground, craters = cratered()
+    for count in (100, 900):
+        craters.settings.count = count
+        scenes.select(ground, craters.object)
+        bpy.ops.ed.undo_push()
+        bpy.ops.object.convert(target="MESH")
+        bpy.ops.ed.undo_push()
+        api.update()
+    bpy.ops.ed.undo()
+    bpy.ops.ed.undo()
+    assert len(arrays(api.get(bpy.data.objects["Craters"]))) == 101
+
+
 def test_applying_an_uneven_scale_to_all_keeps_the_sizes():
     ground, craters = cratered()
     ground.scale, ground.rotation_euler.z = (10, 10, 1), 0.5
     before = arrays(craters)
     scenes.select(ground, craters.object)
     bpy.ops.object.transform_apply()
+    bpy.ops.ed.undo_push()
     after = arrays(craters)
+    bpy.ops.ed.undo_push()
+    bpy.ops.ed.undo()
+    assert np.allclose(arrays(api.get(bpy.data.objects["Craters"])), after, atol=1e-5)
     assert np.allclose(after[:, :4], before[:, :4], atol=1e-4)
     assert np.allclose(np.exp(1j * after[:, 4]), np.exp(1j * (before[:, 4] + 0.5)), atol=1e-4)
 
@@ -106,7 +124,7 @@ def test_changing_a_linked_duplicate_leaves_the_original():
 @pytest.mark.parametrize("link", [False, True])
 @pytest.mark.parametrize("wanted", [["Craters", "Grid"], ["Craters", "Grid", "Sun"]])
 def test_a_set_from_another_file_brings_no_sun_unasked(wanted, link, tmp_path):
-    scenes.sun((1, 1, 1))
+    scenes.sun((1, 1, 1)).parent = scenes.link("Sun Rig")
     cratered()
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"), copy=True)
     scenes.reset()
@@ -114,7 +132,8 @@ def test_a_set_from_another_file_brings_no_sun_unasked(wanted, link, tmp_path):
     load(directory=f"{tmp_path}/a.blend/Object/", files=[{"name": name} for name in wanted])
     api.update()
     kinds = sorted(obj.type for obj in bpy.context.scene.objects)
-    assert kinds == ["LIGHT"] * ("Sun" in wanted) + ["MESH", "MESH"]
+    assert kinds[-2:] == ["MESH", "MESH"]
+    assert "LIGHT" in kinds if "Sun" in wanted else len(kinds) == 2
 
 
 @pytest.mark.parametrize("axis", range(3))

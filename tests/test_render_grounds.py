@@ -95,3 +95,15 @@ def test_patches_take_what_the_material_reads_from_the_grounds_object(source):
     covered = cycles(samples=32)
     craters.object.hide_render = True
     assert covered.mean() > 0.1 and np.abs(covered - cycles(samples=32)).mean() < 0.005
+
+
+def test_light_linking_does_not_keep_a_deleted_set_alive():
+    sun = from_above()
+    ground, craters = cratered(carve_above=0.3)
+    sun.light_linking.receiver_collection = bpy.data.collections.new("Receivers")
+    sun.light_linking.receiver_collection.objects.link(ground)
+    api.update()
+    scenes.select(craters.object)
+    bpy.ops.object.delete()
+    api.update()
+    assert not ground.modifiers and sun.light_linking.receiver_collection.objects[:] == [ground]

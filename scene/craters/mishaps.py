@@ -10,14 +10,15 @@ from ...core.arrays import Floats, transform_points
 from ...core.crater_arrays import CraterArrays
 from .. import bulk, roles
 from ..render import craters as render
-from . import store
+from . import records, store
 
-# All by the set's `session_uid`. Its world matrix when it was last seen:
+_MOST_RESCUES = 8
+
+# By the set's `session_uid`: its world matrix when it was last seen.
 _matrices: dict[int, Floats] = {}
-# Its craters from before Apply Transform, and the matrix that was applied:
-_transformed: dict[int, tuple[CraterArrays, Floats]] = {}
-# Its craters from before Convert to Mesh. These outlast an undo, for Redo converts it again.
-_converted: dict[int, CraterArrays] = {}
+# By `_state`: the craters from before a command, and any transform that it applied to them. Its
+# undo step holds the harm and not the mending, so these outlast an undo.
+_rescues: dict[tuple[int, int], tuple[CraterArrays, Floats]] = {}
 
 
 def notice(obj: Object, *, is_rewritten: bool) -> None:
@@ -26,37 +27,49 @@ def notice(obj: Object, *, is_rewritten: bool) -> None:
     before, _matrices[uid] = _matrices.get(uid, matrix), matrix
     if not (is_rewritten and obj.mode == "OBJECT" and store.last_known(obj)):
         return
-    if _is_converted(obj):
-        _converted[uid] = CraterArrays.joined(store.last_known(obj))
-    elif not np.array_equal(before, matrix) and np.linalg.det(matrix):
-        known, now = CraterArrays.joined(store.last_known(obj)), bulk.positions(obj.data)
-        applied = np.linalg.solve(matrix, before)
-        moved = transform_points(applied, known.positions)
-        has_moved = len(now) == len(known) and not np.array_equal(now, known.positions)
-        if has_moved and np.abs(moved - now).max() <= 1e-4 * np.abs(now).max():
-            _transformed[uid] = known, applied
+    has_moved = not np.array_equal(before, matrix) and np.linalg.det(matrix)
+    if has_moved or _is_converted(obj):
+        known = CraterArrays.joined(store.last_known(obj))
+        applied = np.eye(4) if _is_converted(obj) else np.linalg.solve(matrix, before)
+        if _is_harmed(obj, known, applied):
+            _rescues[_state(obj)] = known, applied
+            for oldest in list(_rescues)[:-_MOST_RESCUES]:
+                del _rescues[oldest]
 
 
 def mend(obj: Object) -> Floats:
     """Put the craters back as they were, and give the matrix that leads from there to here."""
+    rescue = _rescues.get(_state(obj))
+    if not (rescue and _is_harmed(obj, *rescue)):
+        return np.eye(4)
     mesh: Any = obj.data
-    if _is_converted(obj) and obj.session_uid in _converted:
-        mesh.clear_geometry()
-        mesh.materials.clear()
-        store.write(obj, _converted[obj.session_uid].copied())
-    known, applied = _transformed.pop(obj.session_uid, (None, np.eye(4)))
-    if known:
-        store.write(obj, known)
-    return applied
+    mesh.clear_geometry()
+    mesh.materials.clear()
+    store.write(obj, rescue[0].copied())
+    return rescue[1]
 
 
 def forget() -> None:
     _matrices.clear()
-    _transformed.clear()
+
+
+def _state(obj: Object) -> tuple[int, int]:
+    return obj.session_uid, records.get(obj, "writes", 0)
 
 
 def _is_converted(obj: Object) -> bool:
     return render.is_applied(obj) and not store.is_intact(obj)
+
+
+def _is_harmed(obj: Object, known: CraterArrays, applied: Floats) -> bool:
+    """By Convert to Mesh, or by Apply Transform, which moves the vertices and nothing else."""
+    if _is_converted(obj):
+        return True
+    now = bulk.positions(obj.data)
+    if len(now) != len(known) or np.array_equal(now, known.positions):
+        return False
+    misses = transform_points(applied, known.positions) - now
+    return bool(np.abs(misses).max() <= 1e-4 * np.abs(now).max())
 
 
 def restore_parent(obj: Object) -> None:

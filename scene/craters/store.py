@@ -12,6 +12,7 @@ from ...core.arrays import Floats
 from ...core.crater_arrays import ALWAYS, CraterArrays
 from .. import bulk, current, roles
 from ..render import craters as render
+from . import records
 
 ORIENTATION = "orientation"
 # The name, type and member of the attribute that holds each column of `CraterArrays`.
@@ -246,6 +247,7 @@ def _write_all(obj: Object, craters: CraterArrays) -> None:
 def _announce(obj: Object) -> None:
     """Have the change evaluated now, while it is known to be ours."""
     mesh = _mesh(obj)
+    records.put(obj, writes=(records.get(obj, "writes", 0) + 1) % 2**31)
     _writing.add(mesh.session_uid)
     try:
         if mesh.attributes.default_color_name != ORIENTATION:

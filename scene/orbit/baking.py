@@ -11,12 +11,16 @@ from ...core.arrays import unit
 from .. import curves, roles
 from . import controls, optics, sampling, solved
 from .circuit import reads_rig
+from .solve import MOST_FRAMES
 
 _TYPES = ("PERSP", "ORTHO")
 
 
 def bake(camera: Object, scene: Scene) -> Object:
     start, end = controls.frame_range(camera)
+    # The rig goes on turning outside its own range.
+    if max(end, scene.frame_end) - min(start, scene.frame_start) < MOST_FRAMES:
+        start, end = min(start, scene.frame_start), max(end, scene.frame_end)
     frames = np.arange(start, end + 1)
     source: Any = camera.data
     paths = [curve.data_path for curve in curves.drivers(source) if reads_rig(curve)]

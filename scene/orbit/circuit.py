@@ -110,7 +110,7 @@ def apply_drivers(owner: Any, circuit: Circuit, is_ours: Callable[[str], bool]) 
     for (path, index), expression in wanted.items():
         used = {name: circuit.variables[name] for name in re.findall(r"v\d+", expression)}
         curve = drivers.find(path, index=index)
-        if curve and _holds(curve.driver, expression, used):
+        if curve and (not is_ours(path) or _holds(curve.driver, expression, used)):
             continue
         if curve:
             drivers.remove(curve)

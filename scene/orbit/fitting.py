@@ -3,8 +3,8 @@
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core import framing, progress, rotations
-from . import controls, sampling, subject, survey
+from ...core import framing, progress, rotations, smoothing
+from . import controls, optics, sampling, subject, survey
 
 _MOST_FRAMES = 250
 # A deforming subject is read on fewer frames, the more vertices it has.
@@ -19,11 +19,13 @@ def distance(camera: Object, scene: Scene, *, from_all_sides: bool) -> float:
         shot = sampling.run(survey.motion(camera, scene, frames, at_once=True))
     with progress.part(0.3, 1):
         shapes = sampling.run(survey.outlines(scene, tracked, frames, at_once=True))
-    margin = controls.settings_of(camera).margin
+    settings, shift = controls.settings_of(camera), optics.shift(camera.data, scene)
     centres = shot.centres
     if len(tracked[0]) > 1:
         middles = np.array([framing.middle(outlines[0]) for outlines in shapes])
         centres = centres + survey.group_shift(camera, shot, middles)
+    rate = scene.render.fps / scene.render.fps_base * len(frames) / (frames[-1] + 1 - frames[0])
+    lags = smoothing.least_lag(centres, settings.damping * rate, loops=False)
     needed = 0.0
     for row, outlines in enumerate(shapes):
         blend = min(max(shot.blends[row], 0), 1)
@@ -33,8 +35,10 @@ def distance(camera: Object, scene: Scene, *, from_all_sides: bool) -> float:
         if from_all_sides:
             aims = shot.frames[row] @ _SIDES @ shot.frames[row].T @ aims
         points = outlines[round(blend)] - centres[row]
-        fit = framing.fitting_distance(points, aims, shot.tangents[row], shot.places[row], margin)
-        needed = max(needed, fit)
+        if settings.damping:
+            points = np.concatenate((points, points - lags[row]))
+        lens = shot.tangents[row], shot.places[row], shift
+        needed = max(needed, framing.fitting_distance(points, aims, *lens, settings.margin))
     least, most = controls.CONTROLS["distance"].limits
     return min(needed, most) if needed > least else controls.read(camera, "distance")
 

@@ -2,14 +2,17 @@
 
 from typing import Any
 
+import numpy as np
 from bpy.types import Object, Scene
 
+from ...core.arrays import Floats
 from .. import curves
 from . import controls, solved
 from .circuit import Circuit, apply_drivers, number, reads_rig
 
 # While a zoom drives the camera's focal length, the user's own lives in this custom property.
 _LENS = "orbit_lens"
+_TYPE = "orbit_type"  # and the type that the camera had
 _LENS_PATH = f'["{_LENS}"]'
 # Just short of orthographic, the eye is this many times as far away.
 _LONGEST_ZOOM = 200
@@ -46,6 +49,17 @@ def sensor(data: Any, scene: Scene) -> tuple[float, float]:
     return (size * aspect, size) if upright else (size, size / aspect)
 
 
+def shift(data: Any, scene: Scene) -> Floats:
+    """The lens shift, as shares of the picture's width and height."""
+    return np.array((data.shift_x, data.shift_y)) * _fitted_sensor(data) / sensor(data, scene)
+
+
+def fit_orthographic(data: Any, distance: float) -> None:
+    """Have a camera that the user made orthographic show what a lens would from this far."""
+    if data.type == "ORTHO" and not curves.is_animated(data, "ortho_scale"):
+        data.ortho_scale = distance * _fitted_sensor(data) / lens(data)
+
+
 def eye_offset(circuit: Circuit, camera: Object, scene: Scene) -> dict[int, str]:
     """Expressions for the eye's place from the centre, along those camera axes that it uses."""
     reach, dolly, flatten = _factors(circuit, camera)
@@ -76,6 +90,8 @@ def wire(camera: Object) -> None:
         circuit.drive("lens", focal_length + dolly + flatten)
         circuit.drive("ortho_scale", f"{reach}*{number(_fitted_sensor(data))}/{focal_length}")
         circuit.drive("type", f"{circuit.read(camera, controls.path('ortho_blend'))}>=1")
+    for curve in curves.keyed(data):  # the user's keys come first
+        circuit.drivers.pop((curve.data_path, -1), None)
     _apply(data, circuit)
 
 
@@ -124,7 +140,7 @@ def _factors(circuit: Circuit, camera: Object) -> tuple[str, str, str]:
 
 
 def _take_lens(data: Any) -> None:
-    data[_LENS] = data.lens
+    data[_LENS], data[_TYPE] = data.lens, data.type
     data.id_properties_ui(_LENS).update(
         description="Focal length in millimetres, before any zoom", min=1, max=1e5, default=50
     )
@@ -133,7 +149,7 @@ def _take_lens(data: Any) -> None:
 
 def _return_lens(data: Any) -> None:
     _move_curves(data, _LENS_PATH, "lens")
-    data.type, data.lens = "PERSP", data.pop(_LENS)
+    data.type, data.lens = data.pop(_TYPE, "PERSP"), data.pop(_LENS)
 
 
 def _move_curves(data: Any, old: str, new: str) -> None:

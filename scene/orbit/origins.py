@@ -14,7 +14,7 @@ _bases: dict[int, tuple[int, Matrix]] = {}
 
 def remember(camera: Object) -> None:
     if target := controls.settings_of(camera).target:
-        _bases[camera.session_uid] = target.session_uid, target.matrix_basis.to_3x3()
+        _bases[camera.session_uid] = target.session_uid, _basis(target)
 
 
 def follow(camera: Object, depsgraph: Depsgraph, changes: Changes) -> None:
@@ -37,14 +37,19 @@ def forget() -> None:
     _bases.clear()
 
 
+def _basis(obj: Object) -> Matrix:
+    """Rotation and scale, less one that is animated, and so differs from frame to frame."""
+    paths = {curve.data_path.partition("_")[0] for curve in curves.every(obj)}
+    basis, scale = obj.matrix_basis.to_3x3(), Matrix.Diagonal(obj.scale[:])
+    if "rotation" in paths:
+        basis = scale
+    return basis @ scale.inverted_safe() if "scale" in paths else basis
+
+
 def _keep_pan(camera: Object, anchor: anchoring.Anchor) -> None:
-    uid, before = _bases.get(camera.session_uid, (0, Matrix.Identity(3)))
-    now = anchor.obj.matrix_basis.to_3x3()
-    # A keyed one differs from one frame to the next.
-    is_keyed = any(
-        it.data_path.startswith(("rotation", "scale")) for it in curves.every(anchor.obj)
-    )
-    if uid == anchor.obj.session_uid and now != before and not is_keyed:
+    now = _basis(anchor.obj)
+    uid, before = _bases.get(camera.session_uid, (0, now))
+    if uid == anchor.obj.session_uid and now != before:
         change, pan = now.inverted_safe() @ before, Vector(controls.read(camera, "pan"))
         # A bone's axes turn with it, and have no scale.
         controls.write(camera, "pan", pan * change.median_scale if anchor.bone else change @ pan)

@@ -42,6 +42,7 @@ class Rig:
         fitted = 0.2 if solve.needs_curves(camera) else 1
         with progress.part(0, fitted):
             self.settings.distance = fitting.distance(camera, scene, from_all_sides=from_all_sides)
+        optics.fit_orthographic(camera.data, self.settings.distance)
         with progress.part(fitted, 1):
             self.update()
         return self.settings.distance

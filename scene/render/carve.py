@@ -55,6 +55,13 @@ def suspended(ground: Object) -> AbstractContextManager[None]:
     return owned.suspended(ground, _KIND)
 
 
+def copy_to(ground: Object, other: Any) -> None:
+    """Carve a temporary copy of the ground's mesh in the same way."""
+    modifier = owned.modifier_of(ground, _KIND)
+    if modifier and modifier.show_viewport:
+        other.modifiers.new(modifier.name, "NODES").node_group = modifier.node_group
+
+
 def keep(ground: Object, sets: Sequence[Object]) -> None:
     """Carve what these sets ask for into their ground, and nothing else."""
     if any(obj.mode == "EDIT" for obj in sets):

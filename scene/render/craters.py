@@ -102,6 +102,8 @@ def refit_later(obj: Object) -> None:
 
 def tidy(sets: Sequence[Object]) -> None:
     """Take back what was done to any ground but those of these sets."""
+    for obj in sets:
+        homes.release(obj)
     owned.remove_copied_modifiers(_KIND, set(sets))
     in_use = {obj.parent for obj in sets if obj.users_collection}
     for obj in bpy.data.objects:

@@ -14,7 +14,7 @@ def follow(ground: Object, obj: Object) -> None:
     wanted, own = _homes(ground), _homes(obj)
     last = records.get(obj, "homes")
     is_beside = own <= wanted if last is None else _names(own) == last
-    if is_beside and wanted and all(map(roles.may_change, wanted ^ own)):
+    if is_beside and ground.users_scene and all(map(roles.may_change, wanted ^ own)):
         for collection in wanted - own:
             collection.objects.link(obj)
         for collection in own - wanted:
@@ -27,6 +27,19 @@ def follow(ground: Object, obj: Object) -> None:
         records.put(obj, homes=_names(wanted))
 
 
+def release(obj: Object) -> None:
+    """Deleting a set takes it out of its scenes alone, so light linking would keep it alive."""
+    collections = set(obj.users_collection)
+    if not obj.users_scene and collections <= _receivers():
+        for collection in filter(roles.may_change, collections):
+            collection.objects.unlink(obj)
+
+
+def _receivers() -> set[Any]:
+    objects: Any = bpy.data.objects
+    return {lamp.light_linking.receiver_collection for lamp in objects}
+
+
 def _homes(obj: Object) -> set[Collection]:
     """Those in scenes and those of light linking. Others may feed a simulation or a modifier."""
     scenes: Any = bpy.data.scenes
@@ -34,7 +47,7 @@ def _homes(obj: Object) -> set[Collection]:
         it for scene in scenes for it in (scene.collection, *scene.collection.children_recursive)
     }
     if loose := set(obj.users_collection) - known:
-        known |= loose & {lamp.light_linking.receiver_collection for lamp in bpy.data.objects}
+        known |= loose & _receivers()
     return known & set(obj.users_collection)
 
 

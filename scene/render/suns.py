@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import ID, Object
 
+from .. import roles
 from ..craters import store
 from . import owned, values
 from .graph import Graph, Value
@@ -33,15 +34,17 @@ def towards(graph: Graph, sun: Object | None) -> Value:
 
 def leave_out(imported: set[ID], unasked: set[ID]) -> None:
     """Take out a sun that came along from another file only because our drivers read it."""
-    lamps = [obj for obj in unasked if isinstance(obj, Object) and obj.type == "LIGHT"]
+    lamps = {obj for obj in unasked if isinstance(obj, Object) and obj.type == "LIGHT"}
     if not lamps or not any(map(owned.kind_of, imported)):
         return
-    for lamp, users in bpy.data.user_map(subset=lamps).items():
-        sun: Any = lamp
-        readers = users & imported
-        if readers and all(map(owned.kind_of, readers)):
-            if not sun.library:
-                bpy.data.batch_remove([sun, *([sun.data] if sun.data.users == 1 else [])])
-            else:
-                for collection in filter(lambda home: home.is_editable, sun.users_collection):
-                    collection.objects.unlink(sun)
+    users = {block: found & imported for block, found in bpy.data.user_map(subset=unasked).items()}
+    gone: set[Any] = {
+        lamp for lamp in lamps if users[lamp] and all(map(owned.kind_of, users[lamp]))
+    }
+    # And what came along only because of the sun, such as its parent.
+    while more := {block for block in unasked - gone if users[block] and users[block] <= gone}:
+        gone |= more
+    for obj in [block for block in gone if block.library and isinstance(block, Object)]:
+        for collection in filter(roles.may_change, obj.users_collection):
+            collection.objects.unlink(obj)
+    bpy.data.batch_remove([block for block in gone if not block.library])

@@ -1,0 +1,34 @@
+"""Keeps what collection instances hold in our exports.
+
+Given a collection to export, Blender 5.3's exporter drops all that is not itself in it.
+"""
+
+from typing import Any
+
+import bpy
+
+from ..scene import versions
+
+# A custom property of the collections that we export. Other exports are left alone.
+MARK = "perilune_export"
+
+
+class InstanceKeeper:
+    """The exporter looks for this in every add-on, under the name that `__init__.py` gives it."""
+
+    def gather_tree_filter_tag_hook(self, tree: Any, settings: dict[str, Any]) -> None:
+        collection = settings["gltf_collection"]
+        exported: Any = bpy.data.collections.get(collection, {})
+        if not (versions.GLTF_DROPS_INSTANCES and MARK in exported):
+            return
+        instanced = [
+            child
+            for node in tree.nodes.values()
+            if node.keep_tag
+            for child, kind in node.children_type.items()
+            if kind == node.CHILDREN_IS_IN_COLLECTION
+        ]
+        settings["gltf_collection"] = ""
+        for child in instanced:
+            tree.recursive_filter_tag(child, True, in_instance=True)
+        settings["gltf_collection"] = collection
