@@ -62,7 +62,7 @@ class _StandIns:
         return exported
 
     def _sets_on(self, ground: Object, chosen: set[Object]) -> list[Object]:
-        own = [obj for obj in self._sets if obj.parent == ground and obj.users_collection]
+        own = [obj for obj in self._sets if store.ground_of(obj) == ground and obj.users_collection]
         shown = [obj for obj in own if obj in chosen or (ground in chosen and not obj.hide_render)]
         if not shown or self._as_quads:
             return shown

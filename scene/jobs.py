@@ -1,6 +1,7 @@
 """Work that waits for an edit to end, and then runs in slices between redraws."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Generator, Hashable
 from dataclasses import dataclass
 from enum import Flag, auto
@@ -35,6 +36,9 @@ class _Job:
     steps: Steps | None = None
     share: float = 0
 
+
+# Jobs that set each other off for ever must not keep a file from being saved.
+_MOST_STARTS = 100
 
 _jobs: dict[Hashable, _Job] = {}
 _running: set[Hashable] = set()
@@ -92,14 +96,18 @@ def share_done(key: Hashable) -> float | None:
 
 def advance(seconds: float, need: Need = Need.ALL) -> bool:
     """Work for about this long, and say whether any work is left."""
-    deadline = time.perf_counter() + seconds
+    deadline, starts = time.perf_counter() + seconds, Counter[Hashable]()
     while _jobs and not _running and time.perf_counter() < deadline:
         bpy.context.evaluated_depsgraph_get()  # tells the parts of a script's last edits
         due = [item for item in _jobs.items() if item[1].need & need]
         if not due:
             break
         key, job = due[0]
+        starts[key] += job.steps is None
         with faults.recorded(job.label):
+            if starts[key] > _MOST_STARTS:
+                cancel(key)
+                raise RuntimeError("Stopped, because it kept starting again")
             _step(key, job)
     return bool(_jobs)
 

@@ -256,3 +256,12 @@ def test_what_stands_on_an_instanced_ground_keeps_its_place(tmp_path, empty_scen
     reimport(api.export_gltf(tmp_path / "island.glb", size=16))
     places = [obj.matrix_world.translation[:] for obj in bpy.data.objects if obj.type == "MESH"]
     assert np.allclose(sorted(places), [(5, 1, 0), (5, 1, 2)], atol=1e-5)
+
+
+def test_a_set_that_was_parented_to_an_empty_is_left_out(tmp_path):
+    craters = api.scatter(scenes.add("plane"), count=5)
+    craters.object.parent = scenes.link("Holder")
+    path = api.export_gltf(tmp_path / "a.glb")
+    scenes.reset()
+    bpy.ops.import_scene.gltf(filepath=str(path))
+    assert sorted(bpy.data.objects.keys()) == ["Holder", "Plane"]

@@ -90,6 +90,15 @@ def test_parenting_and_unparenting_all_leaves_a_set_on_its_ground(kind):
         assert craters.ground == ground
 
 
+def test_a_script_can_parent_all_straight_after_scattering():
+    ground, root = grid(), scenes.link("Root")
+    craters = api.scatter(ground, count=20)
+    scenes.select(root, ground, craters.object)
+    bpy.ops.object.parent_set()
+    api.update()
+    assert craters.ground == ground
+
+
 def test_a_set_can_be_given_another_ground():
     _, craters = cratered()
     craters.object.parent = other = grid()
@@ -163,18 +172,29 @@ def test_apply_transform_leaves_a_mirrors_probe_where_it_was():
     assert np.array(floor.children[0].matrix_world) == pytest.approx(before, abs=1e-4)
 
 
-def test_a_converted_or_copied_mirror_leaves_nothing_behind():
-    other, floor = scenes.add("cube"), scenes.add("plane", (0.2, 0.3, 0.4))
+@pytest.mark.parametrize("colour", [(0.2, 0.3, 0.4), None])
+def test_a_converted_or_copied_mirror_leaves_nothing_behind(colour):
+    other, floor = scenes.add("cube"), scenes.add("plane", colour)
     before = scenes.census()
     mirror = api.mirror(floor)
     bpy.ops.object.convert(target="MESH")
     api.update()
-    assert len(floor.modifiers) == len(floor.material_slots) == 1
+    assert (len(floor.modifiers), len(floor.material_slots)) == (1, bool(colour))
     scenes.select(floor, other)
     bpy.ops.object.make_links_data(type="MODIFIERS")
     mirror.remove()
     assert not other.modifiers and floor.data.polygons[0].material_index == 0
     assert scenes.census() == before
+
+
+def test_a_mirror_whose_last_material_was_popped_still_reflects():
+    floor = scenes.add("plane", (0.2, 0.3, 0.4))
+    api.mirror(floor)
+    floor.data.materials.pop()  # the object keeps an empty slot
+    for _ in range(2):
+        api.update()
+        worn = floor.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.materials
+        assert [material.name for material in worn] == [".Default Mirror"]
 
 
 @pytest.mark.parametrize("bone", [None, "Bone"])

@@ -62,7 +62,7 @@ def sync(obj: Object) -> None:
     if not roles.may_change(obj):
         return
     if not owned.modifier_of(obj, _KIND):
-        owned.keep_modifier(obj, _KIND, _build_nothing, None)
+        owned.keep_modifier(obj, _KIND, partial(_build_nothing, obj.parent), obj.parent)
     _carve(obj)
     refit_later(obj)
 
@@ -123,7 +123,7 @@ def _carve(obj: Object) -> None:
 def _refit(obj: Object) -> None:
     ground, settings = store.living_ground(obj), store.settings_of(obj)
     if ground is None:
-        owned.keep_modifier(obj, _KIND, _build_nothing, None)
+        owned.keep_modifier(obj, _KIND, partial(_build_nothing, None), None)
         grounds.release(obj.parent)
         return
     if obj.mode == "EDIT":
@@ -147,8 +147,9 @@ def _refit(obj: Object) -> None:
     homes.follow(ground, obj)
 
 
-def _build_nothing(graph: Graph) -> None:
+def _build_nothing(ground: Object | None, graph: Graph) -> None:
     graph.input("Geometry", "Geometry")
+    graph.node("ObjectInfo", ground, name=_GROUND)
     graph.output("Geometry", "Geometry", graph.node("JoinGeometry"))
 
 

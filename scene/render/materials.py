@@ -23,8 +23,8 @@ def evaluated(obj: Object, depsgraph: Depsgraph) -> list[Material | None]:
 
 
 def without_ours(obj: Object, depsgraph: Depsgraph) -> list[Material | None]:
-    found = evaluated(obj, depsgraph)
-    while found and len(found) > len(obj.material_slots) and owned.kind_of(found[-1]):
+    found, own = evaluated(obj, depsgraph), len(getattr(obj.data, "materials", ()))
+    while len(found) > own and owned.kind_of(found[-1]):
         found.pop()
     return found or [None]
 

@@ -113,6 +113,8 @@ def _take_off_applied(obj: Object) -> None:
             slots[slots == index] = material[_SLOT]
             mesh.polygons.foreach_set("material_index", slots)
             mesh.materials.pop(index=index)
+            if not mesh.materials:
+                mesh.materials.clear()  # popping the last one leaves the object its slot
             owned.sweep_later()
 
 

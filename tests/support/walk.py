@@ -116,13 +116,14 @@ def _shape(obj):
     return str(zlib.crc32(points.tobytes() + np.array(place).tobytes()))
 
 
-def _dress(obj):
+def _dress(obj, ignoring=()):
     if obj.type != "MESH":
         return ""
     names = sorted(name for name in obj.data.attributes.keys() if name[0] != ".")
     names = [name for name in names if name != "position"]  # Edit mode gives it to an empty mesh
     slots = [(slot.link, slot.material and slot.material.name) for slot in obj.material_slots]
-    return repr((names, slots, obj.modifiers.keys(), obj.constraints.keys()))
+    modifiers = [name for name in obj.modifiers.keys() if not name.startswith(ignoring)]
+    return repr((names, slots, modifiers, obj.constraints.keys()))
 
 
 def _adopt():
@@ -304,6 +305,52 @@ def move(chance, _folder):
     return obj and (obj.name, obj.scale.x)
 
 
+def command_on_all(chance, _folder):
+    if not _pick(chance, _users_objects()):
+        return None
+    bpy.ops.object.select_all(action="SELECT")
+    name = chance.choice(["transform_apply", "origin_set", "parent_set", "parent_clear", "convert"])
+    operator = getattr(bpy.ops.object, name)
+    with contextlib.suppress(RuntimeError):  # Blender refuses some, as on a shared mesh
+        operator()
+    for obj in _users_objects():
+        obj["shape"] = _shape(obj)
+    if name == "convert":  # it makes carving and empty material slots the user's own
+        bpy.context.scene["gifted"] = True
+    return name
+
+
+def change_collection(chance, _folder):
+    if not (obj := _pick(chance)):
+        return None
+    scene = bpy.context.scene
+    target = chance.choice([scene.collection, *scene.collection.children])
+    for home in {scene.collection, *scene.collection.children} & set(obj.users_collection):
+        home.objects.unlink(obj)
+    target.objects.link(obj)
+    return obj.name, target.name
+
+
+def change_look(chance, _folder):
+    obj = _pick(chance, [obj for obj in _users_objects() if obj.type == "MESH"])
+    if not (obj and "shape" in obj and obj.type == "MESH"):
+        return None
+    kind = chance.choice(["SUBSURF", "SOLIDIFY", "ARRAY", "WAVE", "slot", "material", "no slot"])
+    materials = [material for material in bpy.data.materials if "own" in material]
+    if kind.isupper() and len(obj.modifiers) < 3:
+        obj.modifiers.new(kind, kind)
+    elif kind == "slot":
+        bpy.ops.object.material_slot_add()
+    elif kind == "material" and materials:
+        obj.active_material = chance.choice(materials)
+    elif kind == "no slot" and obj.material_slots:
+        bpy.ops.object.material_slot_remove()
+    for sharer in _users_objects():
+        if sharer.data == obj.data:
+            sharer["dress"] = _dress(sharer, ignoring="Perilune")
+    return obj.name, kind
+
+
 def edit_mesh(chance, _folder):
     obj = _pick(chance, [obj for obj in _users_objects() if obj.type == "MESH"])
     if not (obj and "shape" in obj and obj.type == "MESH" and len(obj.data.vertices)):
@@ -367,6 +414,9 @@ ACTIONS = {
     duplicate: 4,
     rename: 2,
     move: 4,
+    command_on_all: 4,
+    change_collection: 2,
+    change_look: 4,
     edit_mesh: 2,
     change_mode: 4,
     change_scene: 2,
