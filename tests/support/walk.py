@@ -104,6 +104,10 @@ def _handler_count():
     return sum(len(found) for found in lists if found is not frames) + max(len(frames), 1)
 
 
+def _is_users(block):
+    return "own" in block and block.name[0] != "."  # our copy of a material inherits the mark
+
+
 def _users_objects():
     return [obj for obj in bpy.data.objects if "shape" in obj]
 
@@ -165,7 +169,7 @@ def _finish():
     bpy.data.orphans_purge(do_recursive=True)
     if any("gifted" in scene for scene in bpy.data.scenes):
         return
-    left = [block for kind in KINDS for block in getattr(bpy.data, kind) if "own" not in block]
+    left = [block for kind in KINDS for block in getattr(bpy.data, kind) if not _is_users(block)]
     assert not left, f"left behind: {left}"
     for obj in _users_objects():
         assert _dress(obj) == obj["dress"], f"{obj.name}: {_dress(obj)} was {obj['dress']}"
@@ -336,7 +340,7 @@ def change_look(chance, _folder):
     if not (obj and "shape" in obj and obj.type == "MESH"):
         return None
     kind = chance.choice(["SUBSURF", "SOLIDIFY", "ARRAY", "WAVE", "slot", "material", "no slot"])
-    materials = [material for material in bpy.data.materials if "own" in material]
+    materials = [material for material in bpy.data.materials if _is_users(material)]
     if kind.isupper() and len(obj.modifiers) < 3:
         obj.modifiers.new(kind, kind)
     elif kind == "slot":
@@ -387,10 +391,14 @@ def pause(_chance, _folder):
 
 
 def picture(_chance, _folder):
-    if not bpy.context.scene.camera or bpy.context.scene.camera.type != "CAMERA":
+    camera = bpy.context.scene.camera
+    if not camera or camera.type != "CAMERA":
+        return None
+    bpy.context.view_layer.update()
+    if not camera.matrix_world.determinant():  # as under a flattened parent, which is refused
         return None
     assert np.isfinite(api.capture(size=(48, 32))).all()
-    return bpy.context.scene.camera.name
+    return camera.name
 
 
 def reopen(_chance, folder):
