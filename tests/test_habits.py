@@ -187,6 +187,13 @@ def test_a_converted_or_copied_mirror_leaves_nothing_behind(colour):
     assert scenes.census() == before
 
 
+def test_a_mirror_that_is_level_but_for_rounding_settles():
+    cube = scenes.add("cube", rotation=(1e-19, 0, 1e-19))
+    assert scenes.changed_by(lambda: api.mirror(cube))
+    api.update()
+    assert not scenes.changed_by(api.update)
+
+
 def test_a_mirror_whose_last_material_was_popped_still_reflects():
     floor = scenes.add("plane", (0.2, 0.3, 0.4))
     api.mirror(floor)

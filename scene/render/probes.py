@@ -34,6 +34,7 @@ def fit(mirror: Object, surface: Surface | None) -> None:
     placement, lift = _placement(mirror, surface), _lift(mirror, surface)
     side = _side(mirror, surface)
     placement[:3, 3] += placement[:3, 2] * lift * side
+    placement = placement.astype(np.float32)  # as it is stored, or tiny values never match
     # Applying the mirror's transform hands it to the probe's own.
     is_placed = np.allclose(np.array(probe.matrix_parent_inverse), placement, rtol=1e-5, atol=0)
     if is_placed and probe.matrix_basis.is_identity and bool(probe.constraints) == (not side):

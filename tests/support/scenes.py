@@ -150,3 +150,20 @@ def census():
     return {
         kind: sorted(getattr(bpy.data, kind).keys()) for kind in [*kinds.split(), "lightprobes"]
     }
+
+
+def changed_by(action):
+    """The names of the data-blocks that Blender evaluates again because of an action."""
+    names = set()
+
+    def note(_scene, depsgraph):
+        names.update(update.id.name for update in depsgraph.updates)
+
+    bpy.context.view_layer.update()
+    bpy.app.handlers.depsgraph_update_post.append(note)
+    try:
+        action()
+        bpy.context.view_layer.update()
+    finally:
+        bpy.app.handlers.depsgraph_update_post.remove(note)
+    return names

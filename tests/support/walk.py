@@ -388,6 +388,7 @@ def change_frame(chance, _folder):
 
 def pause(_chance, _folder):
     api.update()
+    assert not (changed := scenes.changed_by(api.update)), f"never settles: {changed}"
 
 
 def picture(_chance, _folder):
