@@ -1,6 +1,7 @@
 """Install one version of Python from conda-forge: install_python.py VERSION FOLDER."""
 
 import asyncio
+import os
 import sys
 
 import rattler
@@ -15,3 +16,4 @@ async def install(version: str, prefix: str) -> None:
 
 if __name__ == "__main__":
     asyncio.run(install(*sys.argv[1:]))
+    os._exit(0)  # rattler's threads can crash an interpreter that is shutting down
