@@ -51,11 +51,13 @@ on_finish: list[Callable[[], None]] = []
 def request(key: Hashable, label: str, work: Work, need: Need = Need.VIEW) -> None:
     """Do `work` once the user pauses. It replaces the job with the same key, even a started one.
 
-    A request that a job's own step sets off is dropped.
+    A request that a job's own step sets off is dropped. A replacement keeps the place in the queue,
+    or the first jobs would run again after each of the others.
     """
     if key in _running:
         return
-    cancel(key)
+    if (replaced := _jobs.get(key)) and replaced.steps:
+        replaced.steps.close()
     _jobs[key] = _Job(label, work, need)
     for listener in on_request:
         listener()

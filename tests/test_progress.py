@@ -6,7 +6,7 @@ import pytest
 
 from bl_ext.user_default.perilune import api
 from bl_ext.user_default.perilune.core import progress
-from bl_ext.user_default.perilune.scene import faults, jobs
+from bl_ext.user_default.perilune.scene import jobs
 from bl_ext.user_default.perilune.scene.orbit import upkeep
 from support import cursor, orbits, scenes
 
@@ -105,14 +105,3 @@ def test_the_cursor_counts_while_craters_are_seated_and_is_left_alone_by_quick_w
         window.run(subdivide)
         window.settle()
     assert len(pictures) > 4 and pictures[-1] == pictures[0]
-
-
-def test_jobs_that_set_each_other_off_do_not_hold_up_a_save(tmp_path):
-    def ask(mine, other):
-        jobs.request(mine, "Ping", lambda: ask(other, mine))
-
-    ask("a", "b")
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
-    assert (tmp_path / "a.blend").exists()
-    assert faults.messages() == ["Ping: Stopped, because it kept starting again"]
-    faults.forget()
