@@ -28,9 +28,9 @@ def notice(obj: Object, *, is_rewritten: bool) -> None:
     if not (is_rewritten and obj.mode == "OBJECT" and store.last_known(obj)):
         return
     has_moved = not np.array_equal(before, matrix) and np.linalg.det(matrix)
-    if has_moved or _is_converted(obj):
+    if has_moved or render.is_converted(obj):
         known = CraterArrays.joined(store.last_known(obj))
-        applied = np.eye(4) if _is_converted(obj) else np.linalg.solve(matrix, before)
+        applied = np.eye(4) if render.is_converted(obj) else np.linalg.solve(matrix, before)
         if _is_harmed(obj, known, applied):
             _rescues[_state(obj)] = known, applied
             for oldest in list(_rescues)[:-_MOST_RESCUES]:
@@ -57,13 +57,9 @@ def _state(obj: Object) -> tuple[int, int]:
     return obj.session_uid, records.get(obj, "writes", 0)
 
 
-def _is_converted(obj: Object) -> bool:
-    return render.is_applied(obj) and not store.is_intact(obj)
-
-
 def _is_harmed(obj: Object, known: CraterArrays, applied: Floats) -> bool:
     """By Convert to Mesh, or by Apply Transform, which moves the vertices and nothing else."""
-    if _is_converted(obj):
+    if render.is_converted(obj):
         return True
     now = bulk.positions(obj.data)
     if len(now) != len(known) or np.array_equal(now, known.positions):

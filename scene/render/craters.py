@@ -77,9 +77,9 @@ def remove(obj: Object) -> None:
     owned.sweep()
 
 
-def is_applied(obj: Object) -> bool:
-    """Whether the modifier is gone, which is all that tells of Convert to Mesh."""
-    return owned.modifier_of(obj, _KIND) is None
+def is_converted(obj: Object) -> bool:
+    """Whether the modifier and the craters are gone: the only sign of Convert to Mesh."""
+    return owned.modifier_of(obj, _KIND) is None and not store.is_intact(obj)
 
 
 def last_ground(obj: Object) -> Object | None:
@@ -121,6 +121,8 @@ def _carve(obj: Object) -> None:
 
 
 def _refit(obj: Object) -> None:
+    if is_converted(obj):
+        return  # seating mends it, and asks for this again
     ground, settings = store.living_ground(obj), store.settings_of(obj)
     if ground is None:
         owned.keep_modifier(obj, _KIND, partial(_build_nothing, None), None)
