@@ -18,6 +18,19 @@ def array(collection: Any, member: str, width: int = 1, dtype: type = np.float32
     return values.reshape(-1, width) if width > 1 else values
 
 
+def is_evaluated(obj: Object, depsgraph: Depsgraph) -> bool:
+    """False if the depsgraph has not run the object's modifiers, as for one in another scene.
+
+    It then gives the bare mesh without complaint. One that a constraint reads has only its matrix
+    evaluated, and any other has the identity for a matrix since the file was opened.
+    """
+    try:
+        obj.evaluated_get(depsgraph).evaluated_geometry()
+    except TypeError:
+        return False
+    return True
+
+
 @contextmanager
 def evaluated_mesh(obj: Object, depsgraph: Depsgraph) -> Iterator[Mesh]:
     evaluated: Any = obj.evaluated_get(depsgraph)

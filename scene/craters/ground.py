@@ -13,7 +13,7 @@ from bpy.types import Depsgraph, Object
 from ...core import billboard
 from ...core.arrays import Bools, Floats, Ints, transform_points
 from ...core.surface import Surface
-from .. import bulk, current, scratch
+from .. import bulk, current, roles, scratch
 from ..changes import Inbox
 from ..render import carve
 from .finder import Finder
@@ -97,41 +97,39 @@ class Ground:
 
 
 @dataclass
-class _Latest:
-    """The ground last worked on, which spares a brush or a slider reading it again and again."""
-
+class _Kept:
     ground: Ground
-    uid: int
     inbox: Inbox
 
 
-_latest: list[_Latest] = []
+# By `session_uid`: the ground last worked on, which a brush or a slider would read again and again,
+# and those that are carved, which Blender has to carve anew after each reading.
+_kept: dict[int, _Kept] = {}
 _being_read: set[int] = set()
 
 
 def of(obj: Object) -> Ground:
     """A ground that can carry craters. This evaluates the scene, so it is not for redraws."""
-    if not obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).is_evaluated or (
-        obj.hide_viewport
-    ):
+    if not bulk.is_evaluated(obj, bpy.context.evaluated_depsgraph_get()) or obj.hide_viewport:
         raise ValueError(f"ground '{obj.name}' is disabled, or is not in this view layer")
     matrix = np.array(obj.matrix_world)
     if not (np.isfinite(matrix).all() and billboard.mean_scale(matrix) > 0):
         raise ValueError(f"ground '{obj.name}' has a scale of zero")
-    for latest in _latest:
-        here = (latest.uid, latest.inbox.scene_uid) == (
-            obj.session_uid,
-            current.scene().session_uid,
-        )
-        if here and latest.uid not in latest.inbox.take().geometry:
-            return latest.ground
-    previous = _latest.pop().ground if _latest else None
+    uid, scene = obj.session_uid, current.scene()
+    kept = _kept.get(uid)
+    if kept and kept.inbox.scene_uid == scene.session_uid and uid not in kept.inbox.take().geometry:
+        return kept.ground
+    _kept.pop(uid, None)
+    parents = (each.parent for each in roles.cached("CRATERS", scene))
+    carved = {parent.session_uid for parent in parents if parent and carve.is_carved(parent)}
+    for other in _kept.keys() - carved:
+        del _kept[other]
     with _bare(obj) as depsgraph:
         ground = Ground(obj, read_surface(obj, depsgraph))
     _refuse_unfit(ground)
-    if previous and previous.surface.shape == ground.surface.shape:
-        ground.finder = previous.finder
-    _latest.append(_Latest(ground, obj.session_uid, Inbox(current.scene())))
+    if kept and kept.ground.surface.shape == ground.surface.shape:
+        ground.finder = kept.ground.finder
+    _kept[uid] = _Kept(ground, Inbox(scene))
     return ground
 
 
@@ -141,7 +139,7 @@ def is_being_read(obj: Object) -> bool:
 
 
 def forget() -> None:
-    _latest.clear()
+    _kept.clear()
 
 
 @contextmanager
@@ -155,8 +153,6 @@ def _bare(obj: Object) -> Iterator[Depsgraph]:
     finally:
         bpy.context.evaluated_depsgraph_get()
         _being_read.clear()
-        for latest in _latest:
-            latest.inbox.take()
 
 
 def _refuse_unfit(ground: Ground) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object
 from numpy.typing import ArrayLike
 
-from ...core import arrays, billboard
+from ...core import arrays
 from ...core.arrays import Floats
 from ...core.crater_arrays import refuse_too_many
 from ...core.progress import Listener, heard_by
@@ -55,12 +55,12 @@ class CraterSet:
     @property
     def locations(self) -> Floats:
         obj = self._up_to_date()
-        return arrays.transform_points(store.matrix_of(obj), store.read(obj).positions)
+        return arrays.transform_points(store.ground_matrix(obj), store.read(obj).positions)
 
     @property
     def diameters(self) -> Floats:
         obj = self._up_to_date()
-        return store.read(obj).diameters.astype(float) * billboard.mean_scale(store.matrix_of(obj))
+        return store.read(obj).diameters.astype(float) * store.ground_scale(obj)
 
     @property
     def rotations(self) -> Floats:

@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
 from bpy.props import (
     BoolProperty,
     EnumProperty,
@@ -15,7 +14,6 @@ from bpy.props import (
 )
 from bpy.types import Image, Object, PropertyGroup
 
-from ...core import billboard
 from ...core.crater_arrays import MAX_CRATERS
 from ..arguments import assign, on_update
 from ..crater_look.settings import LookSettings
@@ -39,8 +37,7 @@ def _deciding(amount: str) -> dict[str, Any]:
 
 
 def _scale(settings: Any) -> float:
-    obj = settings.id_data
-    return billboard.mean_scale(np.array((obj.parent or obj).matrix_world)) or 1.0
+    return store.ground_scale(settings.id_data) or 1.0
 
 
 def _get_diameter(settings: Any) -> list[float]:

@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ...core import billboard
 from ...core.arrays import Floats
 from ...core.crater_arrays import ALWAYS, CraterArrays
 from .. import bulk, current, roles
@@ -99,6 +100,15 @@ def settings_of(obj: Object) -> Any:
 
 def matrix_of(obj: Object) -> Floats:
     return np.array(obj.matrix_world, dtype=np.float64)
+
+
+def ground_matrix(obj: Object) -> Floats:
+    """A seated set's matrix, which Blender does not work out for one that is disabled."""
+    return matrix_of(obj.parent or obj)
+
+
+def ground_scale(obj: Object) -> float:
+    return billboard.mean_scale(ground_matrix(obj))
 
 
 def count(obj: Object) -> int:

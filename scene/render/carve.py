@@ -66,6 +66,9 @@ def keep(ground: Object, sets: Sequence[Object]) -> None:
     """Carve what these sets ask for into their ground, and nothing else."""
     if any(obj.mode == "EDIT" for obj in sets):
         return
+    is_asked = any(store.settings_of(obj).carve_above for obj in sets)
+    if is_asked and not ground.evaluated_get(bpy.context.evaluated_depsgraph_get()).is_evaluated:
+        return  # its scale is not known until it is shown
     linear = _without_rotation(store.matrix_of(ground))
     can_carve = roles.may_change(ground) and np.linalg.det(linear) > 0 and not _is_applied(ground)
     rows = [np.empty((0, len(_COLUMNS), 3)), *(_rows(obj, linear, can_carve) for obj in sets)]
@@ -107,7 +110,7 @@ def _rows(obj: Object, linear: Floats, can_carve: bool) -> Floats:
     if not settings.carve_above or settings.normal_map or settings.mask or not can_carve:
         return nothing
     craters = store.read(obj)
-    diameters = craters.diameters * billboard.mean_scale(store.matrix_of(obj))
+    diameters = craters.diameters * store.ground_scale(obj)
     if np.count_nonzero(diameters >= settings.carve_above) > MOST_CARVED:
         too_small = np.partition(diameters, -MOST_CARVED - 1)[-MOST_CARVED - 1]
         arguments.assign(settings, {"carve_above": float(too_small) * 1.00001})

@@ -27,6 +27,7 @@ from . import (
     grounds,
     homes,
     materials,
+    mirrors,
     owned,
     patches,
     suns,
@@ -84,8 +85,8 @@ def is_converted(obj: Object) -> bool:
 
 def last_ground(obj: Object) -> Object | None:
     """The ground that the render data was last built for."""
-    modifier = owned.modifier_of(obj, _KIND)
-    node = modifier and modifier.node_group.nodes.get(_GROUND)
+    tree = owned.tree_of(obj, _KIND)
+    node = tree and tree.nodes.get(_GROUND)
     return node.inputs["Object"].default_value if node else None
 
 
@@ -130,23 +131,24 @@ def _refit(obj: Object) -> None:
         return
     if obj.mode == "EDIT":
         return
-    depsgraph = bpy.context.evaluated_depsgraph_get()
-    sources = materials.evaluated(ground, depsgraph)
+    homes.follow(ground, obj)  # first, because the sun is that of its scene
+    layers = mirrors.layers(ground)
+    depsgraph, tree = bpy.context.evaluated_depsgraph_get(), owned.tree_of(obj, _KIND)
+    worn = materials.without_ours(ground, depsgraph, tree)
     plan = _Plan(
         ground,
         atlas.maps_of(settings),
-        grounds.offer(ground, depsgraph),
+        grounds.offer(ground, depsgraph, tree),
         suns.of(obj),
         store.has_births(obj),
         carve.is_carved(ground),
         settings.render_in_viewport,
     )
-    source = plan, materials.states(sources)
-    tree = owned.keep_modifier(obj, _KIND, partial(_build, plan, sources), source).node_group
+    source = plan, materials.states([*worn, *layers])
+    tree = owned.keep_modifier(obj, _KIND, partial(_build, plan, worn, layers), source).node_group
     values.follow(tree, settings)
     values.follow(tree[_RELIEF], settings)
     grounds.lend_look(ground, obj, in_viewport=plan.in_viewport)
-    homes.follow(ground, obj)
 
 
 def _build_nothing(ground: Object | None, graph: Graph) -> None:
@@ -155,7 +157,7 @@ def _build_nothing(ground: Object | None, graph: Graph) -> None:
     graph.output("Geometry", "Geometry", graph.node("JoinGeometry"))
 
 
-def _build(plan: _Plan, sources: list[Material | None], graph: Graph) -> None:
+def _build(plan: _Plan, worn: list[Material | None], layers: list[Material], graph: Graph) -> None:
     def group(kind: str, build: Any, *inputs: Any, maps: Maps | None = None) -> Value:
         tree = owned.shared_tree(kind, partial(build, maps=maps) if maps else build, maps)
         return graph.group(tree, *inputs)
@@ -185,7 +187,9 @@ def _build(plan: _Plan, sources: list[Material | None], graph: Graph) -> None:
 
     build_relief = partial(crater_material.build_relief, maps=maps, sun=plan.sun)
     relief = graph.tree[_RELIEF] = owned.new_tree("Relief", "ShaderNodeTree", build_relief)
-    copies = [crater_material.made_from(source, relief, plan.needs) for source in sources]
+    materials.remember(graph.tree, plan.ground, worn)
+    grounds.remember(graph.tree, plan.needs)
+    copies = [crater_material.made_from(source, relief, plan.needs) for source in worn + layers]
     mesh = dress.dressed(mesh, ground, copies, plan.needs)
     grounds.keep_rest_position(plan.ground, plan.needs.generated and plan.needs.is_deformed)
 

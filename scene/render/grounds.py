@@ -1,6 +1,6 @@
 """What a crater set's patches take from its ground, and the one flag that they may set on it."""
 
-from typing import Any, cast
+from typing import Any
 
 import bpy
 import numpy as np
@@ -11,6 +11,8 @@ from . import owned
 from .readings import Needs
 
 _TURNED_ON = "perilune_turned_on_rest_position"
+# A custom property of a set's tree.
+_LAYER_NAMES = "layer_names"
 # Generated coordinates go through these along with the vertices.
 _SHAPING = {
     *("ARRAY", "BEVEL", "BOOLEAN", "DECIMATE", "EDGE_SPLIT", "MIRROR", "MULTIRES", "REMESH"),
@@ -26,13 +28,15 @@ _LOOK = (
 )
 
 
-def offer(ground: Object, depsgraph: Depsgraph) -> Needs:
+def offer(ground: Object, depsgraph: Depsgraph, tree: Any) -> Needs:
+    """Out of sight, this relies on what `tree` remembers."""
     original: Any = ground.data
     size = np.array(original.texspace_size) * 2
     with bulk.evaluated_mesh(ground, depsgraph) as mesh:
-        uv_maps = [layer.name for layer in mesh.uv_layers]
-        for_render = [layer.name for layer in mesh.uv_layers if layer.active_render]
-        colours = cast(Any, mesh.attributes).default_color_name
+        names = _layer_names(mesh)
+    if tree and not bulk.is_evaluated(ground, depsgraph):
+        names = tree.get(_LAYER_NAMES, names)
+    default_uv_map, colours, *uv_maps = names
     deforms = any(
         modifier.show_render
         and modifier.type not in _SHAPING
@@ -42,12 +46,26 @@ def offer(ground: Object, depsgraph: Depsgraph) -> Needs:
     return Needs(
         ground,
         uv_maps,
-        [*for_render, *uv_maps, ""][0],
+        default_uv_map,
         colours,
         tuple(size.tolist()),
         tuple((0.5 - np.array(original.texspace_location) / size).tolist()),
         deforms or bool(original.shape_keys),
     )
+
+
+def remember(tree: Any, needs: Needs) -> None:
+    """Note the layers that the ground's modifiers give it, unless its own mesh has the same."""
+    names = [needs.default_uv_map, needs.default_colours, *needs.offered_uv_maps]
+    if names != _layer_names(needs.ground.data):
+        tree[_LAYER_NAMES] = names
+
+
+def _layer_names(mesh: Any) -> list[str]:
+    """The UV map and the colours that a material reads by default, and then all the UV maps."""
+    uv_maps = [layer.name for layer in mesh.uv_layers]
+    for_render = [layer.name for layer in mesh.uv_layers if layer.active_render]
+    return [[*for_render, *uv_maps, ""][0], mesh.attributes.default_color_name, *uv_maps]
 
 
 def lend_look(ground: Object, obj: Object, *, in_viewport: bool) -> None:

@@ -6,26 +6,41 @@ from typing import Any
 import bpy
 from bpy.types import ID, Depsgraph, Material, NodeTree, Object
 
-from .. import versions
+from .. import bulk, versions
 from ..changes import Changes
 from . import owned
 from .graph import Graph, Value
 
 _KIND = "Material"
+# A custom property of a modifier's tree.
+_WORN = "worn"
 _NOT_THE_LOOK = {"node_tree", "use_nodes", "texture_paint_images", "texture_paint_slots"}
 
 
 def evaluated(obj: Object, depsgraph: Depsgraph) -> list[Material | None]:
     """The material for each index that the object's faces may have, a mirror's layers included."""
-    slots = obj.evaluated_get(depsgraph).material_slots
-    found: list[Any] = [slot.material and slot.material.original for slot in slots]
-    return found or [None]
+    return _in_slots(obj.evaluated_get(depsgraph))
 
 
-def without_ours(obj: Object, depsgraph: Depsgraph) -> list[Material | None]:
+def without_ours(obj: Object, depsgraph: Depsgraph, tree: Any) -> list[Material | None]:
+    """The same without a mirror's layers. Out of sight, it relies on what `tree` remembers."""
+    if not bulk.is_evaluated(obj, depsgraph):
+        worn = tree.get(_WORN) if tree else None
+        return [worn[str(index)] for index in range(len(worn))] if worn else _in_slots(obj)
     found, own = evaluated(obj, depsgraph), len(getattr(obj.data, "materials", ()))
     while len(found) > own and owned.kind_of(found[-1]):
         found.pop()
+    return found or [None]
+
+
+def remember(tree: Any, obj: Object, worn: Sequence[Material | None]) -> None:
+    """Note the materials that the object's modifiers give it, unless its slots hold the same."""
+    if worn != _in_slots(obj):
+        tree[_WORN] = {str(index): material for index, material in enumerate(worn)}
+
+
+def _in_slots(obj: Object) -> list[Material | None]:
+    found: list[Any] = [slot.material and slot.material.original for slot in obj.material_slots]
     return found or [None]
 
 
@@ -75,7 +90,7 @@ def states(materials: Sequence[Material | None]) -> list[Any]:
     return [
         material
         and (
-            material.name_full,
+            owned.identity(material),
             versions.uses_nodes(material),
             _state(material, {*ID.bl_rna.properties.keys(), *_NOT_THE_LOOK}),
             [_tree_state(tree) for tree in trees_in(material.node_tree)],
@@ -113,7 +128,7 @@ def _state(struct: Any, skipped: Any = (), depth: int = 0) -> Any:
 
 def _plain(value: Any, depth: int = 0) -> Any:
     if isinstance(value, ID):
-        return value.name_full
+        return owned.identity(value)
     if isinstance(value, bpy.types.bpy_struct):
         # Deep enough for the points of a curve and the targets of a driver.
         return _state(value, (), depth) if depth < 5 else None

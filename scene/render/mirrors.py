@@ -6,6 +6,7 @@ faces. The user's own materials, slots and mesh are never written to.
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any, cast
 
 import bpy
@@ -61,6 +62,14 @@ def suspended(obj: Object) -> AbstractContextManager[None]:
     return owned.suspended(obj, _KIND)
 
 
+def layers(obj: Object) -> list[Material]:
+    """The materials that our modifier adds to a mirror's own, in the order of their indices."""
+    jobs.hasten(obj, _follow_materials)
+    tree = owned.tree_of(obj, _KIND)
+    nodes = [node for node in tree.nodes if node.type == "SET_MATERIAL"] if tree else []
+    return [node.inputs["Material"].default_value for node in nodes]
+
+
 def on_edit(obj: Object, depsgraph: Depsgraph, changes: Changes) -> None:
     # Solid shading shows the copies too, so they cannot wait.
     if materials.may_have_changed(obj, changes):
@@ -79,9 +88,9 @@ def _refit_later(obj: Object) -> None:
 
 
 def _follow_materials(obj: Object, depsgraph: Depsgraph | None = None) -> None:
-    if modifier := owned.modifier_of(obj, _KIND):
+    if tree := owned.tree_of(obj, _KIND):
         depsgraph = depsgraph or bpy.context.evaluated_depsgraph_get()
-        _keep_layer(obj, depsgraph, list(modifier.node_group[_PLANE]))
+        _keep_layer(obj, depsgraph, list(tree[_PLANE]))
 
 
 def _settings(obj: Object) -> Any:
@@ -92,6 +101,9 @@ def _refit(obj: Object) -> None:
     """Find the flat part again, and fit the layer and the probes to it."""
     _take_off_applied(obj)
     depsgraph = bpy.context.evaluated_depsgraph_get()
+    if owned.tree_of(obj, _KIND) and not bulk.is_evaluated(obj, depsgraph):
+        _follow_materials(obj, depsgraph)
+        return
     found = surface.evaluated_surface(obj, depsgraph)
     plane = [0.0] * 5
     if found:
@@ -120,22 +132,22 @@ def _take_off_applied(obj: Object) -> None:
 
 def _keep_layer(obj: Object, depsgraph: Depsgraph, plane: list[float]) -> None:
     """`plane` is the normal, the offset, and how far off it a face may lie."""
-    settings, sources = _settings(obj), materials.without_ours(obj, depsgraph)
+    settings = _settings(obj)
+    sources = materials.without_ours(obj, depsgraph, owned.tree_of(obj, _KIND))
     source = plane, settings.face_attribute, materials.states(sources)
-    modifier = owned.keep_modifier(
-        obj, _KIND, lambda graph: _layer(graph, plane, settings.face_attribute, sources), source
-    )
+    modifier = owned.keep_modifier(obj, _KIND, partial(_layer, obj, plane, sources), source)
     values.follow(modifier.node_group[_FINISH], settings)
 
 
-def _layer(graph: Graph, plane: list[float], marks: str, sources: list[Material | None]) -> None:
+def _layer(obj: Object, plane: list[float], sources: list[Material | None], graph: Graph) -> None:
+    materials.remember(graph.tree, obj, sources)
     finish = graph.tree[_FINISH] = owned.new_tree("Finish", "ShaderNodeTree", _finish)
     graph.tree[_PLANE] = plane
     normal, (offset, tolerance) = tuple(plane[:3]), plane[3:]
     mesh = graph.input("Geometry", "Geometry")
     height = graph.math("ABSOLUTE", graph.node("InputPosition").dot(normal) + offset)
     facing = graph.math("ABSOLUTE", graph.node("InputNormal")["True Normal"].dot(normal))
-    marked = graph.node("InputNamedAttribute", marks, data_type="BOOLEAN")
+    marked = graph.node("InputNamedAttribute", _settings(obj).face_attribute, data_type="BOOLEAN")
     reflects = (height < tolerance) * (facing > 0.9) * marked.at_least(1 - marked["Exists"])
     for index, source in enumerate(sources):
         if owned.kind_of(source):

@@ -1,6 +1,7 @@
 """The node groups, materials and images that we make, and that go when nothing uses them."""
 
 import re
+import uuid
 import zlib
 from collections.abc import Callable, Container
 from contextlib import AbstractContextManager, nullcontext
@@ -14,9 +15,9 @@ from ..overrides import overridden
 from .graph import Graph
 
 # Raise this when a tree or the atlas changes, and files bring theirs up to date as they open.
-_EDITION = 2
+_EDITION = 3
 # Custom properties, which stay in a file whatever Perilune has registered.
-_KIND, _STAMP = "perilune_render", "perilune_stamp"
+_KIND, _STAMP, _SERIAL = "perilune_render", "perilune_stamp", "perilune_serial"
 
 Build = Callable[[Graph], None]
 
@@ -25,7 +26,13 @@ def claim(block: ID, kind: str, source: Any = None) -> None:
     """Mark a data-block as ours, and as made from `source`, which must have a stable `repr`."""
     block[_KIND] = kind
     block[_STAMP] = _stamp(source)
+    block[_SERIAL] = uuid.uuid4().hex
     block.use_fake_user = False
+
+
+def identity(block: ID) -> str:
+    """What tells a data-block from others in a `source`. Ours are renamed when they are swept."""
+    return block.get(_SERIAL) or block.name_full
 
 
 def kind_of(block: ID | None) -> str | None:
@@ -64,6 +71,11 @@ def modifier_of(obj: Object, kind: str) -> Any:
         if isinstance(modifier, NodesModifier) and kind_of(modifier.node_group) == kind:
             return modifier
     return None
+
+
+def tree_of(obj: Object, kind: str) -> Any:
+    modifier = modifier_of(obj, kind)
+    return modifier and modifier.node_group
 
 
 def keep_modifier(obj: Object, kind: str, build: Build, source: Any) -> Any:
