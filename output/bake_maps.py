@@ -39,7 +39,7 @@ class Baker:
 
     def _layers_of(self, obj: Object) -> Iterator[Inputs]:
         layout, settings = self._ground.layout, store.settings_of(obj)
-        matrix = crater_packing.from_origin(store.matrix_of(obj), self._ground.matrix[:3, 3])
+        matrix = crater_packing.from_origin(store.ground_matrix(obj), self._ground.matrix[:3, 3])
         scale, craters = billboard.mean_scale(matrix), store.read(obj)
         texels = craters.diameters * (scale * layout.finest_stretch * self._size)
         craters = craters[texels >= _LEAST_TEXELS]

@@ -26,7 +26,7 @@ _LIFT = 1e-4, 4e-4
 
 def stand_in(obj: Object, ground: Object) -> Object:
     """An object that is in no scene, with a quad for each crater that has been born."""
-    settings, matrix = store.settings_of(obj), store.matrix_of(obj)
+    settings, matrix = store.settings_of(obj), store.ground_matrix(obj)
     craters = store.read(obj)
     craters = craters[(craters.births <= current.scene().frame_float) & (craters.diameters > 0)]
     origin = matrix[:3, 3].copy()
@@ -61,7 +61,7 @@ def stand_in(obj: Object, ground: Object) -> Object:
     # A parent with uneven scale would skew the normal map.
     follow: Any = quads.constraints.new("CHILD_OF")
     follow.target, follow.set_inverse_pending = obj, False
-    follow.inverse_matrix = Matrix(store.matrix_of(obj).tolist()).inverted_safe()
+    follow.inverse_matrix = Matrix(store.ground_matrix(obj).tolist()).inverted_safe()
     return quads
 
 

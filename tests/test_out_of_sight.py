@@ -146,15 +146,33 @@ def test_a_shot_saved_out_of_sight_renders_as_if_it_were_in_view(hide, tmp_path)
     assert np.abs(picture - expected).max() < 3 / 255
 
 
-def test_a_disabled_set_still_tells_where_its_craters_are(tmp_path):
+def listed(_folder):
+    craters = api.get(bpy.data.objects["Ground"])
+    return np.column_stack((craters.locations, craters.diameters))
+
+
+def baked(_folder):
+    return np.array(api.bake(bpy.data.objects["Ground"], size=64).normal.pixels)
+
+
+def exported_quads(folder):
+    path = api.export_gltf(folder / "quads.glb", craters="QUADS")
+    scenes.reset()
+    bpy.ops.import_scene.gltf(filepath=str(path))
+    quads = bpy.data.objects["Craters Quads"]
+    return np.array([quads.matrix_world @ vertex.co for vertex in quads.data.vertices])
+
+
+@pytest.mark.parametrize("read", [listed, baked, exported_quads])
+def test_a_disabled_set_still_tells_where_its_craters_are(read, tmp_path):
     build()
-    craters = api.get(bpy.data.objects["Ground"])
-    expected = np.column_stack((craters.locations, craters.diameters))
+    bpy.ops.wm.save_as_mainfile(filepath=(shown := str(tmp_path / "shown.blend")))
     disabled_sets()
-    bpy.ops.wm.save_as_mainfile(filepath=(path := str(tmp_path / "disabled.blend")))
-    bpy.ops.wm.open_mainfile(filepath=path)
-    craters = api.get(bpy.data.objects["Ground"])
-    assert np.allclose(np.column_stack((craters.locations, craters.diameters)), expected)
+    bpy.ops.wm.save_as_mainfile(filepath=(disabled := str(tmp_path / "disabled.blend")))
+    bpy.ops.wm.open_mainfile(filepath=shown)
+    expected = read(tmp_path)
+    bpy.ops.wm.open_mainfile(filepath=disabled)
+    assert np.allclose(read(tmp_path), expected)
 
 
 def test_a_set_that_follows_its_ground_to_another_scene_takes_the_sun_there():
