@@ -5,14 +5,13 @@ import zipfile
 from pathlib import Path, PurePosixPath
 
 import bpy
-import addon_utils
 import gpu
 import pytest
 
 import scratch_profile
 from bl_ext.user_default.perilune import api
 from bl_ext.user_default.perilune.scene import faults, roles
-from support import scenes
+from support import extension, scenes
 
 DOCS = [scratch_profile.REPOSITORY / "README.md", *scratch_profile.REPOSITORY.glob("docs/*.md")]
 
@@ -41,15 +40,12 @@ def test_disabling_leaves_nothing_registered():
     api.mirror(scenes.add("plane"))
     api.capture(camera=scenes.camera((0, -4, 2)), size=(16, 16))
     assert our_handlers()
-    addon_utils.disable(scratch_profile.MODULE, default_set=True)
-    try:
+    with extension.disabled():
         assert not our_handlers()
         assert not [name for name in dir(bpy.types) if name.startswith("PERILUNE")]
         assert not [
             name for name in bpy.types.Object.bl_rna.properties.keys() if "perilune" in name
         ]
-    finally:
-        addon_utils.enable(scratch_profile.MODULE, default_set=True)
 
 
 def test_every_operator_and_setting_has_a_tooltip():

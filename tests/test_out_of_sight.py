@@ -1,13 +1,11 @@
 """Render data stays right while Blender is not evaluating its objects, as in another scene."""
 
 import bpy
-import addon_utils
 import numpy as np
 import pytest
 
-import scratch_profile
 from bl_ext.user_default.perilune import api
-from support import pictures, scenes
+from support import extension, pictures, scenes
 
 HOME = "Scene"
 
@@ -108,13 +106,10 @@ def trees_built_by(action):
 
 def rendered_without_perilune(path):
     bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
-    addon_utils.disable(scratch_profile.MODULE, default_set=True)
-    try:
+    with extension.disabled():
         bpy.ops.wm.open_mainfile(filepath=str(path))
         bpy.context.window.scene = bpy.data.scenes[HOME]
         return pictures.render("CYCLES", (96, 64), samples=8)
-    finally:
-        addon_utils.enable(scratch_profile.MODULE, default_set=True)
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,12 @@ import runpy
 from pathlib import Path
 
 import bpy
-import addon_utils
 import numpy as np
 import pytest
 
 import scratch_profile
 from bl_ext.user_default.perilune import api
-from support import scenes, shot
+from support import extension, scenes, shot
 
 FORMAT_1 = Path(__file__).with_name("files") / "format-1.blend"
 EXAMPLES = sorted((scratch_profile.REPOSITORY / "examples").glob("*.py"))
@@ -123,13 +122,10 @@ def test_saving_with_the_extension_disabled_loses_nothing(library, tmp_path):
     path, picture = library
     bpy.ops.wm.open_mainfile(filepath=path)
     expected, census = shot.state(), scenes.census()
-    addon_utils.disable(scratch_profile.MODULE, default_set=True)
-    try:
+    with extension.disabled():
         for name in ("once.blend", "twice.blend"):
             bpy.ops.wm.open_mainfile(filepath=path)
             path = save(tmp_path / name)
-    finally:
-        addon_utils.enable(scratch_profile.MODULE, default_set=True)
     bpy.ops.wm.open_mainfile(filepath=path)
     assert shot.state() == expected and scenes.census() == census
     assert_same_picture(shot.picture(), picture)
