@@ -68,7 +68,7 @@ def keep(ground: Object, sets: Sequence[Object]) -> None:
         return
     is_asked = any(store.settings_of(obj).carve_above for obj in sets)
     if is_asked and not ground.evaluated_get(bpy.context.evaluated_depsgraph_get()).is_evaluated:
-        return  # its scale is not known until it is shown
+        return  # its matrix, which is all that carving needs, is not known until it is shown
     linear = _without_rotation(store.matrix_of(ground))
     can_carve = roles.may_change(ground) and np.linalg.det(linear) > 0 and not _is_applied(ground)
     rows = [np.empty((0, len(_COLUMNS), 3)), *(_rows(obj, linear, can_carve) for obj in sets)]

@@ -32,10 +32,11 @@ def offer(ground: Object, depsgraph: Depsgraph, tree: Any) -> Needs:
     """Out of sight, this relies on what `tree` remembers."""
     original: Any = ground.data
     size = np.array(original.texspace_size) * 2
-    with bulk.evaluated_mesh(ground, depsgraph) as mesh:
-        names = _layer_names(mesh)
-    if tree and not bulk.is_evaluated(ground, depsgraph):
-        names = tree.get(_LAYER_NAMES, names)
+    if tree and _LAYER_NAMES in tree and not bulk.is_evaluated(ground, depsgraph):
+        names = tree[_LAYER_NAMES]
+    else:
+        with bulk.evaluated_mesh(ground, depsgraph) as mesh:
+            names = _layer_names(mesh)
     default_uv_map, colours, *uv_maps = names
     deforms = any(
         modifier.show_render

@@ -30,9 +30,9 @@ def sync(obj: Object) -> list[str]:
     """Call when a mirror is made or its settings change. Returns what the user should be told."""
     if not roles.may_change(obj):
         return []
-    if modifier := owned.modifier_of(obj, _KIND):
-        if modifier.node_group.users == 1:
-            values.follow(modifier.node_group[_FINISH], _settings(obj))
+    if tree := owned.tree_of(obj, _KIND):
+        if tree.users == 1:
+            values.follow(tree[_FINISH], _settings(obj))
         _refit_later(obj)
         return []
     _refit(obj)
