@@ -1,31 +1,14 @@
-"""Compiles the GLSL files for whichever backend Blender runs on.
+"""Compiles the GLSL files for whichever backend Blender runs on."""
 
-Blender wants a shader's interface declared through `GPUShaderCreateInfo` and not in its text, so
-the declarations are lifted out. Each stands at the start of its own line, in one of these forms:
-
-    struct Name { ... };
-    layout(std140) uniform AnyName { Name name; };
-    uniform sampler2D name;
-    uniform vec4 name;
-    [flat] in vec3 name;
-    [flat] out vec3 name;
-"""
-
-import re
 from functools import cache
 from typing import Any
 
 import gpu
 from gpu.types import GPUShader, GPUShaderCreateInfo, GPUStageInterfaceInfo
 
-from . import source
+from . import declarations, source
+from .programs import PROGRAMS
 
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
-_STRUCT = re.compile(r"^struct \w+\s*\{.*?\};", re.MULTILINE | re.DOTALL)
-_BLOCK = re.compile(r"^layout\(std140\) uniform \w+\s*\{\s*(\w+) (\w+);\s*\};", re.MULTILINE)
-_UNIFORM = re.compile(r"^uniform (\w+) (\w+);", re.MULTILINE)
-_INPUT = re.compile(r"^(flat )?in (\w+) (\w+);", re.MULTILINE)
-_OUTPUT = re.compile(r"^(flat )?out (\w+) (\w+);", re.MULTILINE)
 _SAMPLERS = {
     "sampler2D": "FLOAT_2D",
     "sampler2DArray": "FLOAT_2D_ARRAY",
@@ -37,46 +20,36 @@ _SAMPLERS = {
 @cache
 def shader(vertex: str, fragment: str, *defines: str) -> GPUShader:
     """The shader made of two files, with these names defined."""
+    if fragment not in PROGRAMS.get(vertex, ()):
+        raise ValueError(f"{vertex} with {fragment} is not listed in programs.py")
     return compile_text(source.read(vertex), source.read(fragment), *defines)
 
 
-def compile_text(vertex: str, fragment: str, *defines: str) -> GPUShader:
-    vertex, fragment = _COMMENT.sub("", vertex), _COMMENT.sub("", fragment)
-    both = f"{vertex}\n{fragment}"
+def compile_text(vertex_text: str, fragment_text: str, *defines: str) -> GPUShader:
+    vertex, fragment = declarations.parse(vertex_text), declarations.parse(fragment_text)
+    both = declarations.parse(f"{vertex_text}\n{fragment_text}")
     info: Any = GPUShaderCreateInfo()
     for name in defines:
         info.define(name, "1")
-    if structs := _once(_STRUCT, both):
-        info.typedef_source("\n".join(structs))
-    for slot, (kind, name) in enumerate(_once(_BLOCK, both)):
-        info.uniform_buf(slot, kind, name)
-    uniforms = _once(_UNIFORM, both)
-    for slot, (kind, name) in enumerate(item for item in uniforms if item[0] in _SAMPLERS):
-        info.sampler(slot, _SAMPLERS[kind], name)
-    for kind, name in uniforms:
-        if kind not in _SAMPLERS:
-            info.push_constant(kind.upper(), name)
-    for slot, (_, kind, name) in enumerate(_once(_INPUT, vertex)):
-        info.vertex_in(slot, kind.upper(), name)
-    if varyings := _once(_OUTPUT, vertex):
+    if both.structs:
+        info.typedef_source(both.struct_source)
+    for slot, block in enumerate(both.blocks):
+        info.uniform_buf(slot, block.type, block.name)
+    for slot, sampler in enumerate(both.samplers):
+        info.sampler(slot, _SAMPLERS[sampler.type], sampler.name)
+    for constant in both.push_constants:
+        info.push_constant(constant.type.upper(), constant.name)
+    for slot, attribute in enumerate(vertex.inputs):
+        info.vertex_in(slot, attribute.type.upper(), attribute.name)
+    if vertex.outputs:
         interface: Any = GPUStageInterfaceInfo("perilune_varyings")
-        for flat, kind, name in varyings:
-            (interface.flat if flat else interface.smooth)(kind.upper(), name)
+        for kind, name, is_flat in vertex.outputs:
+            (interface.flat if is_flat else interface.smooth)(kind.upper(), name)
         info.vertex_out(interface)
-    for slot, (_, kind, name) in enumerate(_once(_OUTPUT, fragment)):
-        info.fragment_out(slot, kind.upper(), name)
-    if "gl_FragDepth" in fragment:
+    for slot, output in enumerate(fragment.outputs):
+        info.fragment_out(slot, output.type.upper(), output.name)
+    if "gl_FragDepth" in fragment.code:
         info.depth_write("ANY")
-    info.vertex_source(_without_declarations(vertex))
-    info.fragment_source(_without_declarations(fragment))
+    info.vertex_source(vertex.code)
+    info.fragment_source(fragment.code)
     return gpu.shader.create_from_info(info)
-
-
-def _once(pattern: re.Pattern[str], text: str) -> list[Any]:
-    return list(dict.fromkeys(pattern.findall(text)))
-
-
-def _without_declarations(text: str) -> str:
-    for pattern in (_STRUCT, _BLOCK, _UNIFORM, _INPUT, _OUTPUT):
-        text = pattern.sub("", text)
-    return text

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-_FOLDER = Path(__file__).parent
+FOLDER = Path(__file__).parent
 _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
 
 
@@ -13,5 +13,5 @@ def read(name: str, included: set[str] | None = None) -> str:
     if name in included:
         return ""
     included.add(name)
-    text = (_FOLDER / name).read_text(encoding="utf-8")
+    text = (FOLDER / name).read_text(encoding="utf-8")
     return _INCLUDE.sub(lambda match: read(match[1], included), text)

@@ -54,6 +54,11 @@ window_tools() {
   debian_packages xvfb xdotool
 }
 
+# shader_tools: the compiler that stands in for Metal's, and `nm` for tests/support/vulkan.py.
+shader_tools() {
+  debian_packages clang binutils
+}
+
 # gltf_validator: makes Khronos's validator available to `node`.
 gltf_validator() {
   command -v npm >/dev/null || debian_packages npm

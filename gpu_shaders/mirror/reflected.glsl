@@ -55,7 +55,7 @@ vec3 sky(vec2 uv)
 vec3 reflected(vec2 uv)
 {
   vec4 scene = vec4(0.0);
-  if (uv == clamp(uv, finish.content.xy, finish.content.zw)) {
+  if (all(equal(uv, clamp(uv, finish.content.xy, finish.content.zw)))) {
 #ifdef ROUGH
     scene = textureLod(blurred, uv, 0.0);
     float nearest = texelFetch(depth, ivec2(uv / finish.pixel.zw), 0).r;

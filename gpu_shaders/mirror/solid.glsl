@@ -22,7 +22,7 @@ vec4 image_colour(vec2 uv)
   vec2 size = vec2(textureSize(image, 0));
   vec2 across = dFdx(uv);
   vec2 up = dFdy(uv);
-  float inside = sampling.x == 2.0 && uv != clamp(uv, 0.0, 1.0) ? 0.0 : 1.0;
+  float inside = sampling.x == 2.0 && any(notEqual(uv, clamp(uv, 0.0, 1.0))) ? 0.0 : 1.0;
   if (sampling.x == 3.0) {
     uv = 1.0 - abs(mod(uv, 2.0) - 1.0);
   }
@@ -46,8 +46,8 @@ vec4 image_colour(vec2 uv)
 vec3 matcap_light(vec3 base, vec3 normal, vec3 to_eye)
 {
   // The normal in the frame that the shortest turn from the view axis to this ray gives.
-  vec3 n = mat3(view.view_matrix) * normal;
-  vec3 e = mat3(view.view_matrix) * to_eye;
+  vec3 n = (view.view_matrix * vec4(normal, 0.0)).xyz;
+  vec3 e = (view.view_matrix * vec4(to_eye, 0.0)).xyz;
   vec2 uv = 0.5 + 0.496 * (n.xy - e.xy * (dot(n, e) + n.z) / (1.0 + e.z));
   return base * textureLod(matcap_diffuse, uv, 0.0).rgb + textureLod(matcap_specular, uv, 0.0).rgb;
 }
@@ -76,7 +76,7 @@ vec3 solid_colour(bool two_sided)
   vec3 to_eye = towards_eye(point);
   float side = gl_FrontFacing ? 1.0 : -1.0;
   face_normal *= side * sign(dot(face_normal, to_eye));
-  vec3 normal = normalize(point_normal == vec3(0.0) ? face_normal : point_normal);
+  vec3 normal = normalize(all(equal(point_normal, vec3(0.0))) ? face_normal : point_normal);
 #ifdef MATCAP
   vec3 lit = matcap_light(base, normal, to_eye);
 #else

@@ -96,13 +96,13 @@ class Finish:
                 else:
                     rows = {"height": self.rows[0], "climb": self.rows[2]}
                     shaders.cover(part, "blur_start", colour=self.colour, depth=self.depth, **rows)
-            down.append({"colours": colours, "tallies": tallies, "level": level, **stretch})
+            down.append({"colours": colours, "tallies": tallies, "pyramid_level": level, **stretch})
         coarser = look.blank()
         for inputs in reversed(down):
             size = inputs["colours"].width, inputs["colours"].height
-            result = self._textures.get(f"result {inputs['level']}", size)
+            result = self._textures.get(f"result {inputs['pyramid_level']}", size)
             if inputs is down[-1]:
-                inputs["level"] = 1000  # the coarsest level keeps all that reached it
+                inputs["pyramid_level"] = 1000  # the coarsest level keeps all that reached it
             with screen.drawing_into(result):
                 shaders.cover(part, "blur_up", coarser=coarser, **inputs)
             coarser = result
