@@ -79,16 +79,6 @@ def _make_mirror() -> None:
     api.mirror(bpy.data.objects["Plane"])
 
 
-def _undrafted_frame_seconds() -> float:
-    """With every triangle drawn, as on a real GPU."""
-    meshes = importlib.import_module(f"{PACKAGE}.viewport.mirror.meshes")
-    drafts_pay, meshes.drafts_pay = meshes.drafts_pay, lambda: False
-    try:
-        return harness.orbiting_frame_seconds()
-    finally:
-        meshes.drafts_pay = drafts_pay
-
-
 def _to_eevee() -> None:
     floor = bpy.data.objects["Plane"]
     api.get(floor).remove()
@@ -137,7 +127,7 @@ def _python_cost(is_moving: bool) -> tuple[float, int]:
     passes = importlib.import_module(f"{PACKAGE}.viewport.passes").PASSES
     counts = importlib.import_module(f"{PACKAGE}.viewport.mirror.counts").counts
     mesh_type = importlib.import_module(f"{PACKAGE}.viewport.mirror.meshes").Mesh
-    draw, runs, times = passes["Mirror"], mesh_type.runs, []
+    draw, batch, times = passes["Mirror"], mesh_type.batch, []
     idle = types.SimpleNamespace(draw_instanced=lambda shader, instance_count: None)
 
     def timed(frame: object) -> None:
@@ -147,7 +137,7 @@ def _python_cost(is_moving: bool) -> tuple[float, int]:
         times.append(time.thread_time() - start)
 
     passes["Mirror"] = timed
-    mesh_type.runs = lambda mesh, cell: [run._replace(batch=idle) for run in runs(mesh, cell)]
+    mesh_type.batch = lambda mesh: batch(mesh) and idle
     try:
         for _ in range(7):
             if is_moving:
@@ -156,7 +146,7 @@ def _python_cost(is_moving: bool) -> tuple[float, int]:
             scenes.viewport()[2].region_3d.view_distance *= 1.001
             harness.redraw()
     finally:
-        passes["Mirror"], mesh_type.runs = draw, runs
+        passes["Mirror"], mesh_type.batch = draw, batch
     return statistics.median(times), counts["draw calls"]
 
 
@@ -182,14 +172,12 @@ def orbiting() -> Iterator[Row]:
             solid = window.run(harness.orbiting_frame_seconds)
             first = window.run(_first_frame_seconds)
             polished = window.run(harness.orbiting_frame_seconds)
-            undrafted = window.run(_undrafted_frame_seconds)
             _require_reflection(window)
             eevee_first = _first_eevee_frame_seconds(window)
             eevee = window.run(harness.orbiting_frame_seconds, 5)
             _require_reflection(window)
         yield Row(f"orbit over a mirror, {work}", polished, "EEVEE", eevee, faster=4)
         yield Row("the same", polished, "Solid alone", solid, within=1.2)
-        yield Row("the same without drafts", undrafted, "Solid alone", solid)
         yield Row(f"first mirror frame, {work}", first, "EEVEE", eevee_first, faster=5)
 
 

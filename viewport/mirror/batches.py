@@ -15,7 +15,7 @@ from ...core.queues import Queue
 from ...scene.mirror.reader import Placement
 from ...scene.solid import Paint, Texture
 from .. import gpu_data
-from .meshes import Mesh, Run
+from .meshes import Mesh
 
 # As in copies.vert.
 _COPIES_PER_ROW = 512
@@ -52,8 +52,8 @@ class Drawable:
         self.origin = (low + high) / 2
         self.serial = next(_serials)
 
-    def prepare(self, shader: GPUShader, cell: float | None) -> list[Run]:
-        """Get ready to be drawn. `cell` is in world units, and as `Mesh.runs` has it."""
+    def prepare(self, shader: GPUShader) -> Mesh:
+        """Give the shader what it needs, and return the mesh to draw with it."""
         raise NotImplementedError
 
 
@@ -73,9 +73,9 @@ class Chunk(Drawable):
         self.members = [member for member in self.members if member.owner not in owners]
         self.serial = next(_serials)
 
-    def prepare(self, shader: GPUShader, cell: float | None) -> list[Run]:
+    def prepare(self, shader: GPUShader) -> Mesh:
         self._mesh = self._mesh or self._upload()
-        return self._mesh.runs(cell)
+        return self._mesh
 
     def _upload(self) -> Mesh:
         pieces, matrices = [m.piece for m in self.members], [m.matrices for m in self.members]
@@ -94,11 +94,10 @@ class Copies(Drawable):
         self.is_flipped = bool(rows[0, 4, 0] < 0)
         self.count = len(rows)
         self._piece = piece
-        self._scale = float(np.abs(rows[:, 4, 0]).min()) ** -0.5
         self._rows: Floats | None = rows
         self._table: Any = None
 
-    def prepare(self, shader: GPUShader, cell: float | None) -> list[Run]:
+    def prepare(self, shader: GPUShader) -> Mesh:
         piece = self._piece
         if self._rows is not None:
             self._table, self._rows = self._upload(self._rows), None
@@ -106,7 +105,7 @@ class Copies(Drawable):
             sizes, bodies = [len(piece.positions)], np.array([len(piece.triangles)])
             mesh = _piece_meshes[piece] = Mesh(piece, np.ones((1, 8)), sizes, bodies)
         shader.uniform_sampler("table", self._table)
-        return mesh.runs(cell and cell / self._scale)
+        return mesh
 
     def _upload(self, rows: Floats) -> Any:
         width = min(len(rows), _COPIES_PER_ROW)

@@ -16,7 +16,7 @@ from ...scene import placements
 from ...scene.changes import Inbox
 from ..craters import drawing as craters
 from ..frame import Frame
-from . import batches, finish, look, meshes
+from . import batches, finish, look
 from .coats import Coat
 from .finish import Finish
 from .model import Model, model_key
@@ -85,7 +85,6 @@ def draw(frame: Frame) -> None:
     before = viewport.signature
     viewport.signature = frame.view.view_projection.tobytes(), frame.view.size, scene
     is_at_rest = viewport.signature == before or frame.is_final
-    is_draft = not is_at_rest and meshes.drafts_pay()
 
     for index in range(len(viewport.reflections), len(groups)):
         own_key = frame.viewport, "mirror", index
@@ -94,7 +93,7 @@ def draw(frame: Frame) -> None:
     coats = [
         coat
         for group, buffers in zip(groups, viewport.reflections, strict=True)
-        for coat in _reflect(frame, model, group, buffers, is_draft=is_draft)
+        for coat in _reflect(frame, model, group, buffers)
     ]
     for coat in coats:
         coat.lay_on()
@@ -145,7 +144,7 @@ def _filters(mirror: Sighting) -> tuple[int | None, ...]:
 
 
 def _reflect(
-    frame: Frame, model: Model, mirrors: list[Sighting], buffers: _Reflection, *, is_draft: bool
+    frame: Frame, model: Model, mirrors: list[Sighting], buffers: _Reflection
 ) -> list[Coat]:
     view, plane = frame.view, mirrors[0].plane
     finishes = [(mirror.settings.roughness, mirror.settings.fade_distance) for mirror in mirrors]
@@ -167,7 +166,6 @@ def _reflect(
         thickness,
         model.mask(include, behind if exclude is None else behind | {exclude}),
         needs_depth=distinct != [(0, 0)],
-        is_draft=is_draft,
     )
     buffers.picture.update(frame, model, shot)
     veil = None

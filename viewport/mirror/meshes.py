@@ -1,32 +1,14 @@
-"""A mesh on the GPU, in full and as drafts."""
+"""A mesh on the GPU."""
 
-import math
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
-import gpu
 import numpy as np
 from gpu.types import GPUBatch, GPUIndexBuf, GPUVertBuf, GPUVertFormat
 
 from ...core.arrays import Bools, Floats, Ints
-from ...core.drafts import Drafter
 from ...core.merging import Piece
 from .counts import counts
-
-_MOST_DRAFTS = 3
-
-
-class Run(NamedTuple):
-    batch: GPUBatch
-    triangle_count: int
-    # Whether it is of closed bodies only.
-    is_solid: bool
-
-
-@cache
-def drafts_pay() -> bool:
-    """A real GPU draws the triangles sooner than NumPy can thin them out."""
-    return gpu.platform.device_type_get() == "SOFTWARE"
 
 
 class Mesh:
@@ -36,40 +18,25 @@ class Mesh:
         `bodies` holds the number of triangles of each object in turn.
         """
         self._vertices = _vertex_buffer(piece, paints, paint_sizes)
-        self._positions = piece.positions if drafts_pay() else None
         self._triangles, self._bodies = piece.triangles, bodies
-        self._full: list[Run] | None = None
-        self._drafter: Drafter | None = None
-        self._drafts: dict[float, list[Run]] = {}
+        self._batch: GPUBatch | None = None
+
+    @property
+    def triangle_count(self) -> int:
+        return len(self._triangles)
 
     def keep(self, bodies: Bools) -> None:
         """Stop drawing the other bodies. The vertices stay where they are."""
         self._triangles = self._triangles.compress(np.repeat(bodies, self._bodies), axis=0)
         self._bodies = self._bodies[bodies]
-        self._full, self._drafter, self._drafts = None, None, {}
+        self._batch = None
 
-    def runs(self, cell: float | None) -> list[Run]:
-        """What to draw. With `cell`, a draft that may lack what is smaller than that.
-
-        A mesh that has never been drawn may never be drawn again, so it gets no draft.
-        """
-        if cell is None or self._positions is None or self._full is None:
-            self._full = self._full or [self._run(self._triangles, is_solid=False)]
-            return self._full
-        cell = cell and 2.0 ** math.floor(math.log2(cell))
-        if cell not in self._drafts:
-            if len(self._drafts) == _MOST_DRAFTS:
-                del self._drafts[next(iter(self._drafts))]
-            self._drafter = self._drafter or Drafter(self._positions, self._triangles, self._bodies)
-            halves = zip(self._drafter.draft(cell), (True, False), strict=True)
-            self._drafts[cell] = [self._run(part, is_solid=s) for part, s in halves if len(part)]
-        return self._drafts[cell]
-
-    def _run(self, triangles: Any, *, is_solid: bool) -> Run:
-        indices = GPUIndexBuf(type="TRIS", seq=triangles)
-        return Run(
-            GPUBatch(type="TRIS", buf=self._vertices, elem=indices), len(triangles), is_solid
-        )
+    def batch(self) -> GPUBatch:
+        if self._batch is None:
+            triangles: Any = self._triangles
+            indices = GPUIndexBuf(type="TRIS", seq=triangles)
+            self._batch = GPUBatch(type="TRIS", buf=self._vertices, elem=indices)
+        return self._batch
 
 
 @cache

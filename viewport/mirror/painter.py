@@ -7,7 +7,7 @@ import numpy as np
 from gpu.types import GPUShader
 
 from ...core.arrays import Floats, Ints
-from ...core.view import View, boxes_inside
+from ...core.view import View
 from ...scene.solid import Texture
 from .. import gpu_data
 from ..frame import Frame
@@ -20,7 +20,6 @@ _LEAST_ALPHA = 0.1
 # In pixels. A face this near the plane lies in it, whatever rounding made of it.
 _IN_PLANE = 0.05
 _OVERLAP = 2
-_DRAFT_CELL = 4
 
 
 class Painter:
@@ -34,7 +33,6 @@ class Painter:
         turned = view.view_matrix.copy()
         turned[:3, 3] = 0
         self._pixel = 2 / abs(float(view.projection[1, 1]) * view.size[1])
-        self._cells: dict[int, float] = {}
         from_eye = View(turned, view.projection, view.size)
         diffuse, specular = look.matcap(frame)
         self._inputs: dict[str, Any] = {
@@ -55,19 +53,10 @@ class Painter:
         self._inputs["clip_plane"][3] += 2 * thickness
         self._inputs["least_height"] = -_IN_PLANE * self._pixel, -_OVERLAP * self._pixel
 
-    def use_drafts(self, items: Ints, viewer: View) -> None:
-        """Draw these opaque items as drafts, but for those that the viewer may be inside."""
-        low, high = self._model.low[items], self._model.high[items]
-        is_ahead = ~boxes_inside(-viewer.planes[2:3], low, high)
-        row = self.frame.view.view_projection[3]
-        nearest = np.minimum(low * row[:3], high * row[:3]).sum(axis=1) + row[3]
-        cells = _DRAFT_CELL * self._pixel * np.maximum(nearest, 0)
-        self._cells = dict(zip(items[is_ahead].tolist(), cells[is_ahead].tolist(), strict=True))
-
     def draw(self, items: Ints, fragment: str) -> None:
         state, shading = gpu.state, self.frame.space.shading
         state.depth_test_set("LESS_EQUAL")
-        is_culled = shading.show_backface_culling
+        state.face_culling_set("BACK" if shading.show_backface_culling else "NONE")
         kind, shader = None, None
         for index in items.tolist():
             drawable = self._model.drawables[index]
@@ -76,11 +65,10 @@ class Painter:
                 kind, shader = wanted, self._bound_shader(*wanted, fragment)
             state.front_facing_set(self._is_mirrored != drawable.is_flipped)
             shader.uniform_float("origin", (drawable.origin - self._eye).tolist())
-            for run in drawable.prepare(shader, self._cells.get(index)):
-                state.face_culling_set("BACK" if is_culled or run.is_solid else "NONE")
-                run.batch.draw_instanced(shader, instance_count=drawable.count)
-                counts["draw calls"] += 1
-                counts["drawn triangles"] += run.triangle_count * drawable.count
+            mesh = drawable.prepare(shader)
+            mesh.batch().draw_instanced(shader, instance_count=drawable.count)
+            counts["draw calls"] += 1
+            counts["drawn triangles"] += mesh.triangle_count * drawable.count
         state.face_culling_set("NONE")
         state.front_facing_set(False)
 

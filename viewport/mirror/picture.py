@@ -37,8 +37,6 @@ class Shot:
     mask: Bools
     # Whether transparent surfaces should leave their depth too.
     needs_depth: bool = False
-    # Whether it will be on screen for so short a time that speed counts for more than detail.
-    is_draft: bool = False
 
 
 class Picture:
@@ -57,7 +55,6 @@ class Picture:
         self._is_reflection = is_reflection
         self._textures = screen.Textures()
         self._signature: Any = None
-        self._is_draft = False
 
     def update(self, frame: Frame, model: Model, shot: Shot) -> None:
         plane = shot.plane - (0, 0, 0, shot.thickness)
@@ -90,9 +87,9 @@ class Picture:
             any(image.is_dirty for image in images) and self.revision + 1,
             self._is_reflection and craters.signature(own),
         )
-        if signature == self._signature and (shot.is_draft or not self._is_draft):
+        if signature == self._signature:
             return
-        self._signature, self._is_draft = None, shot.is_draft
+        self._signature = None
         self.view = view
         shown = items if self._is_reflection else queues.transparent
         boxes = np.stack((model.low[shown], model.high[shown]), axis=1)
@@ -106,8 +103,6 @@ class Picture:
             painter = Painter(own, model, lights, offset)
             if self._is_reflection and shading.show_backface_culling:
                 painter.close_cuts(shot.thickness)
-            if shot.is_draft:
-                painter.use_drafts(queues.opaque, frame.view)
             self._draw(painter, queues, self.content, shot.needs_depth)
         self._signature = signature
         self.revision += 1
