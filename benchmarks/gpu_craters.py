@@ -25,6 +25,7 @@ from core.crater_cells import Cells, Choice
 from core.layers import limit_of
 from core.view import View
 from gpu_shaders import source
+from gpu_shaders.uniform_blocks import pack
 
 SIZE = (1920, 1080)
 HALF = np.array((16, 9)) / 9
@@ -109,6 +110,11 @@ class Passes:
         self.targets["ground"] = gl.framebuffer(list(pictures.values())[:2], depth)
         lighting = packing.Lighting(LIGHT, (1, 1, 1), 0.03, 0.04, packing.Display.RELIT, PAINT)
         bounds = np.array(((*-HALF, 0), (*HALF, 0)))
+        set_fields = packing.set_fields(np.eye(4), packing.Look(), packing.Tiles(), 1)
+        ground_fields = packing.ground_fields(np.eye(4), bounds, lighting, np.zeros(4), 0.25)
+        # Ambient light alone, with highlights on so that they cost what they do in Blender.
+        studio = dict.fromkeys(("directions", "diffuse", "specular"), np.zeros((4, 4)))
+        studio |= {"ambient": np.ones(3), "wrap": np.zeros(4), "has_highlights": True}
         self.inputs: dict[str, Any] = {
             **pictures,
             **{name: texture(each) for name, each in packing.crater_textures(craters).items()},
@@ -116,12 +122,9 @@ class Passes:
             "grit": texture(packing.grit_texture(), "f2"),
             "rectangle": (-1, -1, 1, 1),
             "ViewBlock": gl.buffer(reserve=1024),
-            # Ambient light alone, with highlights on so that they cost what they do in Blender.
-            "StudioBlock": gl.buffer(np.append(np.zeros(52), np.ones(4)).astype("f4")),
-            "SetBlock": gl.buffer(packing.set_block(np.eye(4), packing.Look(), packing.Tiles(), 1)),
-            "GroundBlock": gl.buffer(
-                packing.ground_block(np.eye(4), bounds, lighting, np.zeros(4), 0.25)
-            ),
+            "StudioBlock": gl.buffer(pack("studio.glsl", studio)),
+            "SetBlock": gl.buffer(pack("craters/set_data.glsl", set_fields)),
+            "GroundBlock": gl.buffer(pack("craters/ground_data.glsl", ground_fields)),
         }
         corners, triangles = packing.quads(1)
         self.ground = mesh(
@@ -150,7 +153,7 @@ class Passes:
             layer: texture(packing.in_rows(packing.QUADS, choice.entries(layer)))
             for layer in sorted(choice.layers, reverse=True)
         }
-        self.inputs["ViewBlock"].write(view.uniform_block())
+        self.inputs["ViewBlock"].write(pack("view.glsl", view.uniform_fields()))
         return len(choice)
 
     def use(self, name: str, clear: tuple[float, ...] | None = None, depth: bool = False) -> None:

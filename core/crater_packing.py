@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from . import layers, profile
 from .arrays import Floats, Ints
@@ -130,48 +131,66 @@ def mark_extent(aspect: float) -> tuple[float, float]:
     return min(aspect, 1), min(1 / aspect, 1)
 
 
-def set_block(matrix: Floats, look: Look, tiles: Tiles, frame: float) -> Floats:
-    """`SetData` in set_data.glsl."""
-    carve_above = 1e38 if tiles.is_own or not look.carve_above else look.carve_above
+def set_fields(matrix: Floats, look: Look, tiles: Tiles, frame: float) -> dict[str, ArrayLike]:
+    """The fields of `SetData` in set_data.glsl."""
     reaches = np.zeros(8)
     reaches[: profile.ROWS] = 1 / MARK_SHARE if tiles.is_own else profile.REACH
-    numbers = (
-        *profile.WEAR_STEPS,
-        profile.COMPLEX_WEAR_STEP,
-        *reaches,
-        *((1, 1) if tiles.is_own else (profile.COLUMNS, profile.ROWS)),
-        *(mark_extent(look.aspect) if tiles.is_own else (0, 0)),
-        *(tiles.texels, LEVELS - 1, mean_scale(matrix), frame),
-        *(look.complex_above, carve_above, look.depth, look.rays),
-        *(look.stain, look.shadows and not tiles.is_own, profile.WEAR_LOSS, profile.COMPLEX_ROW),
-        *(profile.COMPLEX_EXPONENT, profile.LEAST_COMPLEX_RELIEF),
-        *(layers.WIPE_FULL, layers.WIPE_END, LEAST_PIXELS, FULL_PIXELS, 0, 0),
-    )
-    return np.concatenate((*_matrices(matrix), numbers), dtype=np.float32)
+    return {
+        "to_world": matrix,
+        "normal_to_world": _normal_matrix(matrix),
+        "wear_steps": profile.WEAR_STEPS,
+        "reaches": reaches.reshape(2, 4),
+        "tiles": (1, 1) if tiles.is_own else (profile.COLUMNS, profile.ROWS),
+        "extent": mark_extent(look.aspect) if tiles.is_own else (0, 0),
+        "texels": tiles.texels,
+        "last_level": LEVELS - 1,
+        "scale": mean_scale(matrix),
+        "frame": frame,
+        "complex_above": look.complex_above,
+        "carve_above": 1e38 if tiles.is_own or not look.carve_above else look.carve_above,
+        "depth": look.depth,
+        "rays": look.rays,
+        "stain": look.stain,
+        "shadows": look.shadows and not tiles.is_own,
+        "wear_loss": profile.WEAR_LOSS,
+        "complex_row": profile.COMPLEX_ROW,
+        "complex_wear_step": profile.COMPLEX_WEAR_STEP,
+        "complex_exponent": profile.COMPLEX_EXPONENT,
+        "least_relief": profile.LEAST_COMPLEX_RELIEF,
+        "wipe_full": layers.WIPE_FULL,
+        "wipe_end": layers.WIPE_END,
+        "least_pixels": LEAST_PIXELS,
+        "full_pixels": FULL_PIXELS,
+    }
 
 
-def ground_block(
+def ground_fields(
     matrix: Floats, bounds: Floats, lighting: Lighting, clip_plane: Floats, depth_slack: float
-) -> Floats:
-    """`GroundData` in ground_data.glsl, from world space. The origin moves to the ground's."""
+) -> dict[str, ArrayLike]:
+    """The fields of `GroundData` in ground_data.glsl. The world's origin moves to the ground's."""
     origin = matrix[:3, 3]
+    to_world = from_origin(matrix, origin)
     light = np.array(lighting.light)
     light[:3] -= origin * light[3]
     low, high = bounds
-    paint = lighting.studio_paint or (0,) * 5
-    numbers = (
-        *((low + high) / 2),
-        1,
-        *((high - low) / 2),
-        0,
-        *clip_plane[:3],
-        clip_plane[3] + clip_plane[:3] @ origin,
-        *light,
-        *(*lighting.colour, lighting.studio_paint is not None),
-        *(*paint[:3], 1, *paint[3:], 0, 0),
-        *(lighting.ambient, lighting.specular, lighting.display, depth_slack),
-    )
-    return np.concatenate((*_matrices(from_origin(matrix, origin)), numbers), dtype=np.float32)
+    *base_colour, roughness, metallic = lighting.studio_paint or (0,) * 5
+    return {
+        "to_world": to_world,
+        "normal_to_world": _normal_matrix(to_world),
+        "box_middle": (low + high) / 2,
+        "box_half": (high - low) / 2,
+        "light_colour": lighting.colour,
+        "base_colour": base_colour,
+        "light": light,
+        "clip_plane": (*clip_plane[:3], clip_plane[3] + clip_plane[:3] @ origin),
+        "is_studio_lit": lighting.studio_paint is not None,
+        "roughness": roughness,
+        "metallic": metallic,
+        "ambient": lighting.ambient,
+        "specular": lighting.specular,
+        "display": lighting.display,
+        "depth_slack": depth_slack,
+    }
 
 
 def from_origin(matrix: Floats, origin: Floats) -> Floats:
@@ -181,8 +200,8 @@ def from_origin(matrix: Floats, origin: Floats) -> Floats:
     return moved
 
 
-def _matrices(matrix: Floats) -> tuple[Floats, Floats]:
-    """A matrix and its inverse transpose, column by column."""
+def _normal_matrix(matrix: Floats) -> Floats:
+    """The inverse transpose, scaled to keep normals near unit length."""
     inverse = np.eye(4)
     inverse[:3, :3] = np.linalg.inv(matrix[:3, :3]) * mean_scale(matrix)
-    return matrix.T.ravel(), inverse.ravel()
+    return inverse.T

@@ -170,22 +170,19 @@ class View:
         """Pixel positions as viewport positions."""
         return rows("pixels", pixels, 2) / self.size
 
-    def uniform_block(self) -> Floats:
-        """The std140 layout of `ViewData` in view.glsl."""
-        matrices = (
-            self.view_matrix,
-            self.projection,
-            self.view_projection,
-            self.inverse_view,
-            self.inverse_projection,
-        )
+    def uniform_fields(self) -> dict[str, ArrayLike]:
+        """The fields of `ViewData` in view.glsl."""
         width, height = self.size
-        vectors = (
-            (*self.eye, self.is_perspective),
-            (*self.forward, 0),
-            (width, height, 1 / width, 1 / height),
-        )
-        return np.concatenate([*(matrix.T for matrix in matrices), vectors], dtype=np.float32)
+        return {
+            "view_matrix": self.view_matrix,
+            "projection": self.projection,
+            "view_projection": self.view_projection,
+            "inverse_view": self.inverse_view,
+            "inverse_projection": self.inverse_projection,
+            "eye": (*self.eye, self.is_perspective),
+            "forward": (*self.forward, 0),
+            "size": (width, height, 1 / width, 1 / height),
+        }
 
 
 def boxes_inside(planes: Floats, low: Floats, high: Floats) -> Bools:

@@ -1,11 +1,12 @@
-// Solid shading's studio lights, as viewport/studio.py lays them out. Each of the four lights is
+// Solid shading's studio lights, from viewport/studio.py. Each of the four lights is
 // one component of a vec4 or one column of a mat4. Directions are in world axes.
 struct StudioData {
   mat4 directions;
   mat4 diffuse;
   mat4 specular;
+  vec3 ambient;
   vec4 wrap;
-  vec4 ambient;  // w: 1 with specular highlights
+  float has_highlights;
 };
 layout(std140) uniform StudioBlock { StudioData studio; };
 
@@ -21,8 +22,8 @@ vec4 studio_wrapped(vec4 cosines, vec4 wrap)
 vec3 studio_light(vec3 base, float roughness, float metallic, vec3 normal, vec3 to_eye)
 {
   vec4 facing = vec4(normal, 0.0) * studio.directions;
-  vec3 diffuse = studio.ambient.rgb + (studio.diffuse * studio_wrapped(facing, studio.wrap)).rgb;
-  if (studio.ambient.w == 0.0) {
+  vec3 diffuse = studio.ambient + (studio.diffuse * studio_wrapped(facing, studio.wrap)).rgb;
+  if (studio.has_highlights == 0.0) {
     return base * diffuse;
   }
   float eye_facing = dot(normal, to_eye);
@@ -38,5 +39,5 @@ vec3 studio_light(vec3 base, float roughness, float metallic, vec3 normal, vec3 
   vec3 reflectance = mix(mix(vec3(0.05), base, metallic), vec3(1.0), rim);
   float absorbed = (1.0 - metallic) * (1.0 - dot(reflectance, vec3(1.0 / 3.0)));
   return base * diffuse * absorbed +
-         reflectance * (studio.ambient.rgb + (studio.specular * highlights).rgb);
+         reflectance * (studio.ambient + (studio.specular * highlights).rgb);
 }

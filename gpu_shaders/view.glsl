@@ -1,4 +1,4 @@
-// The view, as View.uniform_block in core/view.py lays it out.
+// The view, from View.uniform_fields in core/view.py.
 struct ViewData {
   mat4 view_matrix;
   mat4 projection;

@@ -61,10 +61,10 @@ class Baker:
         rectangles = found.rectangles + np.array((-1, -1, 1, 1)) / self._size
         indices, only_wipes = indices[found.balls], only_wipes[found.balls]
 
-        block = crater_packing.set_block(matrix, look, maps.tiles, current.scene().frame_float)
+        fields = crater_packing.set_fields(matrix, look, maps.tiles, current.scene().frame_float)
         shared: Inputs = {
             **sets.crater_textures(craters),
-            "crater_set": gpu_data.uniform_buffer(block),
+            "crater_set": gpu_data.uniform_buffer("craters/set_data.glsl", fields),
             "atlas": maps.texture,
         }
         for layer in sorted(layers.present(own[indices])):

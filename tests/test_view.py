@@ -98,7 +98,7 @@ def test_a_shader_reads_every_field_of_the_uniform_buffer(ortho_scale):
         + f"out vec4 value;\nvoid main() {{ int x = int(gl_FragCoord.x);\n{choices}}}",
     )
     offscreen = gpu.types.GPUOffScreen(len(fields), 1, format="RGBA32F")
-    block = gpu_data.uniform_buffer(view.uniform_block())
+    block = gpu_data.uniform_buffer("view.glsl", view.uniform_fields())
     with offscreen.bind():
         shader.bind()
         shader.uniform_block("view", block)

@@ -18,9 +18,10 @@ from gpu.types import (
     GPUVertBuf,
     GPUVertFormat,
 )
+from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats, Ints
-from ..gpu_shaders import loader
+from ..gpu_shaders import loader, uniform_blocks
 
 Inputs = Mapping[str, GPUTexture | GPUUniformBuf | Sequence[float] | float]
 
@@ -58,9 +59,9 @@ def batch(attributes: Mapping[str, Floats], triangles: Ints | None = None) -> GP
     return GPUBatch(type="TRIS", buf=vertices, elem=GPUIndexBuf(type="TRIS", seq=indices))
 
 
-def uniform_buffer(values: Floats) -> GPUUniformBuf:
-    """Floats that are already laid out as std140."""
-    data: Any = np.ascontiguousarray(values, dtype=np.float32)
+def uniform_buffer(file: str, fields: Mapping[str, ArrayLike]) -> GPUUniformBuf:
+    """The uniform block that a GLSL file declares, with a value for each of its fields."""
+    data: Any = uniform_blocks.pack(file, fields)
     return GPUUniformBuf(data)
 
 

@@ -31,9 +31,9 @@ float greatest(vec4 plane, vec3 centre, float radius)
 // How far the ground's bounds reach above or below the billboard.
 float thickness(Crater crater)
 {
-  vec3 middle = (ground.to_world * ground.box_middle).xyz;
+  vec3 middle = (ground.to_world * vec4(ground.box_middle, 1.0)).xyz;
   vec3 along_axes = (vec4(crater.frame[2], 0.0) * ground.to_world).xyz;
-  return abs(dot(middle - crater.centre, crater.frame[2])) + dot(abs(along_axes), ground.box_half.xyz);
+  return abs(dot(middle - crater.centre, crater.frame[2])) + dot(abs(along_axes), ground.box_half);
 }
 
 void main()

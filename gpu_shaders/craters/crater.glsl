@@ -50,8 +50,9 @@ bool read_crater(float entry, out Crater crater)
   // tiles_of and relief_of in core/profile.py.
   float wear = clamp(colour.a, 0.0, 1.0);
   float size = crater.diameter / crater_set.complex_above;
-  vec4 worn = step(crater_set.wear_steps, vec4(wear));
-  float row = size >= 1.0 ? crater_set.complex_row + worn.w : worn.x + worn.y + worn.z;
+  vec3 worn = step(crater_set.wear_steps, vec3(wear));
+  float complex_row = crater_set.complex_row + step(crater_set.complex_wear_step, wear);
+  float row = size >= 1.0 ? complex_row : worn.x + worn.y + worn.z;
   float shallowing = max(pow(max(size, 1.0), crater_set.complex_exponent), crater_set.least_relief);
   crater.relief = has_own_images() ? 1.0 : (1.0 - crater_set.wear_loss * wear) * shallowing;
   crater.relief *= crater.diameter >= crater_set.carve_above ? 0.0 : crater_set.depth;

@@ -1,14 +1,17 @@
-// A ground and its light, as ground_block in core/crater_packing.py lays them out.
+// A ground and its light, from ground_fields in core/crater_packing.py.
 struct GroundData {
   mat4 to_world;
   mat4 normal_to_world;
-  vec4 box_middle;  // of its bounds, in its own space
-  vec4 box_half;
+  vec3 box_middle;  // of its bounds, in its own space
+  vec3 box_half;
+  vec3 light_colour;
+  vec3 base_colour;
+  vec4 light;  // towards a sun with w = 0, or a lamp's place with w = 1
   vec4 clip_plane;
-  vec4 light;       // towards a sun with w = 0, or a lamp's place with w = 1
-  vec4 light_colour;  // w: 1 where Blender has drawn the ground under studio lights
-  vec4 paint;
-  vec4 finish;        // roughness, metallic
+  // 1 where Blender has drawn it under studio lights, with base_colour and these two.
+  float is_studio_lit;
+  float roughness;
+  float metallic;
   float ambient;
   float specular;
   float display;

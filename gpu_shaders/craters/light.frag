@@ -51,11 +51,11 @@ void main()
     factor = vec3(-clamp(ground.display == N_DOT_H ? cosines.y : cosines.x, 1e-4, 1.0));
   }
   else if (ground.display == RELIT) {
-    factor = shade(bare, share, ground.ambient) * ground.light_colour.rgb;
-    if (ground.light_colour.w > 0.5) {
+    factor = shade(bare, share, ground.ambient) * ground.light_colour;
+    if (ground.is_studio_lit > 0.5) {
       // Takes Blender's own lighting out.
-      vec3 base = ground.paint.rgb;
-      factor *= base / max(studio_light(base, ground.finish.x, ground.finish.y, normal, eye), 1e-4);
+      vec3 base = ground.base_colour;
+      factor *= base / max(studio_light(base, ground.roughness, ground.metallic, normal, eye), 1e-4);
     }
   }
   else {

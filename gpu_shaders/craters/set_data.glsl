@@ -1,9 +1,9 @@
-// A crater set, as set_block in core/crater_packing.py lays it out.
+// A crater set, from set_fields in core/crater_packing.py.
 // Positions in these shaders have the world's axes, and their origin at the ground's.
 struct SetData {
   mat4 to_world;
   mat4 normal_to_world;
-  vec4 wear_steps;  // w: the step between the two complex rows
+  vec3 wear_steps;  // the wear at which a simple crater takes the next row of the atlas
   vec4 reaches[2];
   vec2 tiles;       // columns, rows
   vec2 extent;      // of the user's own images, in rim radii; 0 without them
@@ -19,14 +19,13 @@ struct SetData {
   float shadows;
   float wear_loss;
   float complex_row;
+  float complex_wear_step;
   float complex_exponent;
   float least_relief;
   float wipe_full;
   float wipe_end;
   float least_pixels;
   float full_pixels;
-  float unused_0;
-  float unused_1;
 };
 layout(std140) uniform SetBlock { SetData crater_set; };
 

@@ -1,14 +1,19 @@
-// One mirror, as viewport/mirror/coats.py lays it out.
+// One mirror, from viewport/mirror/coats.py.
 struct FinishData {
   mat4 to_clip;
-  mat4 to_ray;      // from clip x and y to the ray's direction in the world
-  vec4 normal;      // w: the depth bias
-  vec4 tint;        // w: strength
-  vec4 content;     // the part of the viewport, in 0..1, where anything is reflected
-  vec4 height;
-  vec4 climb;
-  vec4 sky_low;   // w: 0 plain, 1 a linear gradient, 2 a radial one
-  vec4 sky_high;  // w: how much is added to the strength at a grazing angle
-  vec4 pixel;     // 1 / the viewport's size; 1 / the reflection's size
+  mat4 to_ray;  // from clip x and y to the ray's direction in the world
+  vec3 normal;
+  vec3 tint;
+  vec3 sky_low;
+  vec3 sky_high;
+  vec4 content;  // the part of the viewport, in 0..1, where anything is reflected
+  vec4 height_row;  // as distance.glsl takes them
+  vec4 climb_row;
+  vec2 viewport_pixel;  // the size of one, in 0..1
+  vec2 reflection_texel;
+  float sky_gradient;  // 0 none, 1 linear, 2 radial
+  float depth_bias;
+  float strength;
+  float fresnel_gain;  // what is added to the strength at a grazing angle
 };
 layout(std140) uniform FinishBlock { FinishData finish; };

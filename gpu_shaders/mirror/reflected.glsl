@@ -19,7 +19,7 @@ vec4 tap(vec2 uv)
 // Averages along an edge, as FXAA does (Lottes 2009). Other pixels cost three taps.
 vec4 antialiased(vec2 uv)
 {
-  vec2 texel = finish.pixel.zw;
+  vec2 texel = finish.reflection_texel;
   vec4 middle = tap(uv);
   float here = contrast_of(middle);
   float low_left = contrast_of(tap(uv - 0.5 * texel));
@@ -44,10 +44,10 @@ vec4 antialiased(vec2 uv)
 // The viewport's background. Blender blends its gradients at a gamma of 2.2.
 vec3 sky(vec2 uv)
 {
-  vec3 background = finish.sky_high.rgb;
-  if (finish.sky_low.w > 0.0) {
-    float up = finish.sky_low.w == 1.0 ? uv.y : 1.0 - length(uv - 0.5) * sqrt(2.0);
-    background = pow(mix(finish.sky_low.rgb, finish.sky_high.rgb, up), vec3(2.2));
+  vec3 background = finish.sky_high;
+  if (finish.sky_gradient > 0.0) {
+    float up = finish.sky_gradient == 1.0 ? uv.y : 1.0 - length(uv - 0.5) * sqrt(2.0);
+    background = pow(mix(finish.sky_low, finish.sky_high, up), vec3(2.2));
   }
   return background;
 }
@@ -58,8 +58,8 @@ vec3 reflected(vec2 uv)
   if (all(equal(uv, clamp(uv, finish.content.xy, finish.content.zw)))) {
 #ifdef ROUGH
     scene = textureLod(blurred, uv, 0.0);
-    float nearest = texelFetch(depth, ivec2(uv / finish.pixel.zw), 0).r;
-    float sharpness = 1.0 - blur_level(finish.height, finish.climb, uv, nearest);
+    float nearest = texelFetch(depth, ivec2(uv / finish.reflection_texel), 0).r;
+    float sharpness = 1.0 - blur_level(finish.height_row, finish.climb_row, uv, nearest);
     if (nearest < 1.0 && sharpness > 0.0) {
       vec4 sharp = antialiased(uv) * sharpness;
       scene = sharp + (1.0 - sharp.a) * scene;
@@ -68,15 +68,15 @@ vec3 reflected(vec2 uv)
     scene = antialiased(uv);
 #endif
   }
-  return (scene.rgb + (1.0 - scene.a) * sky(uv)) * finish.tint.rgb;
+  return (scene.rgb + (1.0 - scene.a) * sky(uv)) * finish.tint;
 }
 
 // Its colour, and as alpha the reflectance by Schlick's approximation.
 vec4 reflection_here()
 {
-  vec2 uv = gl_FragCoord.xy * finish.pixel.xy;
+  vec2 uv = gl_FragCoord.xy * finish.viewport_pixel;
   vec3 ray = normalize((finish.to_ray * clip_point(uv, 0.5)).xyz);
-  float grazing = 1.0 - min(abs(dot(ray, finish.normal.xyz)), 1.0);
+  float grazing = 1.0 - min(abs(dot(ray, finish.normal)), 1.0);
   float square = grazing * grazing;
-  return vec4(reflected(uv), finish.tint.w + finish.sky_high.w * square * square * grazing);
+  return vec4(reflected(uv), finish.strength + finish.fresnel_gain * square * square * grazing);
 }

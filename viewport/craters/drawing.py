@@ -25,8 +25,8 @@ def draw(frame: Frame) -> None:
     if buffers is None or buffers.size != view.size:
         buffers = _buffers[frame.viewport] = shading.Buffers(view.size)
     # Blender redraws a still view many times over, to smooth its edges and for every gizmo.
-    arrays = view.view_projection, studio.uniform_block(frame)
-    wanted = *(array.tobytes() for array in arrays), *(ground.signature for ground, _ in grounds)
+    seen = view.view_projection.tobytes(), studio.lights(frame).signature()
+    wanted = *seen, *(ground.signature for ground, _ in grounds)
     edits = gathering.edit_count(frame)
     is_at_rest = (buffers.holds, buffers.edits) == (wanted, edits)
     if buffers.holds != wanted:

@@ -73,9 +73,9 @@ def _shining(obj: Any, offset: Floats, frame: Frame) -> Light:
 
 def _key_light(frame: Frame) -> tuple[float, ...]:
     """The brightest of the studio lights, or one at the upper left where there are none."""
-    directions, colours = studio.uniform_block(frame)[:8, :3].reshape(2, 4, 3)
-    direction = directions[colours.sum(axis=1).argmax()].astype(np.float64)
-    if not colours.any():
+    lights = studio.lights(frame)
+    direction = lights.directions[:3, lights.diffuse.sum(axis=0).argmax()]
+    if not lights.diffuse.any():
         direction = frame.view.inverse_view[:3, :3] @ np.array((-1, 1, 1))
     if frame.clip_plane is not None:
         # A reflection has its lights mirrored. The craters in it keep the ones that they have.

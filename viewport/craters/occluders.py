@@ -37,7 +37,7 @@ def ensure_depth(frame: Frame) -> None:
         gpu.state.depth_mask_set(True)
         frame.framebuffer.clear(depth=1.0)
         gpu.state.color_mask_set(False, False, False, False)
-        painter = Painter(unclipped, model, studio.uniform_block(frame), 0)
+        painter = Painter(unclipped, model, studio.lights(frame), 0)
         painter.draw(np.concatenate(queues[:2]), "opaque")
 
 

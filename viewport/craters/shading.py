@@ -50,7 +50,7 @@ def shade(frame: Frame, grounds: list[tuple[GroundToDraw, Rectangle]], buffers: 
         gpu.state.depth_mask_set(True)
         target.clear(color=screen.NOTHING, depth=1.0)
         gpu.state.depth_mask_set(False)
-    lights = gpu_data.uniform_buffer(studio.uniform_block(frame))
+    lights = studio.lights(frame).uniform_buffer()
     for ground, rectangle in grounds:
         inputs = _blocks(frame, ground)
         with gpu_data.bound(buffers.target(buffers.positions)):
@@ -70,7 +70,7 @@ def _blocks(frame: Frame, ground: GroundToDraw) -> Inputs:
     shift = np.eye(4)
     shift[:3, 3] = ground.matrix[:3, 3]
     view = View(frame.view.view_matrix @ shift, frame.view.projection, frame.view.size)
-    block = crater_packing.ground_block(
+    fields = crater_packing.ground_fields(
         ground.matrix,
         ground.mesh.bounds,
         ground.lighting,
@@ -78,8 +78,8 @@ def _blocks(frame: Frame, ground: GroundToDraw) -> Inputs:
         _JITTER_SLACK if _is_jittered(frame) else _SLACK,
     )
     return {
-        "view": gpu_data.uniform_buffer(view.uniform_block()),
-        "ground": gpu_data.uniform_buffer(block),
+        "view": gpu_data.uniform_buffer("view.glsl", view.uniform_fields()),
+        "ground": gpu_data.uniform_buffer("craters/ground_data.glsl", fields),
     }
 
 
@@ -115,8 +115,9 @@ def _layers(
     beneath: Inputs = {"coarser": buffers.layer, "is_first_layer": 1.0}
     for pieces, maps, look, matrix, number in ground.sets:
         shifted = crater_packing.from_origin(matrix, ground.matrix[:3, 3])
-        block = crater_packing.set_block(shifted, look, maps.tiles, frame.scene.frame_float)
-        shared = {**inputs, "crater_set": gpu_data.uniform_buffer(block), "grit": resources.grit()}
+        fields = crater_packing.set_fields(shifted, look, maps.tiles, frame.scene.frame_float)
+        block = gpu_data.uniform_buffer("craters/set_data.glsl", fields)
+        shared = {**inputs, "crater_set": block, "grit": resources.grit()}
         listings = [piece.listing(frame.viewport, number, frame.view, matrix) for piece in pieces]
         present = set[int]().union(*(listing.choice.layers for listing in listings))
         for layer in sorted(present, reverse=True):

@@ -5,9 +5,9 @@ from typing import Any
 import gpu
 import numpy as np
 from gpu.types import GPUTexture
+from numpy.typing import ArrayLike
 
 from ...core import reflection
-from ...core.arrays import Floats
 from .. import gpu_data
 from ..frame import Frame
 from . import look, shaders
@@ -25,7 +25,7 @@ class Coat:
         self.mirror = mirror
         self.defines = ("ROUGH",) if finish.is_rough else ()
         self.inputs: dict[str, Any] = {
-            "finish": gpu_data.uniform_buffer(_uniform_block(frame, mirror, finish)),
+            "finish": gpu_data.uniform_buffer("mirror/finish.glsl", _fields(frame, mirror, finish)),
             "colour": finish.colour,
             "depth": finish.depth,
             "blurred": finish.blurred,
@@ -59,7 +59,7 @@ class Coat:
         gpu.state.front_facing_set(False)
 
 
-def _uniform_block(frame: Frame, mirror: Sighting, finish: Finish) -> Floats:
+def _fields(frame: Frame, mirror: Sighting, finish: Finish) -> dict[str, ArrayLike]:
     view, settings = frame.view, mirror.settings
     # Blender draws in single precision, which far from the origin misplaces the whole plane.
     lift = ROUNDING * float(np.abs(view.eye).max() + np.abs(mirror.matrix[:3, 3]).max())
@@ -73,15 +73,21 @@ def _uniform_block(frame: Frame, mirror: Sighting, finish: Finish) -> Floats:
     lifted[:3, 3] += mirror.plane[:3] * lift
     strength = settings.strength
     sky = look.sky(frame)
-    sky[1, 3] = (min(1, 10 * strength) - strength) * settings.fresnel
     content = [(edge + 1) / 2 for edge in finish.content] if finish.content else (2, 2, 2, 2)
-    vectors = (
-        (*mirror.plane[:3], reflection.depth_bias(view, mirror.plane)),
-        (*settings.tint, strength),
-        content,
-        finish.rows[0],
-        finish.rows[2],
-        *sky,
-        (1 / view.size[0], 1 / view.size[1], 1 / finish.colour.width, 1 / finish.colour.height),
-    )
-    return np.concatenate(((view.view_projection @ lifted).T, to_ray.T, vectors))
+    return {
+        "to_clip": view.view_projection @ lifted,
+        "to_ray": to_ray,
+        "normal": mirror.plane[:3],
+        "tint": settings.tint[:],
+        "sky_low": sky.low,
+        "sky_high": sky.high,
+        "content": content,
+        "height_row": finish.rows[0],
+        "climb_row": finish.rows[2],
+        "viewport_pixel": (1 / view.size[0], 1 / view.size[1]),
+        "reflection_texel": (1 / finish.colour.width, 1 / finish.colour.height),
+        "sky_gradient": sky.gradient,
+        "depth_bias": reflection.depth_bias(view, mirror.plane),
+        "strength": strength,
+        "fresnel_gain": (min(1, 10 * strength) - strength) * settings.fresnel,
+    }

@@ -3,7 +3,7 @@
 import tempfile
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import gpu
@@ -17,6 +17,14 @@ from ..frame import Frame
 
 _GRADIENTS = {"SINGLE_COLOR": 0, "LINEAR": 1, "RADIAL": 2}
 _EXR_HEADER = 4096
+
+
+class Sky(NamedTuple):
+    """The viewport's background, as `sky` in reflected.glsl reads it."""
+
+    high: Floats
+    low: Floats = np.zeros(3)
+    gradient: int = _GRADIENTS["SINGLE_COLOR"]
 
 
 @cache
@@ -37,18 +45,17 @@ def matcap(frame: Frame) -> tuple[GPUTexture, GPUTexture]:
     return diffuse, specular if frame.space.shading.show_specular_highlight else blank()
 
 
-def sky(frame: Frame) -> Floats:
-    """The background as `sky_low` and `sky_high` of finish.glsl, but for the last number."""
+def sky(frame: Frame) -> Sky:
     shading: Any = frame.space.shading
     world: Any = frame.scene.world
     if shading.background_type == "VIEWPORT":
-        return np.array(((0, 0, 0, 0), (*shading.background_color, 0)))
+        return Sky(np.array(shading.background_color[:]))
     if shading.background_type == "WORLD" and world:
-        return np.array(((0, 0, 0, 0), (*world.color, 0)))
+        return Sky(np.array(world.color[:]))
     preferences: Any = bpy.context.preferences
     theme = preferences.themes[0].view_3d.space.gradients
     kind = _GRADIENTS[theme.background_type]
-    return _theme_sky(kind, theme.gradient[:], theme.high_gradient[:]).copy()
+    return _theme_sky(kind, theme.gradient[:], theme.high_gradient[:])
 
 
 def forget() -> None:
@@ -57,9 +64,9 @@ def forget() -> None:
 
 
 @lru_cache(maxsize=1)
-def _theme_sky(kind: int, low: tuple[float, ...], high: tuple[float, ...]) -> Floats:
-    colours = display_to_linear(np.array((low, high))) ** (1 / 2.2 if kind else 1)
-    return np.column_stack((colours, (kind, 0)))
+def _theme_sky(kind: int, low: tuple[float, ...], high: tuple[float, ...]) -> Sky:
+    colours = display_to_linear(np.array((high, low))) ** (1 / 2.2 if kind else 1)
+    return Sky(colours[0], colours[1], kind)
 
 
 @lru_cache(maxsize=4)

@@ -3,14 +3,14 @@
 from typing import Any
 
 import gpu
-import numpy as np
 from gpu.types import GPUShader
 
-from ...core.arrays import Floats, Ints
+from ...core.arrays import Ints
 from ...core.view import View
 from ...scene.solid import Texture
 from .. import gpu_data
 from ..frame import Frame
+from ..studio import Lights
 from . import look, shaders
 from .counts import counts
 from .model import Model
@@ -25,7 +25,7 @@ _OVERLAP = 2
 class Painter:
     """For one frame. It moves the world's origin to the eye, for precision."""
 
-    def __init__(self, frame: Frame, model: Model, lights: Floats, depth_offset: float) -> None:
+    def __init__(self, frame: Frame, model: Model, lights: Lights, depth_offset: float) -> None:
         assert frame.clip_plane is not None
         self.frame, self._model, self._depth_offset = frame, model, depth_offset
         view = frame.view
@@ -36,8 +36,8 @@ class Painter:
         from_eye = View(turned, view.projection, view.size)
         diffuse, specular = look.matcap(frame)
         self._inputs: dict[str, Any] = {
-            "view": gpu_data.uniform_buffer(from_eye.uniform_block()),
-            "studio": gpu_data.uniform_buffer(lights),
+            "view": gpu_data.uniform_buffer("view.glsl", from_eye.uniform_fields()),
+            "studio": lights.uniform_buffer(),
             "clip_plane": [*frame.clip_plane[:3], frame.clip_plane @ (*self._eye, 1)],
             "least_height": (_IN_PLANE * self._pixel, 0),
             "matcap_diffuse": diffuse,

@@ -73,12 +73,13 @@ class Picture:
 
         view = View(shot.view_matrix, projection, shot.size)
         own = replace(frame, viewport=self.key, view=view, clip_plane=plane)
-        lights = studio.uniform_block(own if self._is_reflection else frame)
+        lights = studio.lights(own if self._is_reflection else frame)
         shading = frame.space.shading
         drawn = [model.drawables[index] for index in items.tolist()]
         images = [drawable.style.texture.image for drawable in drawn if drawable.style.texture]
         signature = (
-            [array.tobytes() for array in (view.view_matrix, frame.view.projection, plane, lights)],
+            [array.tobytes() for array in (view.view_matrix, frame.view.projection, plane)],
+            lights.signature(),
             (shot.size, shot.part, shot.needs_depth, [drawable.serial for drawable in drawn]),
             (shading.light, shading.show_backface_culling, shading.show_specular_highlight),
             look.matcap_path(frame),
