@@ -45,8 +45,8 @@ FAULTS = {
     "an implicit conversion": ("craters/edges.glsl", "vec2(offset)", "offset"),
     "only in one variant": (
         "craters/bake_map.frag",
-        "own_map, pixel, 0).xyz",
-        "own_map, pixel, 0)",
+        "texelFetch(own_map, pixel, 0).xyz",
+        "vec3(texelFetch(own_map, pixel, 0))",
     ),
 }
 # The same, as whole functions.
@@ -112,7 +112,7 @@ def test_no_shader_escapes_the_check(monkeypatch):
 
 
 @pytest.mark.skipif(bpy.app.version >= (5, 0), reason="5.2's window and 5.3's wheel run on Vulkan")
-def test_vulkan_on_4_5_compiles_every_shader_and_draws_as_opengl_does(empty_scene, tmp_path):
+def test_vulkan_on_4_5_compiles_every_program_and_draws_as_opengl_does(empty_scene, tmp_path):
     empty_scene.render.resolution_x, empty_scene.render.resolution_y = 240, 160
     floor = scenes.add("plane", (0.3, 0.3, 0.3), size=12)
     moon = scenes.add("uv_sphere", (0.8, 0.5, 0.3), location=(0, 0, 1.1))

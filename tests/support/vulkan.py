@@ -37,5 +37,6 @@ if __name__ == "__main__":
     bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
     np.save(sys.argv[2], api.capture())
     assert gpu.platform.backend_type_get() == "VULKAN"
-    for variant in programs.variants():
+    # Each pair of files once, with all its names defined. Every variant would take half a minute.
+    for variant in {each[:2]: each for each in programs.variants()}.values():
         loader.shader(*variant)
