@@ -1,6 +1,7 @@
 """Exports a shot as glTF. Blender's exporter writes it, from stand-ins for what glTF lacks."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from bpy.types import Object, PropertyGroup
 from ..core.files import replacing
 from ..scene import arguments, current, jobs, playhead
 from ..scene.render import owned
-from . import gltf_instances, gltf_stand_ins
+from . import gltf_images, gltf_instances, gltf_stand_ins
 from .bake_settings import MAX_SIZE
 
 __all__ = ["export_gltf"]
@@ -64,7 +65,8 @@ def export_gltf(
     with (
         replacing(target) as scratch,
         playhead.borrowed(current.scene()),
-        gltf_stand_ins.in_place_of(chosen, target.stem, **options) as exported,
+        gltf_stand_ins.in_place_of(chosen, **options) as exported,
+        gltf_images.watched(target),
     ):
         _write(scratch, exported)
     return target
@@ -102,17 +104,23 @@ def _write(path: Path, objects: list[Object]) -> None:
     current.scene().collection.children.link(collection)
     for obj in objects:
         collection.objects.link(obj)
-    result = bpy.ops.export_scene.gltf(
-        filepath=str(path),
-        export_format=_FORMATS[path.suffix.lower()],
-        collection=collection.name,
-        use_active_scene=True,
-        export_apply=True,
-        export_tangents=True,
-        export_cameras=True,
-        export_lights=True,
-        export_animation_mode="SCENE",
-        export_anim_scene_split_object=False,
-    )
+    try:
+        result = bpy.ops.export_scene.gltf(
+            filepath=str(path),
+            export_format=_FORMATS[path.suffix.lower()],
+            collection=collection.name,
+            use_active_scene=True,
+            export_apply=True,
+            export_tangents=True,
+            export_cameras=True,
+            export_lights=True,
+            export_animation_mode="SCENE",
+            export_anim_scene_split_object=False,
+        )
+    except RuntimeError as error:
+        # The message is the exporter's traceback.
+        if cause := re.findall(r"Error: \[(?:Errno|WinError) (\d+)\] ([^:\n]*)", str(error)):
+            raise OSError(int(cause[-1][0]), cause[-1][1]) from error
+        raise
     if result != {"FINISHED"}:
         raise OSError(f"Blender's exporter could not write '{path.name}'")

@@ -8,12 +8,13 @@ from typing import Any
 import bpy
 
 from ..scene import versions
+from .gltf_images import ImageHook
 
 # A custom property of the collections that we export. Other exports are left alone.
 MARK = "perilune_export"
 
 
-class InstanceKeeper:
+class InstanceKeeper(ImageHook):
     """The exporter looks for this in every add-on, under the name that `__init__.py` gives it."""
 
     def gather_tree_filter_tag_hook(self, tree: Any, settings: dict[str, Any]) -> None:

@@ -24,17 +24,11 @@ _REFINING = {"SUBSURF", "MULTIRES", "BEVEL", "WEIGHTED_NORMAL", "CORRECTIVE_SMOO
 
 
 @contextmanager
-def in_place_of(
-    objects: list[Object], file_name: str, *, craters: str, size: int
-) -> Iterator[list[Object]]:
+def in_place_of(objects: list[Object], *, craters: str, size: int) -> Iterator[list[Object]]:
     """What to export for these objects. The scene is as it was once the block ends."""
-    images = set(bpy.data.images)
     with _removed_afterwards(), ExitStack() as undo:
         with progress.part(0, 0.8):
             exported = _StandIns(craters == "QUADS", size, undo).for_all(objects)
-        # Beside a .gltf they are files, which another export's must not replace.
-        for image in set(bpy.data.images) - images:
-            image.name = f"{file_name} {image.name}"
         progress.report(0.8)
         yield exported
 

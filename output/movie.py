@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 
+from ..core import containers
 from ..core.arrays import Floats
 from ..scene import bulk, current, scratch, versions
 
@@ -27,9 +28,10 @@ def write_image(pixels: Floats, path: Path) -> None:
         image.file_format = IMAGE_FORMATS[path.suffix.lower()]
         image.save(filepath=str(path), quality=92 if image.file_format == "JPEG" else 15)
     except RuntimeError as error:
-        raise OSError(f"cannot write '{path.name}': {error}") from error
+        raise _failure(path, error) from error
     finally:
         bpy.data.images.remove(image)
+    _refuse_incomplete(path)
 
 
 def write_video(frames: Sequence[Path], size: tuple[int, int], path: Path) -> None:
@@ -53,8 +55,23 @@ def write_video(frames: Sequence[Path], size: tuple[int, int], path: Path) -> No
         encoded = frames[0].with_name(f"video{path.suffix.lower()}")
         render.filepath = str(encoded)
         scratch.render(scene, animation=True)
-        shutil.move(encoded, path)
     except RuntimeError as error:
-        raise OSError(f"cannot write '{path.name}': {error}") from error
+        raise _failure(encoded, error) from error
     finally:
         bpy.data.scenes.remove(scene)
+    _refuse_incomplete(encoded)
+    # A copy gets the rights of its folder. A moved file would keep the temporary folder's.
+    shutil.copyfile(encoded, path)
+
+
+def _refuse_incomplete(path: Path) -> None:
+    with path.open("rb") as file:
+        if not containers.is_whole(file, path.suffix):
+            raise _failure(path, "it was cut short")
+
+
+def _failure(path: Path, cause: object) -> OSError:
+    """`path` is in a scratch folder, so the folder around that is the one that the user knows."""
+    reason = str(cause).removeprefix("Error: ").splitlines()[0]
+    disk = path.parent.parent
+    return OSError(f"cannot write '{path.name}': {reason}. Is the disk of '{disk}' full?")

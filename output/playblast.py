@@ -11,7 +11,7 @@ from pathlib import Path
 from bpy.types import Object
 
 from ..core.arrays import Floats
-from ..core.files import replacing
+from ..core.files import LockedError, replacing
 from ..scene import arguments, current, jobs, playhead
 from . import movie
 from .capture import checked_camera, checked_size, draw
@@ -51,13 +51,22 @@ class Playblast:
         return self._image_steps()
 
     def _image_steps(self) -> Generator[int, None, None]:
+        locked: list[LockedError] = []
         with closing(self._pictures(self._size)) as pictures:
             for frame, pixels in pictures:
                 path = _numbered(self._path, frame)
-                with replacing(path) as scratch:
-                    movie.write_image(pixels, scratch)
+                try:
+                    with replacing(path) as scratch:
+                        movie.write_image(pixels, scratch)
+                except LockedError as error:
+                    # One frame that is open in a viewer need not stop the rest.
+                    locked.append(error)
+                    path = error.kept
                 self.written.append(path)
                 yield frame
+        if locked:
+            more = f", and so are {len(locked) - 1} more frames" if locked[1:] else ""
+            raise LockedError(f"{locked[0]}{more}", locked[0].kept)
 
     def _video_steps(self) -> Generator[int, None, None]:
         width, height = (side + side % 2 for side in self._size)  # H.264 takes even sides only
