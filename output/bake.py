@@ -1,10 +1,10 @@
 """Bakes a ground's craters into height, colour and normal maps."""
 
-from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 import bpy
+import numpy as np
 from bpy.types import Image, Object
 
 from ..core.arrays import Floats
@@ -13,8 +13,7 @@ from ..core.progress import Listener, heard_by, part
 from ..scene import arguments, bulk, jobs, roles
 from ..scene.crater_look import marks
 from ..scene.craters import store
-from . import bake_materials, bake_mesh, bake_wiring, gpu_context
-from .bake_layout import LaidOut
+from . import bake_layout, bake_materials, bake_wiring, gpu_context
 from .bake_maps import Baker, Kind
 from .bake_settings import BakeSettings
 
@@ -50,17 +49,21 @@ def bake(ground: Object, *, progress: Listener | None = None, **options: Any) ->
         sets = _checked_sets(ground)
         if options["use_in_material"]:
             arguments.editable_object("ground", ground)
-            bake_wiring.refuse_unwirable(bake_materials.sources(ground))
-        baked = bake_sets(ground, sets, options)
+        images, uv_map = bake_sets(ground, sets, options)
     if options["use_in_material"]:
-        bake_wiring.wire(ground, baked.images, baked.uv_map, options["convention"])
+        bake_wiring.wire(ground, images, uv_map, options["convention"])
         for obj in sets:
             bake_wiring.hide(obj)
-    return baked
+    return Baked(images.get("COLOUR"), images.get("NORMAL"), images.get("HEIGHT"), uv_map)
 
 
-def bake_sets(ground: Object, sets: list[Object], options: dict[str, Any]) -> Baked:
-    """The maps of sets that lie on this mesh, given every option of `BakeSettings`."""
+def bake_sets(
+    ground: Object, sets: list[Object], options: dict[str, Any]
+) -> tuple[dict[str, Image], str]:
+    """The maps of sets that lie on this mesh, by kind, and their UV map.
+
+    `options` has every option of `BakeSettings`.
+    """
     for obj in sets:
         if fault := marks.missing(store.settings_of(obj)):
             raise ValueError(fault)
@@ -68,11 +71,15 @@ def bake_sets(ground: Object, sets: list[Object], options: dict[str, Any]) -> Ba
         raise ValueError(f"ground '{ground.name}' or its craters have a scale of zero")
     kinds = [kind for name, kind in _KINDS.items() if options[name]]
     size, margin = options["size"], options["margin"]
-    materials = bake_materials.sources(ground)
+    materials = bake_wiring.sources(ground)
     gpu_context.ensure()
     images: dict[str, Image] = {}
     with ExitStack() as cleanup, ExitStack() as on_failure:
-        laid_out = _laid_out(ground, min(margin / size, 0.02), cleanup, on_failure)
+        laid_out = bake_layout.laid_out(ground, min(margin / size, 0.02), cleanup, on_failure)
+        wants_tone = options["use_in_material"] and any(map(bake_wiring.needs_tone, materials))
+        # Geometry Nodes can add materials that are in no slot.
+        slots = len(ground.material_slots)
+        materials = [*materials[:slots], *laid_out.mesh.materials[slots:]] or materials
         baker = Baker(laid_out, sets, size, bake_materials.plain_colours(materials))
         green_sign = -1 if options["convention"] == "DIRECTX" else 1
         for step, kind in enumerate(kinds, start=1):
@@ -82,8 +89,13 @@ def bake_sets(ground: Object, sets: list[Object], options: dict[str, Any]) -> Ba
                 pixels = baker.bake(kind, own_map, green_sign, margin)
             images[kind] = _packed_image(f"{ground.name} {kind.title()}", kind, pixels)
             on_failure.callback(bpy.data.images.remove, images[kind])
+        if wants_tone and options["colour"]:
+            grey = np.broadcast_to(np.float32(bake_wiring.NEUTRAL_TONE), (size, size, 4))
+            with part(len(kinds) + 0.8, len(kinds) + 1, of=len(kinds) + 1):
+                pixels = baker.bake("COLOUR", grey, green_sign, margin)
+            images["TONE"] = _packed_image(f"{ground.name} Tone", "COLOUR", pixels)
         on_failure.pop_all()
-    return Baked(images.get("COLOUR"), images.get("NORMAL"), images.get("HEIGHT"), laid_out.uv_map)
+    return images, laid_out.uv_map
 
 
 def _checked_sets(ground: Object) -> list[Object]:
@@ -103,32 +115,6 @@ def _checked_sets(ground: Object) -> list[Object]:
     if not sets:
         raise ValueError(f"ground '{ground.name}' has no craters")
     return [obj for obj in sets if not obj.hide_render or bake_wiring.has_hidden(obj)] or sets
-
-
-def _laid_out(ground: Object, margin: float, cleanup: ExitStack, on_failure: ExitStack) -> LaidOut:
-    """The ground in the first UV map that will do, which may have to be a new one."""
-    mesh: Any = cleanup.enter_context(bake_mesh.plain_mesh(ground))
-    if not len(mesh.polygons):
-        raise ValueError(f"ground '{ground.name}' has no faces")
-    for name in _uv_maps(mesh):
-        if (laid_out := LaidOut(mesh, name, ground)).is_one_to_one():
-            return laid_out
-    name = bake_mesh.add_uv_map(ground, margin)
-    own: Any = ground.data
-    on_failure.callback(lambda: own.uv_layers.remove(own.uv_layers[name]))
-    mesh = cleanup.enter_context(bake_mesh.plain_mesh(ground))
-    if name in mesh.uv_layers and (laid_out := LaidOut(mesh, name, ground)).is_one_to_one():
-        return laid_out
-    raise ValueError(
-        f"ground '{ground.name}' could not be unwrapped without overlaps. "
-        "Apply its modifiers, or give it a UV map of your own"
-    )
-
-
-def _uv_maps(mesh: Any) -> Iterator[str]:
-    """The active one first."""
-    names = mesh.uv_layers.keys()
-    return iter(sorted(names, key=lambda name: mesh.uv_layers[name] != mesh.uv_layers.active))
 
 
 def _packed_image(name: str, kind: Kind, pixels: Floats) -> Image:

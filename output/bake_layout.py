@@ -1,5 +1,7 @@
 """A ground laid out in a UV map that can be baked to."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +18,7 @@ from ..scene import bulk
 from ..scene.craters import store
 from ..viewport import gpu_data, screen
 from ..viewport.craters import resources
+from . import bake_mesh
 
 _PROBE_SIDE = 1024
 # The share of a layout that may overlap, or be collapsed to no area, without being noticed.
@@ -86,6 +89,35 @@ class LaidOut:
             self.ground_batch.draw(shader)
         faces = gpu_data.read_colour(target, size)[..., 0]
         return bool(np.count_nonzero(faces > 1.5) < _FLAWS * np.count_nonzero(faces))
+
+
+def laid_out(ground: Object, margin: float, cleanup: ExitStack, undo: ExitStack) -> LaidOut:
+    """The ground in the first UV map that will do, which may have to be a new one.
+
+    `undo` takes a new one away again.
+    """
+    mesh: Any = cleanup.enter_context(bake_mesh.plain_mesh(ground))
+    if not len(mesh.polygons):
+        raise ValueError(f"ground '{ground.name}' has no faces")
+    for name in _uv_maps(mesh):
+        if (found := LaidOut(mesh, name, ground)).is_one_to_one():
+            return found
+    name = bake_mesh.add_uv_map(ground, margin)
+    own: Any = ground.data
+    undo.callback(lambda: own.uv_layers.remove(own.uv_layers[name]))
+    mesh = cleanup.enter_context(bake_mesh.plain_mesh(ground))
+    if name in mesh.uv_layers and (found := LaidOut(mesh, name, ground)).is_one_to_one():
+        return found
+    raise ValueError(
+        f"ground '{ground.name}' could not be unwrapped without overlaps. "
+        "Apply its modifiers, or give it a UV map of your own"
+    )
+
+
+def _uv_maps(mesh: Any) -> Iterator[str]:
+    """The active one first."""
+    names = mesh.uv_layers.keys()
+    return iter(sorted(names, key=lambda name: mesh.uv_layers[name] != mesh.uv_layers.active))
 
 
 def _split_ngons(mesh: Mesh) -> None:

@@ -1,117 +1,66 @@
 """A ground's own colour and normals, as a bake needs them."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import bpy
 import numpy as np
-from bpy.types import Image, Material, Object
+from bpy.types import Material, Object
 
 from ..core.arrays import Floats
-from ..scene import bulk, versions
+from . import bake_wiring, shader_trees
+from .bake_channels import Channels
 from .bake_layout import LaidOut
-from .bake_mesh import staged
 
-# On a wired copy: the material that it was made from, or 0. A second bake starts from that again.
-SOURCE = "perilune_unbaked"
-_COLOUR_INPUTS = {"BSDF_PRINCIPLED": "Base Color", "BSDF_DIFFUSE": "Color"}
-# Whatever takes light away from the diffuse colour, and the value at which it does not.
-_PURE_COLOUR = {
-    "Metallic": 0,
-    "Specular IOR Level": 0,
-    "Transmission Weight": 0,
-    "Coat Weight": 0,
-    "Alpha": 1,
-}
-_DEFAULT_COLOUR = (0.8, 0.8, 0.8)
+# Cycles and our shaders differ a little in which texels an island's edge covers.
+_MARGIN = 2
 
 
-def sources(ground: Object) -> list[Material | None]:
-    """The material of each slot, as it was before any bake."""
-    materials = [slot.material for slot in ground.material_slots] or [None]
-    return [(material and material.get(SOURCE, material)) or None for material in materials]
-
-
-def plain_colours(materials: list[Material | None]) -> Floats:
+def plain_colours(materials: Sequence[Material | None]) -> Floats:
     """Each material's colour, for those that do not vary."""
-
-    def colour(material: Any) -> tuple[float, ...]:
-        if shaders := shaders_of(material):
-            return socket_of(shaders[0], "COLOUR").default_value[:3]
-        return material.diffuse_color[:3] if material else _DEFAULT_COLOUR
-
-    return np.array([colour(material) for material in materials], dtype=np.float32)
+    with _unbaked(materials, "COLOUR") as copies:
+        colours = [_plain_colour(copy) or shader_trees.DEFAULT_COLOUR for copy in copies]
+    return np.array(colours, dtype=np.float32)
 
 
 def own_map(
-    ground: Object, laid_out: LaidOut, materials: list[Material | None], kind: str, size: int
+    ground: Object, laid_out: LaidOut, materials: Sequence[Material | None], kind: str, size: int
 ) -> Floats | None:
     """The ground's own linear colour or normal map, or None if its materials are plain.
 
     Cycles bakes it, so that any nodes and any mapping count.
     """
-    if kind == "HEIGHT" or not any(_varies(material, kind) for material in materials):
+    if kind == "HEIGHT":
         return None
+    with _unbaked(materials, kind) as copies:
+        channels = Channels(laid_out.mesh, laid_out.uv_map, ground, copies, size)
+        if kind == "COLOUR":
+            return None if all(map(_plain_colour, copies)) else channels.colour(_MARGIN)
+        return channels.normals(_MARGIN) if any(map(_is_bumped, copies)) else None
+
+
+@contextmanager
+def _unbaked(materials: Sequence[Material | None], kind: str) -> Iterator[list[Any]]:
+    """Copies without the craters that an earlier bake put into this kind of map."""
     with ExitStack() as cleanup:
-        image: Any = bpy.data.images.new("Perilune", size, size, float_buffer=True, is_data=True)
-        cleanup.callback(bpy.data.images.remove, image)
-        mesh = laid_out.mesh
-        for slot, material in enumerate(materials):
-            copy = copy_of(material)
-            cleanup.callback(bpy.data.materials.remove, copy)
-            _prepare_to_bake(copy, image)
-            if slot == len(mesh.materials):
-                mesh.materials.append(None)
-            mesh.materials[slot] = copy
-        with staged(mesh, ground):
-            scene: Any = bpy.context.scene
-            scene.render.engine = "CYCLES"
-            scene.cycles.samples, scene.cycles.use_denoising = 1, False
-            what: Any = {"type": "DIFFUSE", "pass_filter": {"COLOR"}}
-            what = {"type": "NORMAL"} if kind == "NORMAL" else what
-            bpy.ops.object.bake(**what, uv_layer=laid_out.uv_map, margin=2, margin_type="EXTEND")
-        return bulk.pixels(image)
+        copies = [cleanup.enter_context(shader_trees.scratch_copy(each)) for each in materials]
+        for copy in copies:
+            mapped = bake_wiring.unwire(copy, kind)
+            if kind == "COLOUR" and len(mapped) == 1 and mapped[0].id_data == copy.node_tree:
+                # The map stands in for this shader's colour, whatever has since been mixed with it.
+                surface = shader_trees.output_of(copy).inputs["Surface"]
+                copy.node_tree.links.new(mapped[0].outputs[0], surface)
+        yield copies
 
 
-def shaders_of(material: Any) -> list[Any]:
-    if not (material and versions.uses_nodes(material)):
-        return []
-    nodes = material.node_tree.nodes
-    return [node for node in nodes if node.type in _COLOUR_INPUTS and node.outputs[0].is_linked]
+def _plain_colour(material: Any) -> tuple[float, ...] | None:
+    shader = shader_trees.sole_shader(material)
+    socket = shader and shader_trees.colour_input(shader)
+    return socket.default_value[:3] if socket and not socket.is_linked else None
 
 
-def socket_of(shader: Any, kind: str) -> Any:
-    return shader.inputs["Normal" if kind == "NORMAL" else _COLOUR_INPUTS[shader.type]]
-
-
-def _varies(material: Material | None, kind: str) -> bool:
-    if not (material and versions.uses_nodes(material)):
-        return False
-    shaders = shaders_of(material)
-    tree: Any = material.node_tree
-    output = tree.get_output_node("CYCLES")
-    is_bumped = kind == "NORMAL" and output and output.inputs["Displacement"].is_linked
-    return bool(len(shaders) != 1 or socket_of(shaders[0], kind).is_linked or is_bumped)
-
-
-def copy_of(material: Material | None) -> Any:
-    """A copy that has nodes, whether or not the material has."""
-    if material and versions.uses_nodes(material):
-        return material.copy()
-    made: Any = bpy.data.materials.new("Perilune")
-    versions.node_tree_of(made)
-    made.diffuse_color = (*plain_colours([material])[0], 1)
-    socket_of(shaders_of(made)[0], "COLOUR").default_value = made.diffuse_color
-    return made
-
-
-def _prepare_to_bake(material: Any, target: Image) -> None:
-    tree = material.node_tree
-    for shader in shaders_of(material):
-        for name, value in _PURE_COLOUR.items():
-            if socket := shader.inputs.get(name):
-                for link in socket.links:
-                    tree.links.remove(link)
-                socket.default_value = value
-    node = tree.nodes.active = tree.nodes.new("ShaderNodeTexImage")
-    node.image, node.select = target, True
+def _is_bumped(material: Any) -> bool:
+    output = shader_trees.output_of(material)
+    normals = (shader_trees.input_of(node, "Normal") for node in shader_trees.shaders_of(material))
+    sockets = (*normals, output and output.inputs["Displacement"])
+    return any(socket and socket.is_linked for socket in sockets)

@@ -14,11 +14,19 @@ _NEW_UV_MAP = "Perilune Bake"
 _MOST_UV_MAPS = 8
 
 
+def resemble(obj: Object, like: Any) -> None:
+    """Give an object all that a material can read from another."""
+    obj.matrix_world, obj.color, obj.pass_index = like.matrix_world, like.color, like.pass_index
+    for name, value in like.items():
+        if not name.startswith("perilune") and not hasattr(like, name):
+            obj[name] = value
+
+
 @contextmanager
 def staged(mesh: Mesh, like: Object) -> Iterator[Object]:
     """A mesh on an object of its own, alone in a scene, for Blender's operators to work on."""
     with scratch.lone_object(mesh) as (obj, layer):
-        obj.matrix_world, obj.color = like.matrix_world, like.color
+        resemble(obj, like)
         layer.update()
         layer.objects.active = obj
         obj.select_set(True, view_layer=layer)

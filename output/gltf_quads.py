@@ -15,16 +15,16 @@ from ..scene import bulk, current, versions
 from ..scene.crater_look import marks
 from ..scene.craters import store
 from ..scene.render.graph import Graph
-from . import bake_materials
+from . import gltf_materials
+from .gltf_materials import Look
 
 MAX_QUADS = 1_000_000
-_ROUGHNESS = 0.9
 _CORNERS = np.array(((-1, -1), (1, -1), (1, 1), (-1, 1)))
 # How far the oldest and the youngest lie above the ground, as a share of its size.
 _LIFT = 1e-4, 4e-4
 
 
-def stand_in(obj: Object, ground: Object) -> Object:
+def stand_in(obj: Object, ground: Object, look: Look) -> Object:
     """An object that is in no scene, with a quad for each crater that has been born."""
     settings, matrix = store.settings_of(obj), store.ground_matrix(obj)
     craters = store.read(obj)
@@ -54,8 +54,7 @@ def stand_in(obj: Object, ground: Object) -> Object:
     angles = np.column_stack((craters.colours[:, 0] % 1, 1 - craters.colours[:, 3]))
 
     mesh = _mesh(obj.name, corners, places, np.repeat(angles, 4, axis=0))
-    colour = bake_materials.plain_colours(bake_materials.sources(ground))[0]
-    mesh.materials.append(_material(obj.name, slope * settings.depth, colour, tone, alpha))
+    mesh.materials.append(_material(obj.name, slope * settings.depth, look, tone, alpha))
     quads = bpy.data.objects.new(f"{obj.name} Quads", mesh)
     quads.location = origin.tolist()
     # A parent with uneven scale would skew the normal map.
@@ -87,9 +86,9 @@ def _mesh(name: str, corners: Floats, places: Floats, angles: Floats) -> Any:
     return mesh
 
 
-def _material(name: str, slope: Floats, colour: Floats, tone: Any, alpha: Floats) -> Material:
+def _material(name: str, slope: Floats, look: Look, tone: Any, alpha: Floats) -> Material:
     normals = unit(np.dstack((-slope, np.ones_like(alpha))))
-    shades = linear_to_display((np.ones_like(alpha) * tone)[..., None] * colour)
+    shades = linear_to_display((np.ones_like(alpha) * tone)[..., None] * look["Base Color"])
     material = bpy.data.materials.new(name)
     material.surface_render_method, material.use_backface_culling = "BLENDED", True
     graph = Graph(versions.node_tree_of(material))
@@ -97,14 +96,14 @@ def _material(name: str, slope: Floats, colour: Floats, tone: Any, alpha: Floats
     base, bumps = (
         graph.node("TexImage", image=image, extension="EXTEND")
         for image in (
-            _image(f"{name} Color", shades, alpha, is_data=False),
+            _image(f"{name} Color", shades, alpha * look["Alpha"], is_data=False),
             _image(f"{name} Normal", normals * 0.5 + 0.5, np.ones_like(alpha), is_data=True),
         )
     )
     normal = graph.node("NormalMap", Color=bumps)
-    surface = graph.node(
-        "BsdfPrincipled", Base_Color=base, Roughness=_ROUGHNESS, Alpha=base["Alpha"], Normal=normal
-    )
+    surface = graph.node("BsdfPrincipled", Base_Color=base, Alpha=base["Alpha"], Normal=normal)
+    for input_name in look.keys() - {"Base Color", "Alpha"}:
+        gltf_materials.set_value(surface.socket.node, input_name, look[input_name])
     graph.node("OutputMaterial", surface)
     return material
 

@@ -13,12 +13,14 @@ from ..scene.craters import store
 from ..scene.orbit.public import Rig
 from ..scene.overrides import overridden
 from ..scene.render import carve, materials, mirrors, owned
-from . import bake_mesh, bake_wiring, gltf_quads
+from . import bake_mesh, bake_wiring, gltf_materials, gltf_quads
 from .bake import bake_sets
 from .bake_settings import BakeSettings
 
 _HOLDERS = ("objects", "meshes", "collections")
-_HELD = ("cameras", "materials", "images", "actions")
+_HELD = ("cameras", "materials", "node_groups", "images", "actions")
+# The side of the maps for what is not a ground, if its material has to be baked.
+_PROP_SIZE = 512
 # Applying any modifier costs a mesh its shape keys. These are the smaller loss.
 _REFINING = {"SUBSURF", "MULTIRES", "BEVEL", "WEIGHTED_NORMAL", "CORRECTIVE_SMOOTH"}
 
@@ -37,6 +39,7 @@ class _StandIns:
     def __init__(self, as_quads: bool, size: int, undo: ExitStack) -> None:
         self._as_quads, self._size, self._undo = as_quads, size, undo
         self._sets = [obj for obj in roles.find("CRATERS") if store.count(obj)]
+        self._materials = gltf_materials.Translator(undo)
         self._collections: dict[Collection, Collection] = {}
 
     def for_all(self, objects: Sequence[Object]) -> list[Object]:
@@ -74,23 +77,41 @@ class _StandIns:
             return [self._baked(obj, sets)]
         if sets:
             self._undo.enter_context(carve.suspended(obj))
-        quads = [gltf_quads.stand_in(craters, obj) for craters in sets]
+        look = gltf_materials.mean_look(_plain_copy(obj)) if sets else {}
+        quads = [gltf_quads.stand_in(craters, obj, look) for craters in sets]
         if not is_chosen:
             return quads
         if (uv_map := bake_wiring.wired_uv_map(obj)) and not obj.find_armature():
-            return [_finished(_plain_copy(obj), obj, uv_map), *quads]
+            return [self._finished(_plain_copy(obj), obj, uv_map), *quads]
+        if sets and gltf_materials.needs_maps(obj) and not obj.find_armature():
+            return [self._finished(_plain_copy(obj), obj, ""), *quads]
         if obj.instance_type == "COLLECTION" and obj.instance_collection:
             return [self._instancer(obj, obj.instance_collection)]
+        obj = gltf_materials.translatable(obj)
+        self._materials.translate(obj, self._size if sets else min(self._size, _PROP_SIZE))
         if getattr(obj.data, "shape_keys", None):
             self._keep_shape_keys(obj)
         return [obj, *quads]
 
     def _baked(self, ground: Object, sets: list[Object]) -> Object:
         copy = _plain_copy(ground)
-        options = arguments.checked_options(BakeSettings, {"size": self._size, "height": False})
-        maps = bake_sets(copy, sets, options)
-        bake_wiring.wire(copy, maps.images, maps.uv_map, "OPENGL")
-        return _finished(copy, ground, maps.uv_map)
+        chosen = {"size": self._size, "height": False, "use_in_material": True}
+        images, uv_map = bake_sets(copy, sets, arguments.checked_options(BakeSettings, chosen))
+        bake_wiring.wire(copy, images, uv_map, "OPENGL")
+        return self._finished(copy, ground, uv_map)
+
+    def _finished(self, copy: Any, ground: Object, uv_map: str) -> Object:
+        mesh = copy.data
+        # The exporter makes tangents from the active UV map, and only for triangles and quads.
+        mesh.uv_layers.active = mesh.uv_layers.get(uv_map, mesh.uv_layers.active)
+        self._materials.translate(copy, self._size)
+        carve.copy_to(ground, copy)
+        triangulate = copy.modifiers.new("Triangulate", "TRIANGULATE")
+        triangulate.min_vertices, triangulate.keep_custom_normals = 5, True
+        # With modifiers applied, it sees only the mesh's materials.
+        for index, slot in enumerate(copy.material_slots):
+            mesh.materials[index] = slot.material
+        return copy
 
     def _instancer(self, obj: Object, source: Collection) -> Object:
         if source not in self._collections:
@@ -135,22 +156,9 @@ def _plain_copy(ground: Object) -> Any:
     for index, material in enumerate(worn[: len(mesh.materials)]):
         mesh.materials[index] = material
     copy = bpy.data.objects.new(f"{ground.name} Baked", mesh)
-    copy.matrix_world, copy.color = ground.matrix_world, ground.color
+    bake_mesh.resemble(copy, ground)
     follow: Any = copy.constraints.new("COPY_TRANSFORMS")
     follow.target = ground
-    return copy
-
-
-def _finished(copy: Any, ground: Object, uv_map: str) -> Object:
-    mesh = copy.data
-    carve.copy_to(ground, copy)
-    # The exporter makes tangents from the active UV map, and only for triangles and quads.
-    mesh.uv_layers.active = mesh.uv_layers.get(uv_map, mesh.uv_layers.active)
-    triangulate = copy.modifiers.new("Triangulate", "TRIANGULATE")
-    triangulate.min_vertices, triangulate.keep_custom_normals = 5, True
-    # With modifiers applied, it sees only the mesh's materials.
-    for index, slot in enumerate(copy.material_slots):
-        mesh.materials[index] = slot.material
     return copy
 
 

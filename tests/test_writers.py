@@ -1,13 +1,14 @@
 """Every writer, on a disk that fills up and over files that cannot be replaced."""
 
 import errno
+import io
 import json
 import os
 import resource
 import stat
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -47,37 +48,35 @@ def contents(folder):
 
 @contextmanager
 def room_for(size):
-    """The system refuses to write any file past this size."""
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
-    try:
+    """The system refuses to write any file past this size, so output is kept out of files too."""
+    limit, before = resource.RLIMIT_FSIZE, resource.getrlimit(resource.RLIMIT_FSIZE)
+    with ExitStack() as undo, redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        undo.callback(resource.setrlimit, limit, before)
+        resource.setrlimit(limit, (size, before[1]))
         yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
-def test_a_full_disk_raises_and_leaves_the_older_files(tmp_path, suffix, capfd):
+def test_a_full_disk_raises_and_leaves_the_older_files(tmp_path, suffix):
     craters, path = shot(), tmp_path / f"shot{suffix}"
     write(craters, path)
     older, before = contents(tmp_path), scenes.census()
     largest = max(map(len, older.values()))
     for size in (0, largest // 2, largest - 20):
-        # The limit would also hit the file that pytest catches output in.
-        with capfd.disabled(), pytest.raises(OSError, match="cannot write"), room_for(size):
+        with pytest.raises(OSError, match="cannot write"), room_for(size):
             write(craters, path)
         assert contents(tmp_path) == older and scenes.census() == before
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv", ".webm"])
-def test_a_video_that_runs_out_of_room_after_its_frames_raises(tmp_path, suffix, capfd):
+def test_a_video_that_runs_out_of_room_after_its_frames_raises(tmp_path, suffix):
     shot()
     (path,) = api.playblast(tmp_path / f"shot{suffix}")
     older = path.read_bytes()
     for size in (0, len(older) // 2, len(older) - 20):
         steps = api.Playblast(path).steps()
         assert [next(steps), next(steps)] == [1, 2]
-        with capfd.disabled(), pytest.raises(OSError, match="cannot write"), room_for(size):
+        with pytest.raises(OSError, match="cannot write"), room_for(size):
             next(steps)
         assert contents(tmp_path) == {path.name: older}
 
@@ -94,12 +93,12 @@ def textured(name, pixels, file_format="PNG"):
 
 
 @pytest.mark.parametrize("file_format", ["PNG", "JPEG"])
-def test_a_texture_that_finds_no_room_is_not_dropped_in_silence(tmp_path, file_format, capfd):
+def test_a_texture_that_finds_no_room_is_not_dropped_in_silence(tmp_path, file_format):
     noise = np.random.default_rng(0).random((256, 256, 4))
     image = textured("Noise", noise, file_format)
     if file_format == "JPEG":
         image.filepath_raw = str(tmp_path / "noise.jpg")
-    with capfd.disabled(), pytest.raises(OSError, match="cannot write"), room_for(20_000):
+    with pytest.raises(OSError, match="cannot write"), room_for(20_000):
         api.export_gltf(tmp_path / "shot.gltf")
     assert not contents(tmp_path)
 
@@ -110,7 +109,7 @@ def test_a_texture_whose_file_is_missing_does_not_stop_an_export(tmp_path):
     assert api.export_gltf(tmp_path / "shot.glb").exists()
 
 
-def test_the_buttons_report_a_full_disk(tmp_path, capfd):
+def test_the_buttons_report_a_full_disk(tmp_path):
     shot()
     operators = bpy.ops.perilune
     for button, name, options in (
@@ -118,7 +117,7 @@ def test_the_buttons_report_a_full_disk(tmp_path, capfd):
         (operators.export_gltf, "shot.glb", {"size": 16}),
         (operators.export_craters, "shot.csv", {}),
     ):
-        with capfd.disabled(), pytest.raises(RuntimeError, match="Cannot write"), room_for(200):
+        with pytest.raises(RuntimeError, match="Cannot write"), room_for(200):
             button(filepath=str(tmp_path / name), **options)
     assert not contents(tmp_path)
 
