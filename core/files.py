@@ -53,7 +53,8 @@ def replacing(path: Path) -> Iterator[Path]:
         except OSError as error:
             cleanup.pop_all()
             kept = _keep(scratch, written, path)
-            locked = f"cannot replace '{path}': {error.strerror}. Is it open in another program?"
+            older = path.with_name(Path(error.filename or path).name)
+            locked = f"cannot replace '{older}': {error.strerror}. Is it open in another program?"
             reason = locked if error.strerror else f"{error}."
             raise LockedError(f"{reason} The new one is saved as '{kept}'", kept) from error
 

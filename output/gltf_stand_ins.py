@@ -11,9 +11,8 @@ from ..core import progress
 from ..scene import arguments, current, roles
 from ..scene.craters import store
 from ..scene.orbit.public import Rig
-from ..scene.overrides import overridden
 from ..scene.render import carve, materials, mirrors, owned
-from . import bake_mesh, bake_wiring, gltf_materials, gltf_quads
+from . import bake_mesh, bake_wiring, gltf_materials, gltf_quads, gltf_shape_keys
 from .bake import bake_sets
 from .bake_settings import BakeSettings
 
@@ -21,8 +20,6 @@ _HOLDERS = ("objects", "meshes", "collections")
 _HELD = ("cameras", "materials", "node_groups", "images", "actions")
 # The side of the maps for what is not a ground, if its material has to be baked.
 _PROP_SIZE = 512
-# Applying any modifier costs a mesh its shape keys. These are the smaller loss.
-_REFINING = {"SUBSURF", "MULTIRES", "BEVEL", "WEIGHTED_NORMAL", "CORRECTIVE_SMOOTH"}
 
 
 @contextmanager
@@ -83,14 +80,14 @@ class _StandIns:
             return quads
         if (uv_map := bake_wiring.wired_uv_map(obj)) and not obj.find_armature():
             return [self._finished(_plain_copy(obj), obj, uv_map), *quads]
-        if sets and gltf_materials.needs_maps(obj) and not obj.find_armature():
+        deforms = obj.find_armature() or getattr(obj.data, "shape_keys", None)
+        if sets and gltf_materials.needs_maps(obj) and not deforms:
             return [self._finished(_plain_copy(obj), obj, ""), *quads]
         if obj.instance_type == "COLLECTION" and obj.instance_collection:
             return [self._instancer(obj, obj.instance_collection)]
         obj = gltf_materials.translatable(obj)
         self._materials.translate(obj, self._size if sets else min(self._size, _PROP_SIZE))
-        if getattr(obj.data, "shape_keys", None):
-            self._keep_shape_keys(obj)
+        gltf_shape_keys.keep(obj, self._undo)
         return [obj, *quads]
 
     def _baked(self, ground: Object, sets: list[Object]) -> Object:
@@ -127,12 +124,6 @@ class _StandIns:
         instancer: Any = obj.copy()
         instancer.instance_collection = self._collections[source]
         return instancer
-
-    def _keep_shape_keys(self, obj: Object) -> None:
-        active = [it for it in obj.modifiers if it.show_viewport and it.type != "ARMATURE"]
-        if all(modifier.type in _REFINING for modifier in active):
-            for modifier in active:
-                self._undo.enter_context(overridden(modifier, show_viewport=False))
 
 
 def _reachable(obj: Object, beside: Sequence[Object]) -> Object:

@@ -236,6 +236,33 @@ def test_a_character_keeps_its_skin_and_its_shape_keys(tmp_path):
     assert smooth.show_viewport
 
 
+def test_modifiers_are_applied_to_animated_shape_keys(tmp_path, empty_scene):
+    def points(obj, frame):
+        bpy.context.scene.frame_set(frame)
+        mesh = obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+        return np.array([vertex.co for vertex in mesh.vertices])
+
+    empty_scene.frame_end = 4
+    body = scenes.add("cube", (0.2, 0.4, 0.6))
+    body.shape_key_add()
+    key = body.shape_key_add()
+    key.data[0].co.z -= 1
+    for frame, key.value in ((1, 0), (4, 1)):
+        key.keyframe_insert("value", frame=frame)
+    body.modifiers.new("Twice", "ARRAY").relative_offset_displace = 2, 0, 0
+    body.modifiers.new("Smooth", "SUBSURF")
+    expected, before, mesh = {at: points(body, at) for at in (1, 4)}, census(), body.data
+    document, _ = exported(tmp_path)
+    assert census() == before and body.data == mesh and len(bpy.data.shape_keys) == 1
+    assert np.array_equal(points(body, 4), expected[4]) and not body.show_only_shape_key
+    assert "TEXCOORD_0" in document["meshes"][0]["primitives"][0]["attributes"]
+    assert len(document["materials"]) == 1
+    reimport(tmp_path / "shot.glb")
+    for frame, own in expected.items():
+        apart = np.linalg.norm(points(bpy.data.objects["Cube"], frame)[:, None] - own, axis=2)
+        assert max(apart.min(axis=0).max(), apart.min(axis=1).max()) < 1e-3
+
+
 def test_two_files_in_one_folder_keep_their_own_maps(tmp_path):
     craters = api.scatter(scenes.add("plane"), count=20)
     api.export_gltf(tmp_path / "first.gltf", size=32)
