@@ -6,6 +6,7 @@ import bpy
 from bpy.types import UILayout
 
 from ..scene.crater_look import marks
+from ..scene.craters import store
 from ..scene.part import Part
 from .base import paragraph
 from .craters import SetPanel
@@ -30,13 +31,14 @@ class PERILUNE_PT_crater_light(SetPanel):
     bl_label = "Light"
 
     def draw_settings(self, layout: UILayout, settings: Any) -> None:
-        layout.prop(settings, "light", placeholder="Automatic")
+        shared = store.settings_of(store.lighting_set(settings.id_data))
+        layout.prop(shared, "light", placeholder="Automatic")
         column = layout.column()
-        column.prop(settings, "ambient")
-        column.prop(settings, "specular")
-        column.prop(settings, "relight")
+        column.prop(shared, "ambient")
+        column.prop(shared, "specular")
+        column.prop(shared, "relight")
         column.prop(settings, "shadows")
-        layout.prop(settings, "display")
+        layout.prop(shared, "display")
 
 
 class PERILUNE_PT_crater_images(SetPanel):

@@ -18,17 +18,36 @@ class PERILUNE_PT_craters(SidebarPanel):
         obj = store.set_for(context.active_object)
         if not obj:
             return
+        rows = layout.box().column(align=True)
+        for listed in store.sets_beside(obj):
+            _draw_row(rows.row(align=True), listed, is_chosen=listed == obj)
+        if not store.ground_of(obj):
+            paragraph(layout, context, "It has lost its ground. Choose a mesh", "ERROR")
+            layout.prop(obj, "parent", text="Ground")
+            return
         row = layout.row(align=True)
-        row.label(text=f"{obj.name}: {store.count(obj):,}", translate=False)
+        row.label(text=f"Craters: {store.count(obj):,}", translate=False)
         row.operator_menu_enum("perilune.craters_preset", "preset", text="", icon="PRESET")
         row.operator("perilune.craters_rescatter", text="", icon="FILE_REFRESH")
-        row.operator("perilune.craters_remove", text="", icon="X")
-        if not store.ground_of(obj):
-            paragraph(layout, context, "It has lost its ground. Parent it to a mesh", "ERROR")
-            return
         for note in records.notes(obj):
             paragraph(layout, context, note)
         _draw_scatter(layout, store.settings_of(obj))
+
+
+def _draw_row(row: Any, obj: Object, *, is_chosen: bool) -> None:
+    row.use_property_split = False
+    name = row.row(align=True)
+    name.active = obj.visible_get()
+    name.operator(
+        "perilune.craters_choose",
+        text=obj.name,
+        translate=False,
+        emboss=is_chosen,
+        depress=is_chosen,
+    ).name = obj.name_full
+    row.prop(obj, "hide_viewport", text="", emboss=False)
+    row.prop(obj, "hide_render", text="", emboss=False)
+    row.operator("perilune.craters_remove", text="", icon="X", emboss=False).name = obj.name_full
 
 
 def _draw_scatter(layout: UILayout, settings: Any) -> None:
@@ -52,7 +71,7 @@ def _draw_range(layout: UILayout, settings: Any, name: str, label: str) -> None:
 
 
 class SetPanel(SidebarPanel):
-    """A closed sub-panel with settings of the active crater set."""
+    """A closed sub-panel with settings of the chosen crater set."""
 
     bl_parent_id = "PERILUNE_PT_craters"
     bl_options = {"DEFAULT_CLOSED"}
@@ -80,6 +99,7 @@ class PERILUNE_PT_crater_where(SetPanel):
         row.active = settings.no_overlap
         row.prop(settings, "spacing")
         ground: Object | None = store.ground_of(settings.id_data)
+        layout.prop(settings.id_data, "parent", text="Ground")
         if ground:
             row = layout.row(align=True)
             row.prop_search(settings, "vertex_group", ground, "vertex_groups", text="Group")

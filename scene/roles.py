@@ -70,14 +70,14 @@ def refuse_newer(obj: Object) -> None:
 def find(role: Role, scene: Scene | None = None) -> list[Object]:
     """The objects with a role, in a scene or the whole file, looked up afresh."""
     objects = bpy.data.objects if scene is None else scene.collection.all_objects
-    return [obj for obj in _search(objects) if role_of(obj) == role]
+    return [obj for obj in search(objects) if role_of(obj) == role]
 
 
 def paths(scene: Scene) -> list[ObjectPath]:
     """Our objects in a scene as of its last evaluation, at no cost. For redraws and handlers."""
     found = _paths_by_scene.get(scene.session_uid)
     if found is None or not _all_exist(found):
-        is_used = bool(_search(bpy.data.objects))
+        is_used = bool(search(bpy.data.objects))
         found = _paths_in(scene.collection, {}) if is_used else []
         _paths_by_scene[scene.session_uid] = found
     return found
@@ -117,8 +117,8 @@ def _paths_in(
 ) -> list[ObjectPath]:
     if collection not in known:
         known[collection] = []  # ends the search of a collection that instances itself
-        found: list[ObjectPath] = [(obj,) for obj in _search(collection.all_objects)]
-        for instancer in _search(collection.all_objects, "instance_type"):
+        found: list[ObjectPath] = [(obj,) for obj in search(collection.all_objects)]
+        for instancer in search(collection.all_objects, "instance_type"):
             if instancer.instance_type == "COLLECTION" and instancer.instance_collection:
                 inside = _paths_in(instancer.instance_collection, known)
                 found += [(instancer, *path) for path in inside]
@@ -126,7 +126,7 @@ def _paths_in(
     return known[collection]
 
 
-def _search(objects: Any, setting: str = "perilune_format") -> list[Object]:
+def search(objects: Any, setting: str = "perilune_format") -> list[Object]:
     """The objects whose setting is not zero."""
     indices = np.flatnonzero(bulk.array(objects, setting, dtype=np.int32)).tolist()
     # Blender walks its list for each index, so many are quicker to take from a copy.

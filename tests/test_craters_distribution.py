@@ -38,7 +38,8 @@ def test_a_seed_gives_the_same_craters_on_every_version():
 def test_raising_the_count_keeps_the_craters(more):
     ground = scenes.add("monkey")
     few, many = (
-        api.scatter(ground, count=count, diameter=(0.005, 0.2), **more) for count in (900, 20_000)
+        api.scatter(ground, seed=0, count=count, diameter=(0.005, 0.2), **more)
+        for count in (900, 20_000)
     )
     assert 0 < len(few) < len(many)
     for name in ("locations", "diameters", "rotations"):

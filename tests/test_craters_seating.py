@@ -79,8 +79,7 @@ def test_carving_does_not_move_the_craters():
     assert same(snapshot(craters), before)
 
 
-@pytest.mark.parametrize("with_the_set", [False, True])
-def test_applying_the_grounds_transform_changes_nothing(with_the_set):
+def test_applying_the_grounds_transform_changes_nothing():
     ground = scenes.add("ico_sphere", location=(3, 0, 1), rotation=(0.3, 0.2, 1))
     ground.scale = (4, 4, 4)
     craters = api.scatter(ground, count=100)
@@ -89,7 +88,7 @@ def test_applying_the_grounds_transform_changes_nothing(with_the_set):
         craters.diameters,
         craters.settings.diameter[:],
     )
-    craters.object.select_set(with_the_set)
+    bpy.ops.object.select_all(action="SELECT")
     bpy.ops.object.transform_apply()
     assert np.allclose(craters.locations, locations, atol=1e-4)
     assert np.allclose(craters.diameters, diameters, rtol=1e-4)

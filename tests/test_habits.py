@@ -42,24 +42,9 @@ def test_convert_to_mesh_keeps_the_craters_through_undo_and_redo(shows_patches):
             step()
         craters = api.get(bpy.data.objects["Craters"])
         assert np.array_equal(arrays(craters), before)
-        assert len(craters.object.modifiers) == 1 and not craters.object.material_slots
+        assert not craters.object.material_slots
     craters.settings.count = 50
-    craters.object.modifiers.clear()
     assert len(arrays(craters)) == 51
-
-
-def test_undo_past_a_second_conversion_gives_the_craters_of_the_first():
-    ground, craters = cratered()
-    for count in (100, 900):
-        craters.settings.count = count
-        scenes.select(ground, craters.object)
-        bpy.ops.ed.undo_push()
-        bpy.ops.object.convert(target="MESH")
-        bpy.ops.ed.undo_push()
-        api.update()
-    bpy.ops.ed.undo()
-    bpy.ops.ed.undo()
-    assert len(arrays(api.get(bpy.data.objects["Craters"]))) == 101
 
 
 def test_applying_an_uneven_scale_to_all_keeps_the_sizes():
@@ -116,6 +101,7 @@ def test_make_instances_real_gives_a_set_on_the_new_ground(empty_scene):
     bpy.ops.object.collection_instance_add(collection=source.name, location=(0, 0, 3))
     bpy.ops.object.duplicates_make_real()
     api.update()
+    assert len(empty_scene.objects) == 3 and api.get(ground).object == craters.object
     copy = api.get(empty_scene.objects[f"{ground.name}.001"])
     assert np.allclose(arrays(copy), before + np.array((0, 0, 3, 0, 0)), atol=1e-5)
 

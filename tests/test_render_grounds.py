@@ -103,7 +103,7 @@ def test_light_linking_does_not_keep_a_deleted_set_alive():
     sun.light_linking.receiver_collection = bpy.data.collections.new("Receivers")
     sun.light_linking.receiver_collection.objects.link(ground)
     api.update()
-    scenes.select(craters.object)
-    bpy.ops.object.delete()
+    with bpy.context.temp_override(selected_objects=[craters.object]):  # as the Outliner does
+        bpy.ops.object.delete()
     api.update()
     assert not ground.modifiers and sun.light_linking.receiver_collection.objects[:] == [ground]

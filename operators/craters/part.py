@@ -10,6 +10,7 @@ PART = Part(
         sets.PERILUNE_OT_craters_rescatter,
         sets.PERILUNE_OT_craters_new_seed,
         sets.PERILUNE_OT_craters_restore,
+        sets.PERILUNE_OT_craters_choose,
         sets.PERILUNE_OT_craters_remove,
         sets.PERILUNE_OT_craters_from_impacts,
         catalogues.PERILUNE_OT_import_craters,

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from bpy.props import EnumProperty, FloatProperty, IntProperty
-from bpy.types import Context
+from bpy.props import EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.types import Context, Object
 
 from ... import api
 from ...core.crater_arrays import MAX_CRATERS
 from ...scene import roles
-from ...scene.craters import presets, store
+from ...scene.craters import making, presets, selection, store
 from ..base import Action, active_object, mode_obstacle
 
 _PRESETS = [(name, it.label, it.description) for name, it in presets.PRESETS.items()]
@@ -32,7 +32,7 @@ def active_set(context: Context) -> api.CraterSet:
 
 
 class SetAction(Action):
-    """Acts on the active crater set, or on the last set on the active ground."""
+    """Acts on the active crater set, or on the chosen set of the active ground."""
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
@@ -57,7 +57,10 @@ class PERILUNE_OT_scatter(Action):
         options={"SKIP_SAVE"},
     )
     seed: IntProperty(
-        name="Seed", description="Each seed gives other craters", min=0, options={"SKIP_SAVE"}
+        name="Seed",
+        description="Each seed gives other craters. At 0, it is the first that the ground lacks",
+        min=0,
+        options={"SKIP_SAVE"},
     )
 
     @classmethod
@@ -99,7 +102,7 @@ class PERILUNE_OT_craters_new_seed(SetAction):
 
     def run(self, context: Context) -> None:
         craters = active_set(context)
-        craters.rescatter(seed=(craters.settings.seed + 1) % 2**31)
+        craters.rescatter(seed=making.free_seed(craters.ground, craters.settings.seed + 1))
 
 
 class PERILUNE_OT_craters_restore(SetAction):
@@ -112,7 +115,38 @@ class PERILUNE_OT_craters_restore(SetAction):
         active_set(context).restore_erased()
 
 
-class PERILUNE_OT_craters_remove(SetAction):
+class ListedSet:
+    """For the buttons in a row of the panel's list."""
+
+    name: StringProperty(
+        name="Set",
+        description="The name of one of the ground's sets. If empty: the chosen one",
+        options={"HIDDEN", "SKIP_SAVE"},
+    )
+
+    def listed_set(self, context: Context) -> Object:
+        chosen = active_set(context).object
+        for obj in store.sets_beside(chosen):
+            if obj.name_full == (self.name or chosen.name_full):
+                return obj
+        raise ValueError(f"the ground has no crater set named '{self.name}'")
+
+
+class PERILUNE_OT_craters_choose(ListedSet, SetAction):
+    """Show this set's settings, and have the brush and the buttons work on it"""
+
+    bl_idname = "perilune.craters_choose"
+    bl_label = "Choose Crater Set"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    def run(self, context: Context) -> None:
+        assert context.view_layer
+        obj = self.listed_set(context)
+        selection.activate_ground(context.view_layer)
+        store.choose(obj)
+
+
+class PERILUNE_OT_craters_remove(ListedSet, SetAction):
     """Delete the crater set, and leave its ground as it was"""
 
     bl_idname = "perilune.craters_remove"
@@ -120,11 +154,9 @@ class PERILUNE_OT_craters_remove(SetAction):
 
     def run(self, context: Context) -> None:
         assert context.view_layer
-        craters = active_set(context)
-        ground, was_active = craters.ground, context.active_object == craters.object
-        craters.remove()
-        if was_active and ground in context.view_layer.objects.values():
-            context.view_layer.objects.active = ground
+        obj = self.listed_set(context)
+        selection.activate_ground(context.view_layer)
+        api.CraterSet(obj).remove()
 
 
 class PERILUNE_OT_craters_from_impacts(Action):

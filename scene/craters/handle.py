@@ -15,7 +15,7 @@ from ...core.progress import Listener, heard_by
 from .. import arguments, jobs, roles
 from ..crater_look import marks
 from ..render import craters as render
-from . import motion, placing, presets, records, scattering, seating, store
+from . import links, motion, placing, presets, records, scattering, seating, store
 from .settings import GREATEST_DIAMETER, LEAST_DIAMETER, CraterSettings
 
 
@@ -165,6 +165,7 @@ class CraterSet:
         if mesh.is_editmode:
             raise ValueError(f"'{obj.name}' is in Edit mode. Leave Edit mode first")
         render.remove(obj)
+        links.unlink(obj)
         bpy.data.objects.remove(obj)
         if not mesh.users:
             bpy.data.meshes.remove(mesh)

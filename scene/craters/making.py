@@ -1,5 +1,6 @@
 """New crater sets."""
 
+import itertools
 from typing import Any
 
 import bpy
@@ -7,7 +8,7 @@ from bpy.types import Collection, Object
 
 from .. import arguments, current, roles
 from . import ground as grounds
-from . import presets, scattering, store
+from . import links, presets, scattering, selection, store
 from .handle import CraterSet, checked
 
 
@@ -28,6 +29,14 @@ def checked_ground(ground: Any) -> grounds.Ground:
     return grounds.of(ground)
 
 
+def free_seed(ground: Object | None, start: int = 0) -> int:
+    """The first seed from `start` that no scatter on the ground has, and so gives other craters."""
+    used = [store.settings_of(obj) for obj in roles.find("CRATERS") if obj.parent == ground]
+    taken = {it.seed for it in used if it.count or it.amount != "COUNT"}
+    seeds = (seed % 2**31 for seed in itertools.count(start))
+    return next(seed for seed in seeds if seed not in taken)
+
+
 def collection_for(neighbour: Object | None = None) -> Collection:
     """Where a new object goes: beside its neighbour, else where Blender's own would."""
     scene = current.scene()
@@ -41,12 +50,16 @@ def collection_for(neighbour: Object | None = None) -> Collection:
 
 def _new_set(ground: Object, preset: str, values: dict[str, Any]) -> CraterSet:
     values = presets.values(preset, checked_ground(ground), values.get("count")) | values
+    values.setdefault("seed", free_seed(ground))
     collection = collection_for(ground)
     obj: Any = bpy.data.objects.new("Craters", bpy.data.meshes.new("Craters"))
     collection.objects.link(obj)
     obj.parent = ground
     obj.lock_location = obj.lock_rotation = obj.lock_scale = (True, True, True)
     roles.mark(obj, "CRATERS")
+    selection.lock(obj)
+    links.link(obj, ground)
+    store.choose(obj)
     made = CraterSet(obj)
     try:
         arguments.assign(store.settings_of(obj), values)

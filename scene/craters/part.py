@@ -6,16 +6,17 @@ from bpy.types import Depsgraph, Object, Scene
 from .. import roles
 from ..changes import Changes
 from ..part import Part
-from . import ground, mishaps, scattering, store
+from . import following, ground, links, scattering, selection, store
 from .settings import CraterSettings
 
 
-def _on_edit(scene: Scene, _depsgraph: Depsgraph, changes: Changes) -> None:
+def _on_edit(scene: Scene, depsgraph: Depsgraph, changes: Changes) -> None:
+    following.on_edit(scene, changes.geometry, is_regrouped=depsgraph.id_type_updated("COLLECTION"))
+    if depsgraph.view_layer:
+        selection.follow(depsgraph.view_layer)
     for obj in roles.cached("CRATERS", scene):
-        if obj.session_uid in changes.transform:
-            mishaps.restore_parent(obj)
+        selection.lock(obj)
         is_rewritten = bool(obj.data and obj.data.session_uid in changes.geometry)
-        mishaps.notice(obj, is_rewritten=is_rewritten)
         is_edited = is_rewritten and store.notice_edit(obj)
         parent = store.ground_of(obj)
         if not parent or ground.is_being_read(parent):
@@ -30,24 +31,34 @@ def _on_edit(scene: Scene, _depsgraph: Depsgraph, changes: Changes) -> None:
 
 
 def _verify(scene: Scene) -> None:
-    """An undo step or a file may hold an edit of the ground without the seating that followed."""
+    """An undo step or a file may hold an edit of the ground without the work that followed."""
+    following.finish_later()
     for obj in roles.cached("CRATERS", scene):
-        mishaps.restore_parent(obj)
-        mishaps.notice(obj, is_rewritten=True)
         store.notice_edit(obj)
         scattering.follow_ground_later(obj)
 
 
+def _on_load(scene: Scene) -> None:
+    """Older files have sets that can be selected, and no links."""
+    following.catch_up(scene)
+    for layer in scene.view_layers:
+        selection.activate_ground(layer)
+
+
 def _forget() -> None:
     ground.forget()
-    mishaps.forget()
     store.forget()
 
 
 PART = Part(
-    classes=(CraterSettings,),
-    properties=((Object, "perilune_craters", PointerProperty(type=CraterSettings)),),
+    classes=(CraterSettings, links.CraterSetLink),
+    properties=(
+        (Object, "perilune_craters", PointerProperty(type=CraterSettings)),
+        *links.PROPERTIES,
+    ),
     on_edit=_on_edit,
     verify=_verify,
+    on_load=_on_load,
+    on_import=following.on_import,
     forget=_forget,
 )

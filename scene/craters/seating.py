@@ -5,7 +5,6 @@ goes to the nearest point, but a scattered crater whose faces are gone goes with
 they come back.
 """
 
-import math
 import zlib
 
 import numpy as np
@@ -16,17 +15,17 @@ from ...core import billboard
 from ...core.arrays import Bools, Floats, transform_points
 from ...core.crater_arrays import CraterArrays
 from . import ground as grounds
-from . import mishaps, records, store, strays
+from . import records, store, strays
 from .ground import Ground
 
 
 def seated(obj: Object) -> Ground:
     """The set's ground, once the craters lie on it as it is now."""
     ground = grounds.of(store.claim(obj))
-    offset = np.array(obj.matrix_parent_inverse @ obj.matrix_basis) @ mishaps.mend(obj)
+    offset = np.array(obj.matrix_parent_inverse @ obj.matrix_basis)
     is_reshaped = records.get(obj, "shape") != ground.surface.shape
     if not np.allclose(offset, np.eye(4), atol=1e-6):
-        # Applying the ground's transform, or moving its origin, hands the difference to the set.
+        # Apply Transform, Set Origin and Join on the ground hand the difference to the set.
         obj.matrix_parent_inverse = obj.matrix_basis = Matrix.Identity(4)
         _reseat(obj, ground, offset)
     elif is_reshaped and store.count(obj) + len(records.erased(obj)) + strays.exist(obj):
@@ -35,6 +34,8 @@ def seated(obj: Object) -> Ground:
         _record(obj, ground)
     elif store.take_edit(obj):
         _settle_moved(obj, ground)
+    if records.get(obj, "is_separated"):
+        records.put(obj, is_separated=False)
     return ground
 
 
@@ -46,7 +47,7 @@ def group_checksum(obj: Object, ground: Ground) -> int:
 def _reseat(obj: Object, ground: Ground, offset: Floats | None) -> None:
     craters, erased, surface = store.read(obj), records.erased(obj), ground.surface
     same_faces = records.get(obj, "topology") == surface.topology
-    is_edited = store.take_edit(obj)
+    store.take_edit(obj)
     is_afresh = offset is not None or not same_faces
     if is_afresh:
         craters = strays.brought_back(obj, craters)
@@ -58,10 +59,7 @@ def _reseat(obj: Object, ground: Ground, offset: Floats | None) -> None:
         craters.positions[:] = transform_points(offset, craters.positions)
         craters.colours[:, :3] = billboard.encode(frames[:, :, 2], spins)
         erased[:, :3] = transform_points(offset, erased[:, :3])
-    elif same_faces and is_edited and len(craters) and not _astray(craters, ground).any():
-        # The craters' vertices have moved with the ground's: a transform was applied to both.
-        areas = records.rows(obj, "areas", 1)[:, 0]
-        growth = math.sqrt(np.median(_some_areas(ground) / areas))
+        records.put(obj, path=transform_points(offset, records.rows(obj, "path", 3)))
     craters.diameters[:] *= growth
     erased[:, 3] *= growth
     settings = store.settings_of(obj)
@@ -76,13 +74,18 @@ def _reseat(obj: Object, ground: Ground, offset: Floats | None) -> None:
     craters.seat(surface, spins)
     if before is not None:
         has_strayed, has_lost_its_faces = _displaced(before, craters, ground.stretch)
-        if is_afresh:
+        if records.get(obj, "is_separated"):  # the others belong to the rest of the old ground
+            craters = craters[~(lost & _has_left(before, craters))]
+        elif is_afresh:
             strays.write(obj, before[lost & has_strayed])
             craters = craters[craters.placed | ~(lost & has_lost_its_faces)]
         else:  # these were carried along on purpose, so their old places count no more
             strays.forget(obj, craters.ids[has_strayed])
     if len(erased):
         records.put(obj, erased=_seated_spots(erased, ground, same_faces))
+    if not same_faces and store.settings_of(obj).vertex_group in ground.obj.vertex_groups:
+        # New faces bring new weights, which are no reason to scatter again.
+        records.put(obj, group=group_checksum(obj, ground))
     _record(obj, ground)
     store.write(obj, craters)
 
@@ -100,6 +103,10 @@ def _displaced(
     is_sideways = np.abs(np.einsum("ij,ij->i", moves, old_normals)) < 0.5 * lengths
     # A scattered one that only sinks or rises by a hair is not worth its room in the file.
     return shows | is_flipped | has_moved & (is_sideways | before.placed), is_far & is_sideways
+
+
+def _has_left(before: CraterArrays, after: CraterArrays) -> Bools:
+    return np.linalg.norm(after.positions - before.positions, axis=1) > 0.02 * before.diameters
 
 
 def _seated_spots(erased: Floats, ground: Ground, same_faces: bool) -> Floats:
@@ -138,12 +145,6 @@ def _astray(craters: CraterArrays, ground: Ground) -> Bools:
     return unseated | (np.abs(seats - craters.positions).max(axis=1) > slack)
 
 
-def _some_areas(ground: Ground) -> Floats:
-    """A sample of the triangles' areas, which an edit of only a part leaves mostly as they were."""
-    areas = ground.surface.areas
-    return np.maximum(areas[:: len(areas) // 32 + 1], 1e-300)
-
-
 def _record(obj: Object, ground: Ground) -> None:
     surface = ground.surface
-    records.put(obj, shape=surface.shape, topology=surface.topology, areas=_some_areas(ground))
+    records.put(obj, shape=surface.shape, topology=surface.topology)

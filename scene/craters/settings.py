@@ -85,6 +85,8 @@ class CraterSettings(LookSettings, CraterRenderSettings, PropertyGroup):
         precision=3,
         **_deciding("AGE"),
     )
+    # Of a ground's sets, the panel shows the one in which this is highest.
+    chosen: IntProperty(options={"HIDDEN"})
     # Kept in the ground's space, so that it stays true when the ground is scaled.
     local_diameter: FloatVectorProperty(size=2, default=(0.01, 0.3), min=1e-30, options={"HIDDEN"})
     diameter: FloatVectorProperty(

@@ -13,7 +13,6 @@ from ...core.arrays import Floats
 from ...core.crater_arrays import ALWAYS, CraterArrays
 from .. import bulk, current, roles
 from ..render import craters as render
-from . import records
 
 ORIENTATION = "orientation"
 # The name, type and member of the attribute that holds each column of `CraterArrays`.
@@ -67,6 +66,12 @@ def sets_on(ground: Object) -> list[Object]:
     return [obj for obj in roles.cached("CRATERS", current.scene()) if obj.parent == ground]
 
 
+def sets_beside(obj: Object) -> list[Object]:
+    """All the sets on this set's ground, or only itself if it has none."""
+    ground = ground_of(obj)
+    return sets_on(ground) if ground else [obj]
+
+
 def editable_ground(obj: Object) -> Object:
     """The ground of a set that may be changed now, or an error that says why it may not."""
     if not (obj.is_editable and _mesh(obj).is_editable):
@@ -88,10 +93,22 @@ def claim(obj: Object) -> Object:
 
 
 def set_for(obj: Object | None) -> Object | None:
-    """The set that panels and buttons act on: the object itself, or the last set on it."""
+    """The set that panels and buttons act on: the object itself, or the chosen set on it."""
     if obj is None or roles.role_of(obj) == "CRATERS":
         return obj
-    return next(reversed(sets_on(obj)), None)
+    return max(reversed(sets_on(obj)), key=lambda it: settings_of(it).chosen, default=None)
+
+
+def choose(obj: Object) -> None:
+    """Make this the set that `set_for` gives for its ground."""
+    ground = ground_of(obj)
+    if ground and (other := set_for(ground)) and other != obj:
+        settings_of(obj).chosen = settings_of(other).chosen + 1
+
+
+def lighting_set(obj: Object) -> Object:
+    """The set whose light the viewport uses on this set's ground: the last that is shown."""
+    return next((it for it in reversed(sets_beside(obj)) if it.visible_get()), obj)
 
 
 def settings_of(obj: Object) -> Any:
@@ -177,11 +194,6 @@ def append(obj: Object, craters: CraterArrays) -> None:
     _announce(obj)
 
 
-def last_known(obj: Object) -> list[CraterArrays]:
-    """The craters ahead of an edit that `notice_edit` has yet to see, in pieces."""
-    return _history(obj).pieces
-
-
 def is_intact(obj: Object) -> bool:
     """Whether the mesh is still one of craters."""
     mesh = _mesh(obj)
@@ -257,7 +269,6 @@ def _write_all(obj: Object, craters: CraterArrays) -> None:
 def _announce(obj: Object) -> None:
     """Have the change evaluated now, while it is known to be ours."""
     mesh = _mesh(obj)
-    records.put(obj, writes=(records.get(obj, "writes", 0) + 1) % 2**31)
     _writing.add(mesh.session_uid)
     try:
         if mesh.attributes.default_color_name != ORIENTATION:

@@ -27,11 +27,27 @@ def follow(ground: Object, obj: Object) -> None:
         records.put(obj, homes=_names(wanted))
 
 
+def place_beside(ground: Object, obj: Object) -> None:
+    """Put a set into the collections of a ground that is new to it, and no others."""
+    if wanted := set(filter(roles.may_change, _homes(ground))):
+        own = _homes(obj)
+        for collection in wanted - own:
+            collection.objects.link(obj)
+        for collection in filter(roles.may_change, own - wanted):
+            collection.objects.unlink(obj)
+        if roles.may_change(obj):
+            records.put(obj, homes=_names(wanted))
+
+
+def is_deleted(obj: Object) -> bool:
+    """Delete takes an object out of its scenes alone, and leaves it in light linking."""
+    return not obj.users_scene and set(obj.users_collection) <= _receivers()
+
+
 def release(obj: Object) -> None:
-    """Deleting a set takes it out of its scenes alone, so light linking would keep it alive."""
-    collections = set(obj.users_collection)
-    if not obj.users_scene and collections <= _receivers():
-        for collection in filter(roles.may_change, collections):
+    """Keep light linking from holding on to a deleted set."""
+    if is_deleted(obj):
+        for collection in filter(roles.may_change, obj.users_collection):
             collection.objects.unlink(obj)
 
 

@@ -158,6 +158,7 @@ def command_on_all(chance, _folder):
     if not _pick(chance, walk_scene.users_objects()):
         return None
     bpy.ops.object.select_all(action="SELECT")
+    assert not any(roles.role_of(obj) == "CRATERS" for obj in bpy.context.selected_objects)
     name = chance.choice(["transform_apply", "origin_set", "parent_set", "parent_clear", "convert"])
     operator = getattr(bpy.ops.object, name)
     with contextlib.suppress(RuntimeError):  # Blender refuses some, as on a shared mesh
@@ -167,6 +168,20 @@ def command_on_all(chance, _folder):
     if name == "convert":  # it makes carving and empty material slots the user's own
         bpy.context.scene["gifted"] = True
     return name
+
+
+def join(chance, _folder):
+    source, target = _pick_mesh(chance), _pick_mesh(chance)
+    if not (source and target) or source == target:
+        return None
+    names = source.name, target.name
+    scenes.select(target, source)
+    bpy.ops.object.join()
+    for obj in walk_scene.users_objects():  # the source's children lose their parent
+        obj["shape"] = walk_scene.shape(obj)
+    for sharer in _sharers(target):
+        sharer["dress"] = walk_scene.dress(sharer, ignoring="Perilune")
+    return names
 
 
 def change_collection(chance, _folder):
@@ -265,6 +280,7 @@ ACTIONS = {
     rename: 2,
     move: 4,
     command_on_all: 4,
+    join: 2,
     change_collection: 2,
     change_look: 4,
     edit_mesh: 2,
