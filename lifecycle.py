@@ -4,19 +4,22 @@ import threading
 import time
 from collections.abc import Callable, Container, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import bpy
 from bpy.app import handlers, timers
-from bpy.types import Depsgraph, Scene
+from bpy.types import ID, Depsgraph, Scene
 
-from .scene import changes, current, faults, jobs, roles, undo_guard
+from .scene import changes, current, cursor, faults, jobs, roles, threads, undo_guard
 from .scene.part import Part
 
 # An edit has ended when nothing was requested for this long and no drag is under way.
 _QUIET_SECONDS = 0.15
 _SLICE_SECONDS = 0.02
 _PROGRESS_SECONDS = 0.25
+# How often the timer, with no work to do, looks for a render that is about to start.
+_IDLE_SECONDS = 0.1
 _DRAGS = ("TRANSFORM_OT", "GIZMOGROUP_OT", "SCULPT_OT", "PAINT_OT", "PERILUNE_OT", "GRAPH_OT")
 
 
@@ -25,6 +28,10 @@ class Lifecycle:
         self._parts = parts
         self._last_request = self._progress_shown = 0.0
         self._scenes_with_ours: set[int] = set()
+        # By scene, the edits that were made while another thread was at work.
+        self._held_edits: dict[int, changes.Changes] = {}
+        # Another thread may not ask Blender about its timers.
+        self._has_timer = False
         # Blender tells handlers and timers apart by identity, which a bound method lacks.
         self._timer = lambda: self._work()
         self._frame_handler = _persistent(self._frame_changed)
@@ -65,11 +72,26 @@ class Lifecycle:
         edits = changes.read(depsgraph)
         for inbox in inboxes:
             inbox.put(edits)
+        if not (has_ours and threads.is_main()):  # a bake or an export makes no edits
+            return
+        if threads.is_busy():
+            uid = scene.session_uid
+            self._held_edits.setdefault(uid, changes.Changes()).merge(edits)
+            jobs.request("held edits", "Update", self._pass_on_held_edits, jobs.Need.ALL)
+        else:
+            self._pass_on(scene, depsgraph, edits)
+
+    def _pass_on(self, scene: Scene, depsgraph: Depsgraph, edits: changes.Changes) -> None:
         with undo_guard.watching(may_evaluate=False):
-            for part in self._parts if has_ours else ():
+            for part in self._parts:
                 if part.on_edit:
                     with faults.recorded("Update"):
                         part.on_edit(scene, depsgraph, edits)
+
+    def _pass_on_held_edits(self) -> None:
+        for scene in bpy.data.scenes:
+            if edits := self._held_edits.pop(scene.session_uid, None):
+                self._pass_on(scene, current.depsgraph_of(scene), edits)
 
     def _holds_ours(self, scene: Scene) -> bool:
         """True once more after the last of our objects has gone, so that the parts clear up."""
@@ -93,6 +115,7 @@ class Lifecycle:
 
     def _forget(self, *_: Any) -> None:
         jobs.forget()
+        self._held_edits.clear()
         faults.forget()
         for part in self._parts:
             if part.forget:
@@ -101,6 +124,8 @@ class Lifecycle:
             handlers.frame_change_post.remove(self._frame_handler)
         if timers.is_registered(self._timer):
             timers.unregister(self._timer)
+        self._has_timer = False
+        threads.release_render()
 
     def _before_undo(self, *_: Any) -> None:
         self._forget()
@@ -117,10 +142,19 @@ class Lifecycle:
     def _imported(self, context: Any, *_: Any) -> None:
         items = [item for item in context.import_items if item.id]
         unasked = {item.id for item in items if "INDIRECT_USAGE" in item.import_info}
+        came = {item.id for item in items}
+        if threads.is_busy():
+            later = partial(self._pass_on_import, came, unasked)
+            jobs.request(later, "Update", later, jobs.Need.ALL)
+        else:
+            self._pass_on_import(came, unasked)
+
+    def _pass_on_import(self, came: set[ID], unasked: set[ID]) -> None:
+        came, unasked = set(filter(_exists, came)), set(filter(_exists, unasked))
         for part in self._parts:
             if part.on_import:
                 with faults.recorded("Update"):
-                    part.on_import({item.id for item in items}, unasked)
+                    part.on_import(came, unasked)
 
     def _replaced(self) -> None:
         self._forget()  # an evaluation on the way may have filled the caches again
@@ -138,23 +172,29 @@ class Lifecycle:
                     listener(scene)
 
     def _before_save(self, *_: Any) -> None:
-        jobs.finish()
+        if not threads.is_busy():
+            jobs.finish()
 
-    def _before_render(self, scene: Scene, *_: Any) -> None:
-        # A script's render leaves no pause for the timer. F12 calls this from another thread.
-        if threading.current_thread() is not threading.main_thread():
-            return
-        roles.forget()
-        if roles.marked(scene):
-            jobs.finish(jobs.Need.RENDER)
+    def _before_render(self, *_: Any) -> None:
+        # A window renders on another thread, whichever key, menu or script has started it.
+        if not threads.is_main():
+            if self._has_timer:
+                threads.hold_render()
+        elif not threads.is_busy():  # a script's render, which leaves no pause for the timer
+            _finish_for_render()
 
     def _wake(self) -> None:
         self._last_request = time.monotonic()
-        if not timers.is_registered(self._timer):
-            timers.register(self._timer, first_interval=_QUIET_SECONDS)
+        if threads.is_main() and not timers.is_registered(self._timer):
+            timers.register(self._timer, first_interval=_IDLE_SECONDS)
+            self._has_timer = True
 
-    def _work(self) -> float | None:
-        if time.monotonic() - self._last_request < _QUIET_SECONDS or _user_is_busy():
+    def _work(self) -> float:
+        threads.serve_render(_finish_for_render)
+        if not jobs.any_pending():
+            return _IDLE_SECONDS
+        is_editing = time.monotonic() - self._last_request < _QUIET_SECONDS
+        if is_editing or threads.is_busy() or _is_dragging():
             return _QUIET_SECONDS / 2
         is_unfinished = jobs.advance(_SLICE_SECONDS)
         if not is_unfinished:
@@ -162,7 +202,20 @@ class Lifecycle:
         elif time.monotonic() > self._progress_shown + _PROGRESS_SECONDS:
             self._progress_shown = time.monotonic()
             _redraw(("UI",))
-        return 0.0 if is_unfinished else None
+        return 0.0 if is_unfinished else _IDLE_SECONDS
+
+
+def _finish_for_render() -> None:
+    # For all scenes: strips, the compositor and background sets bring in others.
+    with faults.recorded("Update"), cursor.progress_shown():
+        jobs.finish(jobs.Need.RENDER)
+
+
+def _exists(block: ID) -> bool:
+    try:
+        return bool(block.name)
+    except ReferenceError:
+        return False
 
 
 def _redraw(region_types: Container[str]) -> None:
@@ -182,8 +235,8 @@ def _finish_unless_quitting() -> None:
         jobs.advance(float("inf"))
 
 
-def _user_is_busy() -> bool:
-    return bpy.app.is_job_running("RENDER") or any(
+def _is_dragging() -> bool:
+    return any(
         operator.bl_idname.startswith(_DRAGS)
         for window in current.window_manager().windows
         for operator in window.modal_operators

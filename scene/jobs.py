@@ -11,7 +11,7 @@ import bpy
 from bpy.types import Object
 
 from ..core import progress
-from . import cursor, faults, roles, undo_guard
+from . import cursor, faults, roles, threads, undo_guard
 
 # A job may be a generator, which hands the interface a turn at each `yield`. It is closed if it
 # is superseded, so its `finally` blocks must clean up.
@@ -23,7 +23,6 @@ class Need(Flag):
     """What cannot go ahead without a job. A save waits for them all."""
 
     VIEW = auto()
-    # Done as a script's render starts, so it must not change the frame or sample another scene.
     RENDER = auto()
     ALL = VIEW | RENDER
 
@@ -91,6 +90,15 @@ def is_pending(key: Hashable) -> bool:
     return key in _jobs
 
 
+def any_pending(need: Need = Need.ALL) -> bool:
+    return any(job.need & need for job in _jobs.values())
+
+
+def is_running() -> bool:
+    """Whether the caller is inside a job's step."""
+    return bool(_running)
+
+
 def share_done(key: Hashable) -> float | None:
     """How far a job has come, or None if there is no such job."""
     return _jobs[key].share if key in _jobs else None
@@ -99,7 +107,7 @@ def share_done(key: Hashable) -> float | None:
 def advance(seconds: float, need: Need = Need.ALL) -> bool:
     """Work for about this long, and say whether any work is left."""
     deadline, starts = time.perf_counter() + seconds, Counter[Hashable]()
-    while _jobs and not _running and time.perf_counter() < deadline:
+    while _jobs and not _running and time.perf_counter() < deadline and not threads.is_busy():
         bpy.context.evaluated_depsgraph_get()  # tells the parts of a script's last edits
         due = [item for item in _jobs.items() if item[1].need & need]
         if not due:
@@ -116,7 +124,10 @@ def advance(seconds: float, need: Need = Need.ALL) -> bool:
 
 def finish(need: Need = Need.ALL) -> None:
     """Do all the waiting work now: before a save or a picture, or where no timer runs."""
-    if not _running:
+    if threads.is_busy():
+        if any_pending(need):
+            threads.refuse_while_busy()
+    elif not _running:
         with undo_guard.watching():
             for listener in on_finish:  # an edit that a change of frame evaluated went unheard
                 listener()

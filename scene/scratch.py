@@ -7,6 +7,8 @@ from typing import Any
 import bpy
 from bpy.types import Mesh
 
+from . import user_handlers
+
 
 @contextmanager
 def blocks() -> Iterator[Callable[..., Any]]:
@@ -25,8 +27,11 @@ def blocks() -> Iterator[Callable[..., Any]]:
 
 @contextmanager
 def lone_object(mesh: Mesh) -> Iterator[tuple[Any, Any]]:
-    """An object for a mesh, and the view layer of a scene that holds nothing else."""
-    with blocks() as new:
+    """An object for a mesh, and the view layer of a scene that holds nothing else.
+
+    No handler runs meanwhile, so the block must not evaluate a scene of the user's.
+    """
+    with user_handlers.muted(), blocks() as new:
         scene, obj = new(bpy.data.scenes), new(bpy.data.objects, mesh)
         scene.collection.objects.link(obj)
         yield obj, scene.view_layers[0]
@@ -42,6 +47,7 @@ def render(scene: Any, *, animation: bool = False) -> None:
     """Render a scene, and leave no Render Result in a file that had none."""
     before = set(bpy.data.images)
     try:
-        bpy.ops.render.render(animation=animation, scene=scene.name)
+        with user_handlers.muted():
+            bpy.ops.render.render(animation=animation, scene=scene.name)
     finally:
         bpy.data.batch_remove(list(set(bpy.data.images) - before))

@@ -3,16 +3,18 @@
 The signature leaves out whatever is animated or driven, so it is the same on every frame.
 """
 
+import ast
 import hashlib
+import math
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Object
+from bpy.types import ID, Object, Scene
 
-from .. import bulk, curves, roles, versions
+from .. import bulk, current, curves, roles, simulations, user_handlers, versions
 from .circuit import is_rig_path, reads_rig
 
 _TRANSFORM = (
@@ -35,6 +37,14 @@ _FOLLOWED |= {"TEXTURE", "META", "CAMERA"}
 _TIMED = {"WAVE", "BUILD", "CLOTH", "SOFT_BODY", "FLUID", "DYNAMIC_PAINT", "EXPLODE", "MESH_CACHE"}
 _TIMED |= {"MESH_SEQUENCE_CACHE", "PARTICLE_SYSTEM", "TRANSFORM_CACHE", "FOLLOW_TRACK"}
 _TIMED |= {"INPUT_SCENE_TIME", "SIMULATION_OUTPUT", "BAKE"}
+_SIMULATED = {*simulations.MODIFIERS, "SIMULATION_OUTPUT"}
+# Those that read the scene's camera or movie clip.
+_READING_SCENE = {"FOLLOW_TRACK", "CAMERA_SOLVER", "OBJECT_SOLVER", "INPUT_ACTIVE_CAMERA"}
+_READING_FILES = {"MESH_CACHE", "MESH_SEQUENCE_CACHE", "TRANSFORM_CACHE", "BAKE"}
+_SCENE_TIME = {"frame_current", "frame_current_final", "frame_float", "frame_subframe"}
+# What a driver's expression can name without reaching past its own variables.
+_PURE_NAMES = {*dir(math), "frame", "noise", "abs", "min", "max", "round", "int", "float", "bool"}
+_PURE_NAMES |= {"sum", "clamp", "lerp", "smoothstep"}
 
 
 @cache
@@ -49,18 +59,47 @@ def _settings_of_type(kind: Any) -> tuple[str, ...]:
 class Inputs:
     """Walks from some data-blocks through everything that they depend on."""
 
-    def __init__(self, roots: Iterable[ID], *, with_shapes: bool = True) -> None:
+    def __init__(
+        self, roots: Iterable[ID], *, scene: Scene | None = None, with_shapes: bool = True
+    ) -> None:
+        handlers = user_handlers.on_frame_change()
         self.uids: dict[int, int] = {}
-        self.changes_with_time = False
-        self.has_rigid_bodies = False
+        self.changes_with_time = bool(handlers)
+        # Whether they move as the user sees it only in the user's scene.
+        self.needs_own_scene = bool(handlers)
+        # Whether they depend on more than the signature can hold, such as Python code or a file.
+        self.is_opaque = bool(handlers)
+        # The objects whose vertex weights may matter. Python cannot read those in bulk.
+        self.weighted: set[int] = set()
+        self._scene = scene or current.scene()
+        self._is_simulated = False
+        self._seen_curves: set[int] = set()
         self._with_shapes = with_shapes
         self._hash = hashlib.blake2b(digest_size=12)
         self._waiting: list[Any] = []
         self._animated: set[tuple[str, int]] = set()
+        for handler in handlers:
+            self.add(getattr(handler, "__qualname__", ""))
+        self._walk(roots)
+        if self._is_simulated:
+            self.changes_with_time = self.needs_own_scene = self.is_opaque = True
+            if with_shapes:
+                self._physics()
+
+    def _walk(self, roots: Iterable[ID]) -> None:
         for root in roots:
             self.add(root)
         while self._waiting:
             self._block(self._waiting.pop())
+
+    def _physics(self) -> None:
+        self._animated = set()
+        self.uids.setdefault(self._scene.session_uid, len(self.uids))
+        self._struct(self._scene, ("gravity", "use_gravity"))
+        if world := self._scene.rigidbody_world:
+            self._struct(world)
+            self._struct(world.point_cache, ("frame_start", "frame_end"))
+        self._walk(simulations.influences(self._scene))
 
     def signature(self) -> str:
         return self._hash.hexdigest()
@@ -70,6 +109,7 @@ class Inputs:
             if value.id_type in _FOLLOWED and value.session_uid not in self.uids:
                 self._waiting.append(value)
                 self.uids[value.session_uid] = len(self.uids)
+            self.is_opaque |= value.id_type == "IMAGE"
             value = self.uids.get(value.session_uid)
         elif isinstance(value, bpy.types.bpy_struct):
             return
@@ -80,7 +120,12 @@ class Inputs:
         self._hash.update(repr(value).encode())
 
     def _struct(self, struct: Any, names: Iterable[str] = ()) -> None:
-        self.changes_with_time |= getattr(struct, "type", None) in _TIMED
+        kind = getattr(struct, "type", None)
+        self.changes_with_time |= kind in _TIMED
+        self._is_simulated |= kind in _SIMULATED
+        self.is_opaque |= kind in _READING_FILES
+        if kind in _READING_SCENE:
+            self.changes_with_time = self.needs_own_scene = self.is_opaque = True
         for name in names or _settings_of_type(struct.__class__):
             value = getattr(struct, name)
             if self._animated and struct.bl_rna.properties[name].is_animatable:
@@ -131,9 +176,12 @@ class Inputs:
             self._struct(obj.perilune_orbit, ("target", "second_target"))
         else:
             self._struct(obj, _OBJECT)
-        if obj.rigid_body:
-            self.has_rigid_bodies = self.changes_with_time = True
-            self._struct(obj.rigid_body)
+        self._is_simulated |= bool(obj.rigid_body)
+        field = obj.field if obj.field and obj.field.type != "NONE" else None
+        for physics in filter(None, (obj.rigid_body, obj.rigid_body_constraint, field)):
+            self._struct(physics)
+        if obj.vertex_groups and obj.modifiers:
+            self.weighted.add(obj.session_uid)
         bones = obj.pose.bones if obj.pose else ()
         for bone in bones:
             self._struct(bone, _TRANSFORM)
@@ -143,6 +191,8 @@ class Inputs:
                     self._struct(struct)
         for modifier in obj.modifiers:
             self._struct(modifier)
+            if modifier.type in {"CLOTH", "SOFT_BODY"}:
+                self._struct(modifier.settings)
             if tree := getattr(modifier, "node_group", None):
                 self._modifier_inputs(modifier, tree)
 
@@ -208,15 +258,58 @@ class Inputs:
 
     def _driver(self, driver: Any) -> None:
         self.add((driver.type, driver.expression))
-        for target in (target for item in driver.variables for target in item.targets):
-            self._struct(target)
-            # A custom property is the one thing that the walk itself would miss.
-            source, path = target.id, target.data_path
-            if source and path.endswith('"]') and not curves.is_animated(source, path):
-                try:
-                    self.add(source.path_resolve(path))
-                except ValueError:  # the user's driver is broken
-                    self.add(None)
+        if not _is_pure(driver):
+            self.needs_own_scene = self.is_opaque = True
+        for variable in driver.variables:
+            for target in variable.targets:
+                self._struct(target)
+                source, path = target.id, target.data_path
+                if variable.type == "CONTEXT_PROP":
+                    source = self._scene
+                    if target.context_property == "ACTIVE_VIEW_LAYER":
+                        layer = current.view_layer_of(source).path_from_id()
+                        path = layer + ("" if path.startswith("[") else ".") + path
+                if source and source.id_type not in _FOLLOWED:
+                    self._outside(source, path)
+                # A custom property is the one thing that the walk itself would miss.
+                elif source and path.endswith('"]') and not curves.is_animated(source, path):
+                    self._value(source, path)
+
+    def _outside(self, source: Any, path: str) -> None:
+        """One property of a scene or another data-block that is not walked as a whole."""
+        self.needs_own_scene = True
+        self.uids.setdefault(source.session_uid, len(self.uids))
+        animating = [curve for curve in curves.every(source) if path.startswith(curve.data_path)]
+        for curve in animating:
+            if curve.as_pointer() not in self._seen_curves:  # drivers may form a cycle
+                self._seen_curves.add(curve.as_pointer())
+                self.uids.setdefault(curve.id_data.session_uid, len(self.uids))
+                self._curve(curve)
+                if curve.driver:
+                    self._driver(curve.driver)
+        if isinstance(further := getattr(source, path.partition(".")[0], None), ID):
+            self.is_opaque = True
+            self.add(further)
+        elif not (animating or path in _SCENE_TIME):
+            self._value(source, path)
+
+    def _value(self, source: ID, path: str) -> None:
+        try:
+            self.add(source.path_resolve(path))
+        except ValueError:  # the user's driver is broken
+            self.add(None)
+
+
+def _is_pure(driver: Any) -> bool:
+    """Whether a driver reads nothing but its variables and the frame number."""
+    if driver.type != "SCRIPTED" or driver.is_simple_expression:
+        return True
+    try:
+        nodes = list(ast.walk(ast.parse(driver.expression.strip())))
+    except SyntaxError:  # it does nothing
+        return True
+    names = {node.id for node in nodes if isinstance(node, ast.Name)}
+    return names <= _PURE_NAMES | {variable.name for variable in driver.variables}
 
 
 def _is_wiring(block: Any, curve: Any) -> bool:

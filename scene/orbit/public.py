@@ -32,7 +32,6 @@ class Rig:
     def update(self) -> None:
         """Solve the shot now, where an edit would have it solved a moment later."""
         upkeep.update(self._editable())
-        current.view_layer().update()
 
     def fit(self, *, from_all_sides: bool = False) -> float:
         """Set the distance at which the subject stays in the picture over the whole shot."""

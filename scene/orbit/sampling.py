@@ -1,12 +1,13 @@
-"""Evaluates a few objects over many frames, in a temporary scene of their own.
+"""Evaluates a few objects over many frames.
 
-The user's frame does not move, and nothing is evaluated that those objects do not depend on.
+Where it gives the same motion, that is done in a temporary scene of their own, so that nothing is
+evaluated that they do not depend on. Otherwise the user's scene is run through, and put back.
 """
 
 import math
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
 import bpy
@@ -15,8 +16,9 @@ from bpy.types import Depsgraph, Object, Scene
 
 from ...core import progress
 from ...core.arrays import Floats
-from .. import current, playhead
+from .. import current, playhead, simulations, threads
 from ..jobs import Steps
+from ..overrides import overridden
 from .inputs import Inputs
 
 Result = TypeVar("Result")
@@ -43,10 +45,21 @@ class Stage:
         """The dependency graph, once the empties are wired."""
         # Unlike an update of the view layer, this tells no handler that something was edited.
         self.scene.frame_set(self.scene.frame_current)
-        is_shown = self.scene == current.scene()
-        layer = current.view_layer() if is_shown else self.scene.view_layers[0]
+        layer = current.view_layer_of(self.scene)
         assert layer.depsgraph
         return layer.depsgraph
+
+    def evaluate_disabled(self, objects: Iterable[Object]) -> None:
+        """An object that is disabled in viewports is evaluated only if something depends on it."""
+        for obj in objects:
+            if obj.hide_viewport:
+                kind: Any = "SHRINKWRAP" if obj.type == "MESH" else "COPY_LOCATION"
+                need: Any = self.empty().constraints.new(kind)
+                need.target, need.influence = obj, 0
+
+    def remove_empties(self) -> None:
+        made: Any = self.empties
+        bpy.data.batch_remove(made)
 
 
 @contextmanager
@@ -59,10 +72,7 @@ def _temporary(like: Scene, objects: list[Object], frame: float) -> Iterator[Sta
         scene.frame_current = math.floor(frame)
         for obj in objects:
             scene.collection.objects.link(obj)
-            if obj.hide_viewport:  # it is evaluated only if something depends on it
-                kind: Any = "SHRINKWRAP" if obj.type == "MESH" else "COPY_LOCATION"
-                need: Any = stage.empty().constraints.new(kind)
-                need.target, need.influence = obj, 0
+        stage.evaluate_disabled(objects)
         yield stage
     finally:
         made: Any = [scene, *stage.empties]
@@ -70,24 +80,31 @@ def _temporary(like: Scene, objects: list[Object], frame: float) -> Iterator[Sta
 
 
 @contextmanager
-def _in_place(scene: Scene) -> Iterator[Stage]:
-    """The user's own scene, for only there do rigid bodies move."""
-    stage, frame = Stage(scene), scene.frame_current
-    with playhead.borrowed(scene):
-        try:
-            yield stage
-        finally:
-            made: Any = stage.empties
-            bpy.data.batch_remove(made)
-            _simulate(scene, frame)
+def _in_place(scene: Scene, objects: list[Object], simulated_from: int | None) -> Iterator[Stage]:
+    current.depsgraph_of(scene)  # a change of frame would evaluate the last edits unannounced
+    stage, layer = Stage(scene), current.view_layer_of(scene)
+    with playhead.borrowed(scene), ExitStack() as undo:
+        if simulated_from is not None:
+            undo.callback(simulations.run, scene, simulated_from, scene.frame_current)
+            for obj in simulations.uncached(scene):
+                undo.enter_context(overridden(obj, use_simulation_cache=True))
+        undo.callback(stage.remove_empties)
+        stage.evaluate_disabled(objects)
+        # What is hidden, or in a hidden or excluded collection, counts as in a temporary scene.
+        for obj in objects:
+            if not (obj.hide_viewport or obj.visible_get(view_layer=layer)):
+                if scene.collection not in obj.users_collection:
+                    scene.collection.objects.link(obj)
+                    undo.callback(scene.collection.objects.unlink, obj)
+                if obj.hide_get(view_layer=layer):
+                    obj.hide_set(False, view_layer=layer)
+                    undo.callback(obj.hide_set, True, view_layer=layer)
+        yield stage
 
 
-def _simulate(scene: Any, last: float) -> None:
-    """Fill the rigid bodies' cache, after which frames can be visited in any order."""
-    cache = scene.rigidbody_world.point_cache
-    if not cache.is_baked:
-        for frame in range(cache.frame_start, min(math.ceil(last), cache.frame_end) + 1):
-            scene.frame_set(frame)
+def is_in_place(scene: Scene, objects: Iterable[Object]) -> bool:
+    """Whether the objects would move otherwise, or not at all, outside their own scene."""
+    return Inputs(objects, scene=scene, with_shapes=False).needs_own_scene
 
 
 def visit(
@@ -98,19 +115,28 @@ def visit(
     The temporary scene never outlasts a step, so that no undo step or saved file can hold it.
     """
     linked = list(dict.fromkeys(objects))
-    physics = bool(like.rigidbody_world) and Inputs(linked, with_shapes=False).has_rigid_bodies
+    in_place = is_in_place(like, linked)
+    # Of any simulation in the scene: a jump or a subframe would spoil its cache.
+    simulated_from = simulations.first_frame(like) if in_place else None
+    # Frames are those that keys are on, which time stretching parts from the scene's.
+    stretch = like.render.frame_map_new / like.render.frame_map_old if in_place else 1
     done, stride = 0, len(frames) // 200 + 1
     while done < len(frames):
+        threads.refuse_while_busy()
         began = time.perf_counter()
-        staged = _in_place(like) if physics else _temporary(like, linked, frames[done])
-        with staged as stage:
+        with (
+            _in_place(like, linked, simulated_from)
+            if in_place
+            else _temporary(like, linked, frames[done])
+        ) as stage:
             read, set_frame = setup(stage), stage.scene.frame_set
-            if physics:
-                _simulate(like, frames[-1])
+            if simulated_from is not None:
+                simulations.run(like, simulated_from, frames[-1] * stretch)
             now = time.perf_counter()
-            budget = math.inf if at_once or physics else max(_SLICE_SECONDS, 2 * (now - began))
+            is_whole = at_once or simulated_from is not None
+            budget = math.inf if is_whole else max(_SLICE_SECONDS, 2 * (now - began))
             for frame in frames[done:]:
-                set_frame(int(frame // 1), subframe=frame % 1)
+                set_frame(int(frame * stretch // 1), subframe=frame * stretch % 1)
                 read()
                 done += 1
                 if done % stride == 0:

@@ -95,6 +95,8 @@ def _offsets(
     outlines = survey.outlines(scene, [group], whole.tolist(), at_once=at_once)
     shapes = yield from part_in_steps(moved, surveyed, outlines)
 
+    if sampling.is_in_place(scene, subject.targets(camera)):
+        shot.centres = _bridged(shot.centres)
     centres = shot.centres
     if len(group) > 1:
         middles = np.array([framing.middle(shape) for (shape,) in shapes])
@@ -128,6 +130,19 @@ def _offsets(
     if sigma or len(group) > 1:
         answer["shift"] = Curves(centres - shot.centres + lag, _span(centres)[1])
     return answer, blocked
+
+
+def _bridged(values: Floats) -> Floats:
+    """The samples, with straight lines between the frames for channels that move only on frames.
+
+    A driver or a handler that reads `frame_current` moves in stairs. Damped as they are, those
+    would trail the subject by a third of a frame.
+    """
+    steps = np.arange(len(values))
+    whole = values[::STEPS]
+    is_stepped = (values == whole[steps // STEPS]).all(axis=0)
+    lines = np.column_stack([np.interp(steps, steps[::STEPS], channel) for channel in whole.T])
+    return np.where(is_stepped, lines, values)
 
 
 def _span(values: Floats) -> tuple[int, bool]:

@@ -10,7 +10,7 @@ from bpy.types import Depsgraph, Object, Scene
 
 from ...core import framing
 from ...core.arrays import Floats, transform_points
-from .. import bulk, curves, roles
+from .. import bulk, curves, roles, user_handlers
 from . import anchoring, controls
 
 _SOLID = {"MESH", "CURVE", "SURFACE", "META", "FONT", "CURVES", "POINTCLOUD", "VOLUME"}
@@ -106,14 +106,15 @@ def bodies(depsgraph: Depsgraph, objects: set[Object]) -> Iterator[tuple[Any, Fl
 
     An evaluated object is valid only until the next one is asked for.
     """
+    is_scripted = bool(user_handlers.on_frame_change())
     for disabled in (obj for obj in objects if obj.hide_viewport and obj.type == "MESH"):
         evaluated = disabled.evaluated_get(depsgraph)
-        yield evaluated, np.array(evaluated.matrix_world), is_rigid(disabled)
+        yield evaluated, np.array(evaluated.matrix_world), not is_scripted and is_rigid(disabled)
     for instance in depsgraph.object_instances:
         obj: Any = instance.object
         maker: Any = instance.parent if instance.is_instance else obj
         if maker.original in objects and obj.type in _SOLID:
-            own = not instance.is_instance or maker.type == "EMPTY"
+            own = not is_scripted and (not instance.is_instance or maker.type == "EMPTY")
             yield obj, np.array(instance.matrix_world), own and is_rigid(obj.original)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from bpy.types import Depsgraph, Object, Scene
 
-from .. import current, curves, jobs, roles
+from .. import current, curves, jobs, roles, threads
 from ..changes import Changes
 from . import (
     anchoring,
@@ -36,6 +36,13 @@ class _Watch:
     solving: str = ""
     # Counts the edits that may have moved the camera's path.
     edits: int = 0
+    # What the signature cannot vouch for, as `Inputs` has it.
+    is_opaque: bool = False
+    weighted: set[int] = field(default_factory=set)
+    # Whether an edit since the last solve may have changed that. Most have not, so the solve is
+    # repeated only when its result is about to be used, and then `is_due` is set.
+    is_doubtful: bool = False
+    is_due: bool = False
 
 
 _watches: dict[int, _Watch] = {}
@@ -79,9 +86,11 @@ def signature(camera: Object, scene: Scene, *, with_camera: bool = False) -> str
         roots += [camera, *obstacles.objects_of(camera, scene)]
         values += [getattr(settings, name) for name in _CURVE_SETTINGS]
         values += [_timing(scene), *controls.unkeyed_values(camera)]
-    inputs = Inputs(roots)
+    inputs = Inputs(roots, scene=scene)
     inputs.add(tuple(values))
-    _watch(camera).uids |= inputs.uids.keys()
+    watch = _watch(camera)
+    watch.uids |= inputs.uids.keys()
+    watch.is_opaque, watch.weighted = inputs.is_opaque, inputs.weighted
     return inputs.signature()
 
 
@@ -93,7 +102,10 @@ def _stamp(camera: Object, inputs: str) -> str:
 def changed(camera: Object) -> None:
     """Bring the live rig up to date now, and the solve once the edit has ended."""
     _watch(camera).edits += 1
-    if _may_wire(camera):
+    # On another thread, the caller is a handler of the user's, which that thread waits for.
+    if threads.is_main() and threads.is_busy():
+        jobs.request_for(camera, "Orbit", changed, jobs.Need.ALL)
+    elif _may_wire(camera):
         _own_data(camera)
         origins.remember(camera)
         wiring.follow_renamed_bones(camera)
@@ -104,23 +116,31 @@ def changed(camera: Object) -> None:
 
 
 def retargeted(camera: Object) -> None:
-    if _may_wire(camera) and anchoring.anchors(camera):
+    if threads.is_busy():
+        jobs.request_for(camera, "Orbit", retargeted, jobs.Need.ALL)
+    elif _may_wire(camera) and anchoring.anchors(camera):
         _own_data(camera)
         solve.take_stances(camera, scene_of(camera))
     changed(camera)
 
 
 def update(camera: Object) -> None:
+    threads.refuse_while_busy()
     scene = scene_of(camera)
     changed(camera)
     jobs.cancel(_job(camera))
     sampling.run(solve.solve(camera, scene, at_once=True))
     controls.settings_of(camera).signature = _stamp(camera, signature(camera, scene))
+    current.depsgraph_of(scene)  # the solve's own writes are heard now, and raise no doubt
+    _watch(camera).is_doubtful = _watch(camera).is_due = False
 
 
 def refresh(camera: Object) -> None:
     """Solve now, if anything has changed."""
+    threads.refuse_while_busy()
     if roles.may_change(camera):
+        current.depsgraph_of(scene_of(camera))
+        _settle_doubt(camera)
         changed(camera)
         jobs.cancel(_job(camera))
         sampling.run(_solve_if_stale(camera, _watch(camera), at_once=True))
@@ -130,6 +150,12 @@ def release(camera: Object) -> None:
     """Call before a rig is deleted."""
     jobs.cancel(_job(camera))
     _watches.pop(camera.session_uid, None)
+
+
+def _settle_doubt(camera: Object) -> None:
+    watch = _watch(camera)
+    if watch.is_doubtful and solve.needs_curves(camera):
+        watch.is_due, watch.solving = True, ""
 
 
 def _may_wire(camera: Object) -> bool:
@@ -150,7 +176,7 @@ def _request(camera: Object) -> None:
     # Sampling itself can look like an edit. That must not start a long solve over and over.
     if watch.solving and watch.solving == signature(camera, scene_of(camera)):
         return
-    jobs.request(_job(camera), "Orbit", lambda: _solve_if_stale(camera, watch))
+    jobs.request(_job(camera), "Orbit", lambda: _solve_if_stale(camera, watch), jobs.Need.ALL)
 
 
 def _solve_if_stale(camera: Object, watch: _Watch, *, at_once: bool = False) -> jobs.Steps:
@@ -158,10 +184,10 @@ def _solve_if_stale(camera: Object, watch: _Watch, *, at_once: bool = False) -> 
     with suppress(ReferenceError):
         scene, settings = scene_of(camera), controls.settings_of(camera)
         wanted = signature(camera, scene)
-        is_solved = _stamp(camera, wanted) == settings.signature
+        is_solved = _stamp(camera, wanted) == settings.signature and not watch.is_due
         if is_solved or solve.is_too_long(camera) or not _may_wire(camera):
             return
-        watch.solving = wanted
+        watch.solving, watch.is_doubtful = wanted, False
         try:
             with closing(solve.solve(camera, scene, at_once=at_once)) as steps:
                 for _ in steps:
@@ -171,6 +197,7 @@ def _solve_if_stale(camera: Object, watch: _Watch, *, at_once: bool = False) -> 
         finally:
             watch.solving = ""
         settings.signature = _stamp(camera, wanted)
+        watch.is_due = False
         watch.edits += 1
 
 
@@ -179,6 +206,8 @@ def on_edit(scene: Scene, depsgraph: Depsgraph, changes: Changes) -> None:
         if _may_wire(camera):
             origins.follow(camera, depsgraph, changes)
         watch = _watch(camera)
+        if not jobs.is_running():
+            watch.is_doubtful |= watch.is_opaque or not watch.weighted.isdisjoint(changes.geometry)
         if (
             watch.timing != _timing(scene)
             or "COLLECTION" in changes.types
@@ -191,6 +220,7 @@ def on_edit(scene: Scene, depsgraph: Depsgraph, changes: Changes) -> None:
 
 def verify(scene: Scene) -> None:
     for camera in roles.find("ORBIT", scene):
+        _settle_doubt(camera)
         changed(camera)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
 
+from bl_ext.user_default.perilune import api
 from support import scenes
 
 
@@ -97,3 +98,25 @@ def arm():
     hand.tail, hand.roll, hand.parent = (1, 0.5, 1.4), 0.7, upper
     bpy.ops.object.mode_set(mode="OBJECT")
     return armature
+
+
+def hidden_subject(frames):
+    """A red subject under an avoiding rig, and a pillar that hides it on frame 1 once at x = 0."""
+    scene = bpy.context.scene
+    scene.frame_end = frames
+    scene.render.engine = "CYCLES"
+    scene.cycles.samples, scene.cycles.use_denoising = 1, False
+    scene.render.resolution_x = scene.render.resolution_y = 16
+    scenes.sun((0, -0.5, 1))
+    cube = scenes.add("cube", colour=(1, 0, 0))
+    pillar = scenes.add("cylinder", colour=(0, 0, 1), location=(50, -8, 0), depth=20)
+    api.orbit(cube, avoid=collect("Pillars", [pillar]), distance=12, elevation=0)
+    api.update()
+    return pillar
+
+
+def shows_subject(path):
+    image = bpy.data.images.load(str(path))
+    middle = np.array(image.pixels).reshape(16, 16, 4)[6:10, 6:10].mean(axis=(0, 1))
+    bpy.data.images.remove(image)
+    return middle[0] > 0.2 > middle[2] - middle[1] and middle[0] > 2 * middle[2]
