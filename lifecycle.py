@@ -1,5 +1,6 @@
 """Every application handler and timer. They pass Blender's events on to the parts."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Container, Sequence
@@ -32,6 +33,7 @@ class Lifecycle:
         self._held_edits: dict[int, changes.Changes] = {}
         # Another thread may not ask Blender about its timers.
         self._has_timer = False
+        self._had_file_dialog = False
         # Blender tells handlers and timers apart by identity, which a bound method lacks.
         self._timer = lambda: self._work()
         self._frame_handler = _persistent(self._frame_changed)
@@ -193,10 +195,16 @@ class Lifecycle:
         threads.serve_render(_finish_for_render)
         if not jobs.any_pending():
             return _IDLE_SECONDS
+        dialog = _file_dialog()
+        if self._had_file_dialog and not dialog:
+            # An import or an export locks the interface only once its thread is running.
+            self._last_request = time.monotonic()
+        self._had_file_dialog = bool(dialog)
         is_editing = time.monotonic() - self._last_request < _QUIET_SECONDS
         if is_editing or threads.is_busy() or _is_dragging():
             return _QUIET_SECONDS / 2
-        is_unfinished = jobs.advance(_SLICE_SECONDS)
+        # Work that was left for after an export would be missing from its file.
+        is_unfinished = jobs.advance(math.inf if "export" in dialog.lower() else _SLICE_SECONDS)
         if not is_unfinished:
             _redraw(("UI", "WINDOW"))
         elif time.monotonic() > self._progress_shown + _PROGRESS_SECONDS:
@@ -232,7 +240,16 @@ def _persistent(method: Callable[..., None]) -> Callable[..., None]:
 
 def _finish_unless_quitting() -> None:
     if threading.main_thread().is_alive():
-        jobs.advance(float("inf"))
+        jobs.advance(math.inf)
+
+
+def _file_dialog() -> str:
+    """The name of the operator that is asking for a file, if one is."""
+    for window in current.window_manager().windows:
+        for area in window.screen.areas:
+            if operator := getattr(area.spaces.active, "active_operator", None):
+                return operator.bl_idname
+    return ""
 
 
 def _is_dragging() -> bool:

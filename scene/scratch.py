@@ -37,6 +37,17 @@ def lone_object(mesh: Mesh) -> Iterator[tuple[Any, Any]]:
         yield obj, scene.view_layers[0]
 
 
+@contextmanager
+def writing_drivers() -> Iterator[None]:
+    """Keep the user's unkeyed poses while drivers are written.
+
+    Blender announces each write to a driver as a change of frame in the context's scene, and a
+    window that shows that scene then plays its keys again. So the context gets another scene.
+    """
+    with blocks() as new, bpy.context.temp_override(scene=new(bpy.data.scenes)):
+        yield
+
+
 def modified_mesh(obj: Any, layer: Any) -> Any:
     """The object's mesh after its modifiers. It lasts as long as the object."""
     layer.update()

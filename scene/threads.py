@@ -12,8 +12,13 @@ import bpy
 
 from . import current
 
-# These work on a thread, but neither lock the interface nor show in `is_job_running`.
-_THREADED_OPERATORS = {"OBJECT_OT_bake_image", "OBJECT_OT_lightprobe_cache_bake"}
+# Bakes that run on a thread. Some never lock the interface, and some only once they have begun.
+_THREADED_OPERATORS = {
+    "OBJECT_OT_bake_image",
+    "OBJECT_OT_geometry_node_bake_single",
+    "OBJECT_OT_lightprobe_cache_bake",
+    "OBJECT_OT_simulation_nodes_cache_bake",
+}
 # The main thread may itself be waiting for the render, as when Blender quits.
 _PATIENCE_SECONDS = 30
 
@@ -42,7 +47,7 @@ def is_busy() -> bool:
         return False
     manager = current.window_manager()
     return (
-        manager.is_interface_locked  # physics and simulation bakes, Alembic and USD
+        manager.is_interface_locked  # physics bakes, Alembic and USD
         or bpy.app.is_job_running("RENDER")
         or bpy.app.is_job_running("OBJECT_BAKE")
         or any(

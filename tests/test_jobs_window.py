@@ -9,11 +9,12 @@ import pytest
 
 from bl_ext.user_default.perilune import api
 from bl_ext.user_default.perilune.scene import jobs, threads
+from bl_ext.user_default.perilune.scene.orbit import upkeep
 from support import orbits, scenes
 
 
 def wait_until(window, is_true):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 60
     while not window.run(is_true):
         assert time.monotonic() < deadline, f"never came about: {is_true.__name__}"
         time.sleep(0.05)
@@ -135,6 +136,71 @@ def test_nothing_is_written_during_a_render_and_all_is_caught_up_after(window, t
     assert during == before
     wait_until(window, is_at_rest)
     assert window.run(rig_data)[1] != before[1] and window.run(distance) < 7
+
+
+@pytest.mark.parametrize("has_handler", [False, True])
+def test_a_solve_comes_to_rest_and_keeps_the_frame_and_unkeyed_poses(window, has_handler):
+    def build(has_handler):
+        def move(scene, _depsgraph):
+            scene.objects["Cube"].location.x = scene.frame_current / 5
+
+        if has_handler:
+            bpy.app.handlers.frame_change_pre.append(move)
+        posed = scenes.link("Posed")
+        orbits.key(posed, "location", {1: (0, 0, 0), 9: (0, 0, 1)})
+        rig = api.orbit(scenes.add("cube"), turns=0, distance=30)
+        scenes.select(rig.camera)  # so its path is sampled too
+        orbits.go_to(100)
+        posed.location.z, rig.settings.damping = 7, 0.3
+
+    def state():
+        scene = bpy.context.scene
+        height = scene.objects["Posed"].matrix_world.translation.z
+        eye = scene.camera.matrix_world.translation
+        return scene.frame_current, height, len(scene.objects), round(eye.x, 2)
+
+    window.run(build, has_handler)
+    for _ in range(2):
+        window.screenshot()
+        wait_until(window, is_at_rest)
+    assert window.run(state) == (100, 7, 3, 20 * has_handler)
+
+
+def test_a_simulation_bake_counts_from_its_start(window):
+    def bake():
+        orbits.simulation_zone()
+        bpy.context.view_layer.update()
+        bpy.ops.object.simulation_nodes_cache_bake("INVOKE_DEFAULT")
+        return threads.is_busy()
+
+    def is_unlocked():
+        return not bpy.context.window_manager.is_interface_locked
+
+    assert window.run(bake)
+    window.settle()
+    wait_until(window, is_unlocked)
+    window.move(300, 300)  # its operator ends at the next event
+    wait_until(window, is_at_rest)
+
+
+def test_the_solve_is_done_in_one_go_once_an_exports_dialog_is_open(window, tmp_path):
+    def ask():
+        bpy.ops.wm.obj_export("INVOKE_DEFAULT")
+
+    def share():
+        return upkeep.share_solved(bpy.context.scene.camera)
+
+    def distance():
+        return bpy.context.scene.camera.matrix_world.translation.length
+
+    window.run(build_shot, 2000, str(tmp_path), False)
+    window.run(ask)
+    window.settle()
+    window.run(move_the_pillar_in)
+    window.settle()
+    while (done := window.run(share)) is not None:
+        assert done == 0
+    assert window.run(distance) < 7
 
 
 def test_a_physics_bake_and_a_solve_that_is_due_both_finish(window):

@@ -1,15 +1,12 @@
 """The solve, the bake and the export see the motion that playback shows, whatever makes it."""
 
-from itertools import pairwise
-
 import bpy
 import numpy as np
 import pytest
 
 from bl_ext.user_default.perilune import api
-from bl_ext.user_default.perilune.scene import user_handlers
 from support import orbits, scenes
-from support.orbits import go_to, key, over, poses
+from support.orbits import go_to, key, over, poses, simulation_zone
 
 FRAMES = range(1, 25)
 
@@ -17,9 +14,10 @@ FRAMES = range(1, 25)
 @pytest.fixture(autouse=True)
 def short_shot(empty_scene):
     empty_scene.frame_end = FRAMES[-1]
+    paths = bpy.context.preferences.filepaths
+    runs_scripts = paths.use_scripts_auto_execute
     yield
-    scenes.reset()  # drops the test's handlers
-    assert not user_handlers.on_frame_change()
+    bpy.context.preferences.filepaths.use_scripts_auto_execute = runs_scripts
 
 
 def drive(owner, path, index, expression, source=None, reads=None):
@@ -57,6 +55,12 @@ def by_way_of_a_world(cube):
     drive(cube, "location", 0, "var * 20", world, "color[0]")
 
 
+def by_python(cube):
+    bpy.context.preferences.filepaths.use_scripts_auto_execute = True
+    bpy.app.driver_namespace["elapsed"] = lambda: bpy.context.scene.frame_float
+    drive(cube, "location", 0, "elapsed() / 5 + 0 * frame")
+
+
 def by_handler(cube):
     def move(scene, _depsgraph):
         scene.objects["Cube"].location.x = scene.frame_current / 5
@@ -72,7 +76,7 @@ def by_late_handler(cube):
 
 
 MOVERS = [by_scene_frame, by_context_frame, by_keyed_context_property, by_way_of_a_world]
-MOVERS += [by_handler, by_late_handler]
+MOVERS += [by_python, by_handler, by_late_handler]
 
 
 def shot(mover):
@@ -122,21 +126,6 @@ def falling_cloth():
     sheet = scenes.add("grid", x_subdivisions=2, y_subdivisions=2)
     sheet.modifiers.new("Cloth", "CLOTH")
     return sheet
-
-
-def simulation_zone():
-    """A cube that each step of a simulation moves on, so that extra steps would show."""
-    cube = scenes.add("cube")
-    bpy.ops.node.new_geometry_nodes_modifier()
-    tree = cube.modifiers[0].node_group
-    kinds = ("SimulationInput", "Transform", "SimulationOutput")
-    start, move, end = (tree.nodes.new(f"GeometryNode{kind}") for kind in kinds)
-    start.pair_with_output(end)
-    move.inputs["Translation"].default_value = (0, 0, -0.2)
-    chain = tree.nodes["Group Input"], start, move, end, tree.nodes["Group Output"]
-    for before, after in pairwise(chain):
-        tree.links.new(before.outputs["Geometry"], after.inputs["Geometry"])
-    return cube
 
 
 def uncached_zone():

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from bpy.types import ID, Object
+
+from .. import scratch
 
 PREFIX = "Orbit "
 # Custom properties that carry a value from one driver to the next.
@@ -107,6 +110,7 @@ def apply_drivers(owner: Any, circuit: Circuit, is_ours: Callable[[str], bool]) 
     for curve in list(drivers):
         if is_ours(curve.data_path) and (curve.data_path, curve.array_index) not in wanted:
             drivers.remove(curve)
+    missing = []
     for (path, index), expression in wanted.items():
         used = {name: circuit.variables[name] for name in re.findall(r"v\d+", expression)}
         curve = drivers.find(path, index=index)
@@ -114,15 +118,18 @@ def apply_drivers(owner: Any, circuit: Circuit, is_ours: Callable[[str], bool]) 
             continue
         if curve:
             drivers.remove(curve)
-        driver = new_driver(owner, path, index).driver
-        for name, reading in used.items():
-            variable = driver.variables.new()
-            variable.name = name
-            target = variable.targets[0]
-            target.id_type = reading.source.id_type
-            target.id, target.data_path = reading
-        driver.expression = expression
-        owner.update_tag()
+        missing.append((path, index, expression, used))
+    with scratch.writing_drivers() if missing else nullcontext():
+        for path, index, expression, used in missing:
+            driver = new_driver(owner, path, index).driver
+            for name, reading in used.items():
+                variable = driver.variables.new()
+                variable.name = name
+                target = variable.targets[0]
+                target.id_type = reading.source.id_type
+                target.id, target.data_path = reading
+            driver.expression = expression
+            owner.update_tag()
 
 
 def new_driver(owner: Any, path: str, index: int) -> Any:

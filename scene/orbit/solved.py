@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Floats
+from .. import scratch
 from .circuit import SOLVED, constraint_path, driven_path, new_driver
 
 Kind = Literal["shift", "turn", "pull"]
@@ -60,8 +61,9 @@ def store(camera: Object, start: int, answer: dict[Kind, Curves]) -> None:
         del camera[_PULL]
     for kind, curves in answer.items():
         for path, values in zip(_PATHS[kind], curves.values.T, strict=True):
-            curve = new_driver(camera, path, 0)
-            curve.driver.expression = "frame"
+            with scratch.writing_drivers():
+                curve = new_driver(camera, path, 0)
+                curve.driver.expression = "frame"
             _key(curve, start, values)
             if curves.loops:
                 # Only for the motion blur of the first frame: the target may not go on looping.

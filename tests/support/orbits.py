@@ -1,6 +1,7 @@
 """Scenes and measurements for the orbit rig. This module is also imported inside Blender."""
 
 import math
+from itertools import pairwise
 
 import bpy
 import numpy as np
@@ -98,6 +99,21 @@ def arm():
     hand.tail, hand.roll, hand.parent = (1, 0.5, 1.4), 0.7, upper
     bpy.ops.object.mode_set(mode="OBJECT")
     return armature
+
+
+def simulation_zone():
+    """A cube that each step of a simulation moves on, so that extra steps would show."""
+    cube = scenes.add("cube")
+    bpy.ops.node.new_geometry_nodes_modifier()
+    tree = cube.modifiers[0].node_group
+    kinds = ("SimulationInput", "Transform", "SimulationOutput")
+    start, move, end = (tree.nodes.new(f"GeometryNode{kind}") for kind in kinds)
+    start.pair_with_output(end)
+    move.inputs["Translation"].default_value = (0, 0, -0.2)
+    chain = tree.nodes["Group Input"], start, move, end, tree.nodes["Group Output"]
+    for before, after in pairwise(chain):
+        tree.links.new(before.outputs["Geometry"], after.inputs["Geometry"])
+    return cube
 
 
 def hidden_subject(frames):
