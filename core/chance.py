@@ -15,7 +15,7 @@ def uniform(seed: int, start: int, count: int, width: int = 2, *, stream: int = 
     generator.advance(start * width // 2)
     raw = generator.random_raw(count * width // 2).view(np.uint32)
     raw >>= 8
-    table = raw.view(np.int32).reshape(count, width).T.astype(np.float32, order="C")
+    table = raw.view(np.intc).reshape(count, width).T.astype(np.float32, order="C")
     table *= np.float32(2**-24)
     return table
 
@@ -30,7 +30,7 @@ class Lottery:
         self._slots = 1 << (2 * len(weights)).bit_length()
         slot_ends = np.ceil(self._ends * self._slots).astype(np.intp)
         self._guide = np.repeat(
-            np.arange(len(weights), dtype=np.int32), np.diff(slot_ends, prepend=0)
+            np.arange(len(weights), dtype=np.intc), np.diff(slot_ends, prepend=0)
         )
 
     def pick(self, chances: Floats) -> Ints:

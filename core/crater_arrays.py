@@ -41,7 +41,7 @@ class CraterArrays:
             return np.zeros((count, *shape), dtype=dtype)
 
         births = np.full(count, ALWAYS, dtype=np.float32)
-        ids, triangles = zeros(dtype=np.int32), zeros(dtype=np.int32)
+        ids, triangles = zeros(dtype=np.intc), zeros(dtype=np.intc)
         return cls(zeros(3), zeros(4), zeros(), ids, births, triangles, zeros(2), zeros(dtype=bool))
 
     @classmethod

@@ -47,7 +47,7 @@ class Cells:
 
         counts = np.bincount(keys)
         filled = np.flatnonzero(counts)
-        self.cell_of: Ints = (np.cumsum(counts > 0, dtype=np.int32) - 1)[keys]
+        self.cell_of: Ints = (np.cumsum(counts > 0, dtype=np.intc) - 1)[keys]
         self.counts: Ints = counts[filled]
         kind = np.searchsorted(starts, filled, side="right") - 1
         key, side = filled - starts[kind], sides[kind]

@@ -69,7 +69,7 @@ def quads(count: int = QUADS) -> tuple[Floats, Ints]:
     corners[..., :2] = (-1, -1), (1, -1), (1, 1), (-1, 1)
     corners[..., 2] = np.arange(count)[:, None]
     triangles = np.arange(count)[:, None, None] * 4 + np.array(((0, 1, 2), (0, 2, 3)))
-    return corners.reshape(-1, 3), triangles.reshape(-1, 3).astype(np.int32)
+    return corners.reshape(-1, 3), triangles.reshape(-1, 3).astype(np.intc)
 
 
 def in_rows(width: int, *columns: Floats | Ints) -> Floats:

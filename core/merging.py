@@ -31,7 +31,7 @@ def subset(piece: Piece, triangles: Ints) -> Piece:
     """Some of a piece's triangles, with only the vertices that they use."""
     used = np.zeros(len(piece.positions), dtype=bool)
     used[triangles] = True
-    renumbered = np.cumsum(used, dtype=np.int32) - 1
+    renumbered = np.cumsum(used, dtype=np.intc) - 1
     others = (piece.normals, piece.colours, piece.uvs)
     kept = (None if array is None else array.compress(used, axis=0) for array in others)
     return Piece(piece.positions.compress(used, axis=0), renumbered[triangles], *kept)
@@ -77,7 +77,7 @@ def merge(pieces: Sequence[Piece], matrices: Sequence[Floats], origin: Floats) -
     triangle_count = sum(len(p.triangles) * n for p, n in zip(pieces, copies, strict=True))
     positions = np.empty((vertex_count, 3), dtype=np.float32)
     normals = np.zeros((vertex_count, 3), dtype=np.float32)
-    triangles = np.empty((triangle_count, 3), dtype=np.int32)
+    triangles = np.empty((triangle_count, 3), dtype=np.intc)
     has_colours = any(piece.colours is not None for piece in pieces)
     has_uvs = any(piece.uvs is not None for piece in pieces)
     colours = np.ones((vertex_count, 3), dtype=np.float32) if has_colours else None
@@ -97,7 +97,7 @@ def merge(pieces: Sequence[Piece], matrices: Sequence[Floats], origin: Floats) -
                 target[own].reshape(count, size, -1)[:] = source
         end = triangle + len(piece.triangles) * count
         indices = triangles[triangle:end].reshape(count, -1, 3)
-        starts = np.arange(own.start, own.stop, size, dtype=np.int32)[:, None, None]
+        starts = np.arange(own.start, own.stop, size, dtype=np.intc)[:, None, None]
         np.add(piece.triangles, starts, out=indices)
         if any(flipped := is_flipped[rows]):
             indices[flipped] = indices[flipped, :, ::-1]

@@ -80,7 +80,7 @@ class Scatter:
         craters.ids[:] = np.arange(start, start + len(craters))
         craters.diameters[:] = self.law.diameters(shares)
         craters.triangles[:], craters.weights[:, 0], craters.weights[:, 1] = picked, u, v
-        ends = np.array([start, start + len(craters)], dtype=np.int32)
+        ends = np.array([start, start + len(craters)], dtype=np.intc)
         low, high = self.earlier.ids.searchsorted(ends)
         earlier = self.earlier[low:high]
         rows = earlier.ids - start

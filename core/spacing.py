@@ -107,7 +107,7 @@ class _Rows:
         low_y, low_z = self._cells(y - radii, 1), self._cells(z - radii, 2)
         wide = self._cells(y + radii, 1) - low_y + 1
         owners, steps = _spread(wide * (self._cells(z + radii, 2) - low_z + 1))
-        up, along = np.divmod(steps.astype(np.int32), wide.astype(np.int32).take(owners))
+        up, along = np.divmod(steps.astype(np.intc), wide.astype(np.intc).take(owners))
         rows = (low_z * self._across + low_y).take(owners) + up * np.int64(self._across) + along
         # Rows that come to share a number only cost a few more pairs to test.
         rows &= (1 << _ROW_BITS) - 1

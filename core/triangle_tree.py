@@ -50,7 +50,7 @@ class TriangleTree:
         With `sizes`, a node that is smaller than the ball's radius stands in for its triangles.
         """
         for start in range(0, len(centres), CHUNK):
-            balls = np.arange(start, min(start + CHUNK, len(centres)), dtype=np.int32)
+            balls = np.arange(start, min(start + CHUNK, len(centres)), dtype=np.intc)
             nodes = np.zeros_like(balls)
             for level in range(len(self._middles) - 1, 0, -1):
                 near = self._touch(level, nodes, centres.take(balls, axis=0), radii[balls])
@@ -58,7 +58,7 @@ class TriangleTree:
                     is_small = near & (sizes[level][nodes] < radii[balls])
                     yield Pairs(level, balls[is_small], nodes[is_small])
                     near &= ~is_small
-                children = nodes[near, None] * _BRANCHES + np.arange(_BRANCHES, dtype=np.int32)
+                children = nodes[near, None] * _BRANCHES + np.arange(_BRANCHES, dtype=np.intc)
                 exists = children.ravel() < len(self._middles[level - 1])
                 balls, nodes = balls[near].repeat(_BRANCHES)[exists], children.ravel()[exists]
             near = self._touch(0, nodes, centres.take(balls, axis=0), radii[balls])

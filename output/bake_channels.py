@@ -96,7 +96,7 @@ class Channels:
 
     def slots(self) -> Ints:
         """Each texel's material, or -1 where there is no face."""
-        return np.rint(self._pass(_Shader.cover)[..., 2]).astype(np.int32) - 1
+        return np.rint(self._pass(_Shader.cover)[..., 2]).astype(np.intc) - 1
 
     def colour(self, margin: int) -> Floats:
         """The colour that one would name the surface by, with alpha, beyond the faces too."""

@@ -30,13 +30,13 @@ class LaidOut:
 
     def __init__(self, mesh: Any, uv_map: str, ground: Object) -> None:
         self.mesh, self.uv_map, self.matrix = mesh, uv_map, store.matrix_of(ground)
-        if bulk.array(mesh.polygons, "loop_total", 1, np.int32).max() > 4:
+        if bulk.array(mesh.polygons, "loop_total", 1, np.intc).max() > 4:
             _split_ngons(mesh)  # they have no tangents
-        vertices = bulk.array(mesh.attributes[".corner_vert"].data, "value", 1, np.int32)
+        vertices = bulk.array(mesh.attributes[".corner_vert"].data, "value", 1, np.intc)
         linear = self.matrix[:3, :3].T.astype(np.float32)
         self._positions = (bulk.positions(mesh) @ linear)[vertices]
         self._normals = bulk.array(mesh.corner_normals, "vector", 3)
-        self._corners = bulk.array(mesh.loop_triangles, "loops", 3, np.int32)
+        self._corners = bulk.array(mesh.loop_triangles, "loops", 3, np.intc)
         self._uvs = np.nan_to_num(bulk.array(mesh.uv_layers[uv_map].uv, "vector", 2))
         # The shaders keep 0 for texels that have no ground.
         self._islands = uv_layout.islands(vertices, self._uvs, self._corners) + 1
@@ -63,8 +63,8 @@ class LaidOut:
         mesh = self.mesh
         mesh.calc_tangents(uvmap=self.uv_map)
         tangents = bulk.array(mesh.loops, "tangent", 3), bulk.array(mesh.loops, "bitangent_sign", 1)
-        slots = bulk.array(mesh.polygons, "material_index", 1, np.int32)
-        sides = bulk.array(mesh.polygons, "loop_total", 1, np.int32)
+        slots = bulk.array(mesh.polygons, "material_index", 1, np.intc)
+        sides = bulk.array(mesh.polygons, "loop_total", 1, np.intc)
         attributes = {
             "uv": self._uvs,
             "normal": self._normals,

@@ -73,6 +73,6 @@ def add_uv_map(ground: Object, margin: float) -> str:
     finally:
         bpy.data.meshes.remove(copy)
     layer = mesh.uv_layers.new(name=_NEW_UV_MAP, do_init=False)
-    layer.uv.foreach_set("vector", uvs.ravel())
+    bulk.write(layer.uv, "vector", uvs)
     mesh.update()
     return layer.name

@@ -106,7 +106,7 @@ def mean_look(ground: Object) -> Look:
     """The mean of each input, over the material that covers most of a scratch copy of a ground."""
     worn = [slot.material for slot in ground.material_slots] or [None]
     mesh: Any = ground.data
-    slots = bulk.array(mesh.polygons, "material_index", 1, np.int32).clip(0, len(worn) - 1)
+    slots = bulk.array(mesh.polygons, "material_index", 1, np.intc).clip(0, len(worn) - 1)
     slot = int(np.bincount(slots, bulk.array(mesh.polygons, "area", 1), minlength=1).argmax())
     material = worn[slot]
     if not _is_even(material):
@@ -184,8 +184,8 @@ def _swatches(like: Object, materials: Sequence[Material | None]) -> dict[Any, L
     with scratch.blocks() as new:
         mesh = new(bpy.data.meshes)
         bulk.fill_mesh(mesh, np.pad(places, ((0, 0), (0, 1))), np.arange(4 * count).reshape(-1, 4))
-        mesh.polygons.foreach_set("material_index", range(count))
-        mesh.uv_layers.new(name="UVMap").uv.foreach_set("vector", places.ravel())
+        bulk.write(mesh.polygons, "material_index", np.arange(count))
+        bulk.write(mesh.uv_layers.new(name="UVMap").uv, "vector", places)
         # The object's own scale may be zero.
         unscaled = new(bpy.data.objects, None)
         unscaled.color = like.color

@@ -82,7 +82,7 @@ def _mesh(name: str, corners: Floats, places: Floats, angles: Floats) -> Any:
     mesh: Any = bpy.data.meshes.new(name)
     bulk.fill_mesh(mesh, corners.reshape(-1, 3), np.arange(4 * len(corners)).reshape(-1, 4))
     for label, values in (("Atlas", places), ("Spin and Wear", angles)):
-        mesh.uv_layers.new(name=label).uv.foreach_set("vector", values.astype(np.float32).ravel())
+        bulk.write(mesh.uv_layers.new(name=label).uv, "vector", values)
     return mesh
 
 

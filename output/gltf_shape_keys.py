@@ -56,5 +56,5 @@ def _applied(obj: Any) -> Any:
         mesh = obj.data.copy()
         basis.to_mesh(mesh)
     for key, shape in zip(mesh.shape_keys.key_blocks, shapes, strict=True):
-        key.points.foreach_set("co", shape.ravel())
+        bulk.write(key.points, "co", shape)
     return mesh

@@ -10,12 +10,32 @@ from bpy.types import Depsgraph, Mesh, Object
 
 from ..core.arrays import Floats, Ints
 
+_BUFFER_TYPES = {"f": np.float32, "i": np.intc, "u": np.intc, "b": np.bool_}
+
 
 def array(collection: Any, member: str, width: int = 1, dtype: type = np.float32) -> Any:
     """One member of every item: (n, width), or (n,) for a width of 1."""
     values: Any = np.empty(len(collection) * width, dtype=dtype)
-    collection.foreach_get(member, values)
+    collection.foreach_get(member, as_stored(collection, member, values))
     return values.reshape(-1, width) if width > 1 else values
+
+
+def write(collection: Any, member: str, values: Any) -> None:
+    """Set one member of every item."""
+    flat = np.ravel(values)
+    flat = flat.astype(_BUFFER_TYPES[flat.dtype.kind], copy=False)
+    collection.foreach_set(member, as_stored(collection, member, flat))
+
+
+def as_stored(collection: Any, member: str, values: Any) -> Any:
+    """A view of the array that Blender copies in one go. With any other it goes item by item.
+
+    Integers must be C `int`s, which `np.intc` is not on Windows, and unsigned if the property is.
+    """
+    if values.dtype.kind != "i" or not len(values):
+        return values
+    is_unsigned = collection[0].bl_rna.properties[member].subtype == "UNSIGNED"
+    return values.view(np.uintc if is_unsigned else np.intc)
 
 
 def is_evaluated(obj: Object, depsgraph: Depsgraph) -> bool:
@@ -49,13 +69,13 @@ def positions(mesh: Any) -> Floats:
 def fill_mesh(mesh: Any, points: Floats, faces: Ints | None = None) -> None:
     """Give an empty mesh its vertices, and faces (n, corners) that all have as many corners."""
     mesh.vertices.add(len(points))
-    mesh.vertices.foreach_set("co", points.astype(np.float32).ravel())
+    write(mesh.vertices, "co", points)
     if faces is not None:
-        starts = np.arange(0, faces.size, faces.shape[1], dtype=np.int32)
+        starts = np.arange(0, faces.size, faces.shape[1], dtype=np.intc)
         mesh.loops.add(faces.size)
         mesh.polygons.add(len(faces))
-        mesh.loops.foreach_set("vertex_index", faces.astype(np.int32).ravel())
-        mesh.polygons.foreach_set("loop_start", starts)
+        write(mesh.loops, "vertex_index", faces)
+        write(mesh.polygons, "loop_start", starts)
         mesh.update(calc_edges=True)
 
 

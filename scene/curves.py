@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import ID, FCurve
 
 from ..core.arrays import Floats
+from . import bulk
 
 CONSTANT, LINEAR = 0, 1
 
@@ -56,8 +57,8 @@ def set_keys(owner: ID, path: str, index: int, keys: Floats, interpolation: int 
     points.clear()
     points.add(len(keys))
     for name in ("co", "handle_left", "handle_right"):
-        points.foreach_set(name, keys.astype(np.float32).ravel())
-    points.foreach_set("interpolation", np.full(len(keys), interpolation, dtype=np.int32))
+        bulk.write(points, name, keys)
+    bulk.write(points, "interpolation", np.full(len(keys), interpolation, dtype=np.intc))
 
 
 def _lists(player: Any) -> Iterator[Any]:

@@ -128,7 +128,7 @@ def _paths_in(
 
 def search(objects: Any, setting: str = "perilune_format") -> list[Object]:
     """The objects whose setting is not zero."""
-    indices = np.flatnonzero(bulk.array(objects, setting, dtype=np.int32)).tolist()
+    indices = np.flatnonzero(bulk.array(objects, setting, dtype=np.intc)).tolist()
     # Blender walks its list for each index, so many are quicker to take from a copy.
     source = objects if len(indices) < 32 else objects.values()
     return [source[index] for index in indices]

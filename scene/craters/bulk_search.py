@@ -42,7 +42,7 @@ def search(
                 answers = scratch.modified_mesh(probe, layer)
                 found[rows, :3] = bulk.positions(answers)
                 indices = answers.attributes[_TRIANGLE.name].data
-                found[rows, 3] = bulk.array(indices, "value", dtype=np.int32)
+                found[rows, 3] = bulk.array(indices, "value", dtype=np.intc)
     return found
 
 
@@ -51,7 +51,7 @@ def _ask(points: Any, origins: Floats, directions: Floats | None) -> None:
     bulk.fill_mesh(points, origins)
     if directions is not None:
         aims = points.attributes.new(_DIRECTION.name, _DIRECTION.kind, "POINT")
-        aims.data.foreach_set("vector", directions.astype(np.float32).ravel())
+        bulk.write(aims.data, "vector", directions)
     points.update()
 
 

@@ -185,5 +185,5 @@ def _fill(obj: Object, catalogue: Catalogue, where: Landing) -> None:
         rotations=values.get("rotation"),
         births=values.get("birth"),
         wear=values.get("wear", wear),
-        ids=values["id"].astype(np.int32) if "id" in values else None,
+        ids=values["id"].astype(np.intc) if "id" in values else None,
     )

@@ -84,7 +84,7 @@ class Finder:
 
     def _seats(self, rows: Floats) -> tuple[Bools, Ints, Floats]:
         hit = rows[:, 3] >= 0
-        triangles = rows[hit, 3].astype(np.int32)
+        triangles = rows[hit, 3].astype(np.intc)
         points = rows[hit, :3] / self._zoom + self._surface.bounds.mean(axis=0)
         return hit, triangles, self._surface.weights_of(triangles, points)
 

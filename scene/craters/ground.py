@@ -23,15 +23,15 @@ def read_surface(obj: Object, depsgraph: Depsgraph) -> Surface:
     """The triangles and shading normals of an object, after its modifiers, in its own space."""
     with bulk.evaluated_mesh(obj, depsgraph) as mesh:
         if not len(mesh.polygons):
-            nothing = np.empty((0, 3), dtype=np.int32)
+            nothing = np.empty((0, 3), dtype=np.intc)
             return Surface(np.empty((0, 3), dtype=np.float32), nothing.ravel(), nothing)
         attributes: Any = mesh.attributes
         by_corner = mesh.normals_domain == "CORNER"
         normals = mesh.corner_normals if by_corner else mesh.vertex_normals
         return Surface(
             bulk.positions(mesh),
-            bulk.array(attributes[".corner_vert"].data, "value", 1, np.int32),
-            bulk.array(mesh.loop_triangles, "loops", 3, np.int32),
+            bulk.array(attributes[".corner_vert"].data, "value", 1, np.intc),
+            bulk.array(mesh.loop_triangles, "loops", 3, np.intc),
             None if mesh.normals_domain == "FACE" else bulk.array(normals, "vector", 3),
             by_corner,
         )
@@ -173,7 +173,7 @@ def _read_group(evaluated: Object, name: str) -> Floats:
             if name not in probe.vertex_groups:  # a modifier has dropped it
                 return np.zeros(len(mesh.vertices), dtype=np.float32)
             zeros = np.zeros(len(mesh.vertices) * 3, dtype=np.float32)
-            mesh.attributes["position"].data.foreach_set("vector", zeros)
+            bulk.write(mesh.attributes["position"].data, "vector", zeros)
             modifier = probe.modifiers.new("Weights", "DISPLACE")
             modifier.direction, modifier.mid_level, modifier.vertex_group = "X", 0, name
             return bulk.positions(scratch.modified_mesh(probe, layer))[:, 0].copy()

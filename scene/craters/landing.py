@@ -31,7 +31,7 @@ def on_body(ground: Ground, towards: Floats, body_radius: float) -> Landing:
     centre, radius = body
     reach = np.linalg.norm(np.ptp(ground.surface.bounds, axis=0))
     hit, triangles, weights = ground.finder.cast(centre + towards * reach, -towards)
-    seats = np.zeros(len(hit), dtype=np.int32), np.zeros((len(hit), 2), dtype=np.float32)
+    seats = np.zeros(len(hit), dtype=np.intc), np.zeros((len(hit), 2), dtype=np.float32)
     seats[0][hit], seats[1][hit] = triangles, weights
     # A ray can slip between two triangles, and then hits the far side or nothing.
     slipped = ~hit | (np.einsum("ij,ij->i", ground.surface.at(*seats)[0] - centre, towards) < 0)
@@ -62,7 +62,7 @@ def on_terrain(ground: Ground, places: Floats, scale: float, *, centre: bool, fi
     if centre or fit:
         xy = xy - (xy.min(axis=0) + xy.max(axis=0)) / 2 + middle
     landed = np.zeros(len(xy), dtype=bool)
-    seats = np.zeros(len(xy), dtype=np.int32), np.zeros((len(xy), 2), dtype=np.float32)
+    seats = np.zeros(len(xy), dtype=np.intc), np.zeros((len(xy), 2), dtype=np.float32)
     # A ray along an edge can miss, so a second try is made a hair nearer the middle.
     for nudge in (0, 1e-5):
         rows = np.flatnonzero(~landed)

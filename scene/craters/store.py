@@ -156,7 +156,9 @@ def read(obj: Object) -> CraterArrays:
     craters = CraterArrays.blank(count(obj))
     for (name, kind, member), column in zip(_ATTRIBUTES, craters.columns(), strict=True):
         if attribute := _attribute(mesh, name, kind):
-            attribute.data.foreach_get(member, column.ravel())
+            attribute.data.foreach_get(
+                member, bulk.as_stored(attribute.data, member, column.ravel())
+            )
     if sum(map(len, history.pieces)) != len(craters):
         history.pieces = [craters.copied()]  # callers change theirs in place
     return craters
@@ -263,7 +265,7 @@ def _write_all(obj: Object, craters: CraterArrays) -> None:
         mesh.vertices.add(len(craters) - count(obj))
     for (name, kind, member), column in zip(_ATTRIBUTES, craters.columns(), strict=True):
         if len(craters) or name != "position":
-            _ensured(mesh, name, kind).data.foreach_set(member, column.ravel())
+            bulk.write(_ensured(mesh, name, kind).data, member, column)
 
 
 def _announce(obj: Object) -> None:

@@ -46,5 +46,5 @@ def brought_back(obj: Object, craters: CraterArrays) -> CraterArrays:
     # A placed crater is never dropped, so one that is missing was erased.
     dropped = strays[~np.isin(strays.ids, craters.ids) & ~strays.placed]
     every = CraterArrays.joined([craters, dropped])
-    ages = np.where(every.placed, np.iinfo(np.int32).max, every.ids)
+    ages = np.where(every.placed, np.iinfo(np.intc).max, every.ids)
     return every[np.argsort(ages, kind="stable")]

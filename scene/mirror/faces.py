@@ -33,7 +33,7 @@ def mark(obj: Object, faces: Bools) -> None:
             edited.faces[index][layer] = True
         bmesh.update_edit_mesh(mesh)
     else:
-        attribute.data.foreach_set("value", faces)
+        bulk.write(attribute.data, "value", faces)
         mesh.update()
 
 

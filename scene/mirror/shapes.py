@@ -18,15 +18,15 @@ _BENT = 0.01
 def read(mesh: Any, colour_type: str, *, hide: bool = False) -> Shape:
     """A mesh as a colour mode shows it. With `hide`, hidden faces are left out."""
     attributes = mesh.attributes
-    corners = bulk.array(mesh.loop_triangles, "loops", 3, np.int32)
+    corners = bulk.array(mesh.loop_triangles, "loops", 3, np.intc)
     if not len(corners):
         return {}
     positions = bulk.positions(mesh)
     if not np.isfinite(positions.sum()):
         positions = np.nan_to_num(positions, posinf=0, neginf=0)
-    vertex_of_corner = bulk.array(attributes[".corner_vert"].data, "value", 1, np.int32)
+    vertex_of_corner = bulk.array(attributes[".corner_vert"].data, "value", 1, np.intc)
     triangles = vertex_of_corner[corners]
-    faces = bulk.array(mesh.loop_triangle_polygons, "value", 1, np.int32)
+    faces = bulk.array(mesh.loop_triangle_polygons, "value", 1, np.intc)
 
     # Each of these has a row for each vertex, or else for each corner.
     arrays = (
@@ -48,9 +48,9 @@ def read(mesh: Any, colour_type: str, *, hide: bool = False) -> Shape:
     hidden = attributes.get(".hide_poly") if hide else None
     if slots is None and hidden is None:
         return {0: whole}
-    slot_of = np.zeros(len(faces), dtype=np.int32)
+    slot_of = np.zeros(len(faces), dtype=np.intc)
     if slots is not None and slots.domain == "FACE" and slots.data_type == "INT":
-        slot_of = bulk.array(slots.data, "value", 1, np.int32).clip(0, 32767)[faces]
+        slot_of = bulk.array(slots.data, "value", 1, np.intc).clip(0, 32767)[faces]
     if hidden is not None:
         slot_of[bulk.array(hidden.data, "value", 1, bool)[faces]] = -1
     counts = np.bincount(slot_of + 1)[1:]
@@ -78,8 +78,8 @@ def _normals(
     rise = np.einsum("ij,ij->i", edges, normals)
     if (rise * rise <= _BENT**2 * np.einsum("ij,ij->i", edges, edges)).all():
         return None
-    face_of_corner = np.zeros(len(mesh.loops), dtype=np.int32)
-    face_of_corner[corners] = np.arange(len(faces), dtype=np.int32)[:, None]
+    face_of_corner = np.zeros(len(mesh.loops), dtype=np.intc)
+    face_of_corner[corners] = np.arange(len(faces), dtype=np.intc)[:, None]
     return normals.take(face_of_corner, axis=0), True
 
 

@@ -52,8 +52,8 @@ def _surface_of(obj: Object, mesh: Mesh) -> Surface | None:
 def find(obj: Object, mesh: Mesh, towards: Floats, among: Bools | None = None) -> Surface | None:
     """The largest flat part of a mesh, or of some of its faces."""
     positions = bulk.positions(mesh)
-    triangles = bulk.array(mesh.loop_triangles, "vertices", 3, np.int32)
-    polygons = bulk.array(mesh.loop_triangle_polygons, "value", dtype=np.int32)
+    triangles = bulk.array(mesh.loop_triangles, "vertices", 3, np.intc)
+    polygons = bulk.array(mesh.loop_triangle_polygons, "value", dtype=np.intc)
     if among is not None and among.any():
         triangles, polygons = triangles[among[polygons]], polygons[among[polygons]]
     corners = positions[triangles]

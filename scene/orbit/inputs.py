@@ -252,7 +252,7 @@ class Inputs:
         for name in ("co", "handle_left", "handle_right"):
             self._array(curve.keyframe_points, name, 2)
         for name in ("interpolation", "easing"):
-            self._array(curve.keyframe_points, name, 1, np.int32)
+            self._array(curve.keyframe_points, name, 1, np.intc)
         for modifier in curve.modifiers:
             self._struct(modifier)
 

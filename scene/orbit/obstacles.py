@@ -35,7 +35,7 @@ class _Shape:
 
     def __init__(self, mesh: Any, vertices: Floats) -> None:
         self.vertices = vertices
-        self.triangles = bulk.array(mesh.loop_triangles, "vertices", 3, np.int32)
+        self.triangles = bulk.array(mesh.loop_triangles, "vertices", 3, np.intc)
         low, high = bounds(vertices)
         self.middle, self.half = (low + high) / 2, (high - low) / 2
         self._trees: dict[bytes, BVHTree] = {}

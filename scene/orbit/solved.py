@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Floats
-from .. import scratch
+from .. import bulk, scratch
 from .circuit import SOLVED, constraint_path, driven_path, new_driver
 
 Kind = Literal["shift", "turn", "pull"]
@@ -82,7 +82,7 @@ def _key(curve: Any, start: int, values: Floats) -> None:
     points = curve.keyframe_points
     points.add(len(keys))
     for side in ("left", "right"):
-        points.foreach_set(f"handle_{side}_type", np.zeros(len(keys), dtype=np.int32))  # free
+        bulk.write(points, f"handle_{side}_type", np.zeros(len(keys), dtype=np.intc))  # free
     for name, x, y in (("co", 0, keys), ("handle_left", -1, left), ("handle_right", 1, right)):
-        points.foreach_set(name, np.column_stack((frames + x / 3, y)).astype(np.float32).ravel())
+        bulk.write(points, name, np.column_stack((frames + x / 3, y)))
     curve.extrapolation = "CONSTANT"

@@ -17,7 +17,7 @@ from bpy.types import Image, Object
 from ...core import billboard, layers, profile
 from ...core.arrays import Floats
 from ...core.crater_arrays import ALWAYS
-from .. import arguments, roles
+from .. import arguments, bulk, roles
 from ..craters import store
 from . import atlas, billboards, fields, owned
 from .fields import Attribute, Space
@@ -143,7 +143,7 @@ def _table_object(table: Floats) -> Object:
     for column, numbers in zip(_COLUMNS, table.transpose(1, 0, 2), strict=True):
         attribute = mesh.attributes.get(column.name)
         attribute = attribute or mesh.attributes.new(column.name, column.kind, "POINT")
-        attribute.data.foreach_set("vector", numbers.ravel())
+        bulk.write(attribute.data, "vector", numbers)
     obj = bpy.data.objects.new(mesh.name, mesh)
     owned.claim(mesh, _KIND)
     owned.claim(obj, _KIND)

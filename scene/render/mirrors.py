@@ -121,9 +121,9 @@ def _take_off_applied(obj: Object) -> None:
         return
     for index, material in reversed(list(enumerate(mesh.materials))):
         if material and _SLOT in material:
-            slots = bulk.array(mesh.polygons, "material_index", dtype=np.int32)
+            slots = bulk.array(mesh.polygons, "material_index", dtype=np.intc)
             slots[slots == index] = material[_SLOT]
-            mesh.polygons.foreach_set("material_index", slots)
+            bulk.write(mesh.polygons, "material_index", slots)
             mesh.materials.pop(index=index)
             if not mesh.materials:
                 mesh.materials.clear()  # popping the last one leaves the object its slot

@@ -10,6 +10,7 @@ from mathutils import Matrix
 
 from ...core import billboard, flat
 from ...core.arrays import Floats, bounds
+from .. import scratch
 from ..mirror.surface import Surface
 from . import owned
 
@@ -49,7 +50,8 @@ def fit(mirror: Object, surface: Surface | None) -> None:
     probe.animation_data_clear()
     probe.constraints.clear()
     if not side:
-        _lift_towards_camera(probe, np.array(mirror.matrix_world) @ placement, lift)
+        with scratch.writing_drivers():
+            _lift_towards_camera(probe, np.array(mirror.matrix_world) @ placement, lift)
 
 
 def tidy(mirrors: Container[Object]) -> None:
