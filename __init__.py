@@ -4,13 +4,22 @@ from contextlib import ExitStack
 
 import bpy
 
+from .common.blender import roles
+from .common.blender.part import Part
+from .common.gpu import handlers
+from .craters import part as craters
+from .craters.render import part as crater_render
 from .lifecycle import Lifecycle
+from .mirror import part as mirror
+from .mirror.render import part as mirror_render
 from .operators import bake as bake_operators
 from .operators import command_line, playblast
 from .operators import gltf as gltf_operators
 from .operators import mirror as mirror_operators
 from .operators.craters import part as crater_operators
 from .operators.orbit import part as orbit_operators
+from .orbit import part as orbit
+from .orbit import path_overlay
 from .output.gltf_instances import InstanceKeeper
 from .panels import bake as bake_panels
 from .panels import crater_look as crater_look_panels
@@ -19,13 +28,6 @@ from .panels import general as general_panels
 from .panels import mirror as mirror_panels
 from .panels import orbit as orbit_panels
 from .panels import render as render_panels
-from .scene import roles
-from .scene.craters import part as craters
-from .scene.mirror import part as mirror
-from .scene.orbit import part as orbit
-from .scene.part import Part
-from .scene.render import part as render
-from .viewport import handlers, orbit_path
 
 # Panels appear in this order.
 _PARTS = (
@@ -33,9 +35,10 @@ _PARTS = (
     orbit.PART,
     mirror.PART,
     craters.PART,
-    render.PART,
+    mirror_render.PART,
+    crater_render.PART,
     handlers.PART,
-    orbit_path.PART,
+    path_overlay.PART,
     orbit_operators.PART,
     mirror_operators.PART,
     crater_operators.PART,

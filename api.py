@@ -2,16 +2,16 @@
 
 from bpy.types import Object
 
-from .output.bake import *
+from .common.blender import arguments, jobs, roles
+from .common.blender.view import View as View
+from .craters.bake.baking import *
+from .craters.public import *
+from .mirror.public import *
+from .orbit.public import *
 from .output.capture import capture as capture
 from .output.gltf import *
 from .output.playblast import Playblast as Playblast
 from .output.playblast import playblast as playblast
-from .scene import arguments, jobs, roles
-from .scene.craters.public import *
-from .scene.mirror.public import *
-from .scene.orbit.public import *
-from .scene.view import View as View
 
 
 def get(obj: Object) -> Rig | Mirror | CraterSet | None:

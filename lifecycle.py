@@ -12,8 +12,18 @@ import bpy
 from bpy.app import handlers, timers
 from bpy.types import ID, Depsgraph, Scene
 
-from .scene import changes, current, cursor, faults, jobs, roles, threads, undo_guard
-from .scene.part import Part
+from .common.blender import (
+    changes,
+    current,
+    cursor,
+    faults,
+    jobs,
+    roles,
+    state,
+    threads,
+    undo_guard,
+)
+from .common.blender.part import Part
 
 # An edit has ended when nothing was requested for this long and no drag is under way.
 _QUIET_SECONDS = 0.15
@@ -50,7 +60,7 @@ class Lifecycle:
             (handlers.redo_post, _persistent(self._after_undo)),
             (handlers.save_pre, _persistent(self._before_save)),
             (handlers.render_init, _persistent(self._before_render)),
-            (changes.on_new_inbox, self._follow_frames),
+            (changes.on_new_dirty_set, self._follow_frames),
             (jobs.on_finish, self._verify),
             (jobs.on_request, self._wake),
         )
@@ -68,12 +78,12 @@ class Lifecycle:
         if depsgraph.id_type_updated("COLLECTION"):
             roles.forget()
         has_ours = self._holds_ours(scene)
-        inboxes = changes.inboxes(scene)
-        if not (inboxes or has_ours):
+        dirty_sets = changes.dirty_sets(scene)
+        if not (dirty_sets or has_ours):
             return
         edits = changes.read(depsgraph)
-        for inbox in inboxes:
-            inbox.put(edits)
+        for dirty_set in dirty_sets:
+            dirty_set.put(edits)
         if not (has_ours and threads.is_main()):  # a bake or an export makes no edits
             return
         if threads.is_busy():
@@ -110,13 +120,14 @@ class Lifecycle:
 
     def _frame_changed(self, scene: Scene, depsgraph: Depsgraph) -> None:
         # A render calls this from its own thread, where nothing may be touched.
-        if depsgraph.mode == "VIEWPORT" and (inboxes := changes.inboxes(scene)):
+        if depsgraph.mode == "VIEWPORT" and (dirty_sets := changes.dirty_sets(scene)):
             moved = changes.read(depsgraph, frame_changed=True)
-            for inbox in inboxes:
-                inbox.put(moved)
+            for dirty_set in dirty_sets:
+                dirty_set.put(moved)
 
-    def _forget(self, *_: Any) -> None:
+    def _forget(self, *_: Any, for_undo: bool = False) -> None:
         jobs.forget()
+        state.reset(for_undo=for_undo)
         self._held_edits.clear()
         faults.forget()
         for part in self._parts:
@@ -130,7 +141,7 @@ class Lifecycle:
         threads.release_render()
 
     def _before_undo(self, *_: Any) -> None:
-        self._forget()
+        self._forget(for_undo=True)
         undo_guard.before_undo()
 
     def _after_undo(self, *_: Any) -> None:
@@ -159,7 +170,7 @@ class Lifecycle:
                     part.on_import(came, unasked)
 
     def _replaced(self) -> None:
-        self._forget()  # an evaluation on the way may have filled the caches again
+        self._forget(for_undo=True)  # an evaluation on the way may have filled the caches again
         with undo_guard.watching(may_evaluate=False):
             self._verify()
 

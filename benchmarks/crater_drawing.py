@@ -8,9 +8,9 @@ import numpy as np
 
 import harness
 from bl_ext.user_default.perilune import api
-from bl_ext.user_default.perilune.output import gpu_context
-from bl_ext.user_default.perilune.viewport.craters import gathering
-from bl_ext.user_default.perilune.viewport.frame import Frame
+from bl_ext.user_default.perilune.common.gpu import gpu_context
+from bl_ext.user_default.perilune.common.gpu.frame import Frame
+from bl_ext.user_default.perilune.craters.viewport import gathering
 from harness import Row, seconds
 from support import relief, scenes
 from support.window import Window

@@ -12,9 +12,9 @@ from bpy.types import Node, Object
 
 import harness
 from bl_ext.user_default.perilune import api
-from bl_ext.user_default.perilune.scene import jobs
-from bl_ext.user_default.perilune.scene.craters import ground as grounds
-from bl_ext.user_default.perilune.scene.craters.stroke import Stroke
+from bl_ext.user_default.perilune.common.blender import jobs
+from bl_ext.user_default.perilune.craters.storage import ground as grounds
+from bl_ext.user_default.perilune.craters.stroke import Stroke
 from harness import Row, seconds, sized
 from support import scenes
 

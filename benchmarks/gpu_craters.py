@@ -24,6 +24,7 @@ from core.crater_arrays import CraterArrays
 from core.crater_cells import Cells, Choice
 from core.layers import limit_of
 from core.view import View
+
 from gpu_shaders import source
 from gpu_shaders.uniform_blocks import pack
 

@@ -124,9 +124,9 @@ def _python_cost(is_moving: bool) -> tuple[float, int]:
     A software renderer shades vertices inside the call that draws them, so the scene's batches are
     swapped for ones that draw nothing. Every other call to the driver is made and timed.
     """
-    passes = importlib.import_module(f"{PACKAGE}.viewport.passes").PASSES
-    counts = importlib.import_module(f"{PACKAGE}.viewport.mirror.counts").counts
-    mesh_type = importlib.import_module(f"{PACKAGE}.viewport.mirror.meshes").Mesh
+    passes = importlib.import_module(f"{PACKAGE}.common.gpu.passes").PASSES
+    counts = importlib.import_module(f"{PACKAGE}.common.solid.counts").counts
+    mesh_type = importlib.import_module(f"{PACKAGE}.common.solid.meshes").Mesh
     draw, batch, times = passes["Mirror"], mesh_type.batch, []
     idle = types.SimpleNamespace(draw_instanced=lambda shader, instance_count: None)
 

@@ -1,4 +1,4 @@
-// Solid shading's studio lights, from viewport/studio.py. Each of the four lights is
+// Solid shading's studio lights, from common/solid/studio.py. Each of the four lights is
 // one component of a vec4 or one column of a mat4. Directions are in world axes.
 struct StudioData {
   mat4 directions;

@@ -1,4 +1,4 @@
-// The view, from View.uniform_fields in core/view.py.
+// The view, from View.uniform_fields in common/maths/view.py.
 struct ViewData {
   mat4 view_matrix;
   mat4 projection;

@@ -5,10 +5,10 @@ from typing import Any
 from bpy.types import Context, Event
 
 from .. import api
-from ..output.bake_settings import BakeOptions, BakeSettings
-from ..scene import current
-from ..scene.craters import store
-from ..scene.part import Part
+from ..common.blender import current
+from ..common.blender.part import Part
+from ..craters.bake.settings import BakeOptions, BakeSettings
+from ..craters.storage import store
 from .base import Action, mode_obstacle
 
 

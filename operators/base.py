@@ -6,7 +6,7 @@ from typing import Any
 
 from bpy.types import Context, Object, Operator
 
-from ..scene import cursor, roles
+from ..common.blender import cursor, roles
 
 
 class Action(Operator):

@@ -7,7 +7,7 @@ from pathlib import Path
 import bpy
 
 from .. import api
-from ..scene.part import Part
+from ..common.blender.part import Part
 
 _DONE, _FAILED, _BAD_ARGUMENTS = 0, 1, 2
 

@@ -8,9 +8,9 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event, Menu
 
 from .. import api
+from ..common.blender import current
+from ..common.blender.part import Part
 from ..output.gltf import GltfOptions, GltfSettings
-from ..scene import current
-from ..scene.part import Part
 from .base import Action, mode_obstacle
 
 

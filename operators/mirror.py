@@ -4,7 +4,7 @@ from bpy.props import EnumProperty
 from bpy.types import Context
 
 from .. import api
-from ..scene.part import Part
+from ..common.blender.part import Part
 from .base import Action, active_object, unless_role
 
 

@@ -8,8 +8,8 @@ from bpy.props import BoolProperty, IntProperty, StringProperty
 from bpy.types import Context, Event
 
 from .. import api
-from ..scene import current
-from ..scene.part import Part
+from ..common.blender import current
+from ..common.blender.part import Part
 from .base import Action
 
 

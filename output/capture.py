@@ -11,14 +11,13 @@ from bpy.types import Area, Object
 from gpu.types import GPUOffScreen
 from mathutils import Matrix
 
-from ..core.arrays import Floats
-from ..core.colour import linear_to_display
-from ..scene import arguments, current, jobs
-from ..scene.overrides import overridden
-from ..scene.view import View, render_size
-from ..viewport import gpu_data, passes
-from ..viewport.frame import Frame
-from . import gpu_context
+from ..common.blender import arguments, current, jobs
+from ..common.blender.overrides import overridden
+from ..common.blender.view import View, render_size
+from ..common.gpu import gpu_context, gpu_data, passes
+from ..common.gpu.frame import Frame
+from ..common.maths.arrays import Floats
+from ..common.maths.colour import linear_to_display
 
 MAX_SIDE = 8192
 _VIEWPORT = "capture"

@@ -10,11 +10,11 @@ import bpy
 from bpy.props import EnumProperty, IntProperty
 from bpy.types import Object, PropertyGroup
 
-from ..core.files import replacing
-from ..scene import arguments, current, jobs, playhead
-from ..scene.render import owned
-from . import gltf_images, gltf_instances, gltf_stand_ins
-from .bake_settings import MAX_SIZE
+from ..common.blender import arguments, current, jobs, playhead
+from ..common.files import replacing
+from ..common.nodes import owned
+from ..craters.bake.settings import MAX_SIZE
+from . import gltf_images, gltf_instances, gltf_proxies
 
 __all__ = ["export_gltf"]
 
@@ -65,7 +65,7 @@ def export_gltf(
     with (
         replacing(target) as scratch,
         playhead.borrowed(current.scene()),
-        gltf_stand_ins.in_place_of(chosen, **options) as exported,
+        gltf_proxies.in_place_of(chosen, **options) as exported,
         gltf_images.watched(target),
     ):
         _write(scratch, exported)

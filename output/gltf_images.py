@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ..core import containers, files
+from ..common import files
+from . import containers
 
 _LOGGERS = "glTFImporter", "glTFImporter_errors"
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ..scene import versions
+from ..common.blender import versions
 from .gltf_images import ImageHook
 
 # A custom property of the collections that we export. Other exports are left alone.

@@ -11,14 +11,15 @@ import bpy
 import numpy as np
 from bpy.types import Material, Object
 
-from ..core import uv_layout
-from ..core.arrays import Floats
-from ..core.colour import linear_to_display
-from ..scene import bulk, scratch, versions
-from ..scene.overrides import overridden
-from ..scene.render.graph import Graph
-from . import bake_layout, gpu_context, shader_trees
-from .bake_channels import Channels
+from ..common.blender import bulk, scratch, versions
+from ..common.blender.overrides import overridden
+from ..common.gpu import gpu_context
+from ..common.maths.arrays import Floats
+from ..common.maths.colour import linear_to_display
+from ..common.nodes import shader_trees
+from ..common.nodes.graph import Graph
+from ..craters.bake import layout, uv_layout
+from ..craters.bake.channels import Channels
 
 Look = dict[str, Floats]
 
@@ -66,7 +67,7 @@ class Translator:
         gpu_context.ensure()
         with ExitStack() as cleanup:
             try:
-                laid_out = bake_layout.laid_out(obj, min(_MARGIN / size, 0.02), cleanup, self._undo)
+                laid_out = layout.laid_out(obj, min(_MARGIN / size, 0.02), cleanup, self._undo)
             except ValueError:
                 return {}
             worn = [slot.material for slot in obj.material_slots]
@@ -113,7 +114,7 @@ def mean_look(ground: Object) -> Look:
         gpu_context.ensure()
         # A ground that cannot be unwrapped makes do with a swatch.
         with ExitStack() as cleanup, suppress(ValueError):
-            laid_out = bake_layout.laid_out(ground, 0, cleanup, cleanup)
+            laid_out = layout.laid_out(ground, 0, cleanup, cleanup)
             channels = Channels(laid_out.mesh, laid_out.uv_map, ground, worn, _SURVEY_SIDE)
             if (covered := channels.slots() == slot).any():
                 return _means(channels, covered)

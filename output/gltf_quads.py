@@ -7,14 +7,13 @@ import numpy as np
 from bpy.types import Image, Material, Object
 from mathutils import Matrix
 
-from ..core import billboard, layers, profile
-from ..core.arrays import Floats, unit
-from ..core.colour import linear_to_display
-from ..core.crater_packing import mark_extent
-from ..scene import bulk, current, versions
-from ..scene.crater_look import marks
-from ..scene.craters import store
-from ..scene.render.graph import Graph
+from ..common.blender import bulk, current, versions
+from ..common.maths.arrays import Floats, unit
+from ..common.maths.colour import linear_to_display
+from ..common.nodes.graph import Graph
+from ..craters.model import billboard, layers, profile
+from ..craters.storage import custom_textures, store
+from ..craters.viewport.packing import mark_extent
 from . import gltf_materials
 from .gltf_materials import Look
 
@@ -34,7 +33,7 @@ def stand_in(obj: Object, ground: Object, look: Look) -> Object:
     centres, frames, diameters = billboard.to_world(
         matrix, craters.positions, craters.colours, craters.diameters
     )
-    own = marks.read(settings)
+    own = custom_textures.read(settings)
     places = np.broadcast_to(_CORNERS * 0.5 + 0.5, (len(craters), 4, 2))
     if own is None:
         size = diameters / settings.complex_above

@@ -6,9 +6,9 @@ from typing import Any
 import bpy
 import bmesh
 
-from ..core.arrays import Floats
-from ..scene import bulk
-from ..scene.overrides import overridden
+from ..common.blender import bulk
+from ..common.blender.overrides import overridden
+from ..common.maths.arrays import Floats
 
 # Where these cannot be applied to the shape keys, leaving them out is the smaller loss.
 _REFINING = {"SUBSURF", "MULTIRES", "BEVEL", "WEIGHTED_NORMAL", "CORRECTIVE_SMOOTH"}

@@ -7,9 +7,9 @@ from typing import Any
 
 import bpy
 
-from ..core import containers
-from ..core.arrays import Floats
-from ..scene import bulk, current, scratch, versions
+from ..common.blender import bulk, current, scratch, versions
+from ..common.maths.arrays import Floats
+from . import containers
 
 IMAGE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 # container, codec

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from bpy.types import Object
 
-from ..core.arrays import Floats
-from ..core.files import LockedError, replacing
-from ..scene import arguments, current, jobs, playhead
+from ..common.blender import arguments, current, jobs, playhead
+from ..common.files import LockedError, replacing
+from ..common.maths.arrays import Floats
 from . import movie
 from .capture import checked_camera, checked_size, draw
 

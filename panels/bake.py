@@ -2,7 +2,7 @@
 
 from bpy.types import Context
 
-from ..scene.part import Part
+from ..common.blender.part import Part
 from .craters import SetPanel
 
 

@@ -5,9 +5,8 @@ from typing import Any
 import bpy
 from bpy.types import UILayout
 
-from ..scene.crater_look import marks
-from ..scene.craters import store
-from ..scene.part import Part
+from ..common.blender.part import Part
+from ..craters.storage import custom_textures, store
 from .base import paragraph
 from .craters import SetPanel
 
@@ -50,7 +49,7 @@ class PERILUNE_PT_crater_images(SetPanel):
             column.use_property_split = False
             column.label(text=label)
             column.template_ID(settings, name, open="image.open")
-        if fault := marks.missing(settings):
+        if fault := custom_textures.missing(settings):
             paragraph(layout, bpy.context, fault, "ERROR")
         column = layout.column()
         column.active = _has_own_images(settings)

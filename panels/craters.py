@@ -4,8 +4,8 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout
 
-from ..scene.craters import records, store
-from ..scene.part import Part
+from ..common.blender.part import Part
+from ..craters.storage import records, store
 from .base import SidebarPanel, paragraph
 
 

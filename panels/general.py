@@ -2,8 +2,8 @@
 
 from bpy.types import Context, Menu
 
-from ..scene import current, faults, roles
-from ..scene.part import Part
+from ..common.blender import current, faults, roles
+from ..common.blender.part import Part
 from .base import SidebarPanel, paragraph
 
 

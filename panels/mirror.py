@@ -4,10 +4,10 @@ from typing import Any, ClassVar
 
 from bpy.types import Context
 
-from ..scene import roles
-from ..scene.mirror.settings import settings_of
-from ..scene.part import Part
-from ..viewport.mirror import drawing
+from ..common.blender import roles
+from ..common.blender.part import Part
+from ..mirror.settings import settings_of
+from ..mirror.viewport import drawing
 from .base import SidebarPanel, paragraph
 
 _MOST_NAMES = 5

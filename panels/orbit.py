@@ -4,8 +4,9 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout
 
-from ..scene.orbit import controls, optics, status, upkeep
-from ..scene.part import Part
+from ..common.blender.part import Part
+from ..orbit import status, update_handlers
+from ..orbit.rig import controls, optics
 from .base import SidebarPanel, paragraph
 
 
@@ -53,7 +54,7 @@ class OrbitPanel(SidebarPanel):
     def draw_header_preset(self, context: Context) -> None:
         # In the header, where its coming and going moves no field from under the mouse.
         camera = status.active_rig(context)
-        if camera and (share := upkeep.share_solved(camera)) is not None:
+        if camera and (share := update_handlers.share_solved(camera)) is not None:
             self.settings_layout().label(text=f"Solving {share:.0%}", icon="TIME")
 
 

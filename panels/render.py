@@ -5,9 +5,9 @@ from typing import Any
 import bpy
 from bpy.types import Context, UILayout
 
-from ..scene import current, roles
-from ..scene.part import Part
-from ..scene.render import carve
+from ..common.blender import current, roles
+from ..common.blender.part import Part
+from ..craters.render import carve
 from .base import SidebarPanel, paragraph
 from .craters import SetPanel
 

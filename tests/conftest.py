@@ -10,7 +10,7 @@ ARCHIVE = scratch_profile.install()
 
 import bpy  # noqa: E402
 
-from bl_ext.user_default.perilune.scene import faults  # noqa: E402
+from bl_ext.user_default.perilune.common.blender import faults  # noqa: E402
 from support import scenes  # noqa: E402
 from support.window import Window, blender_command  # noqa: E402
 

@@ -47,7 +47,7 @@ bool read_crater(float entry, out Crater crater)
   crater.frame = frame_to_world(
       decode_frame(colour.rgb), crater_set.to_world, crater_set.normal_to_world);
 
-  // tiles_of and relief_of in core/profile.py.
+  // tiles_of and relief_of in craters/model/profile.py.
   float wear = clamp(colour.a, 0.0, 1.0);
   float size = crater.diameter / crater_set.complex_above;
   vec3 worn = step(crater_set.wear_steps, vec3(wear));

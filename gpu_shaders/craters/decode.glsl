@@ -1,4 +1,4 @@
-// A billboard's orientation from its colour. core/billboard.py does the same in NumPy.
+// A billboard's orientation from its colour. craters/model/billboard.py does the same in NumPy.
 
 // The columns are U, V and the normal. Red is the spin / 2 pi, green the normal's azimuth / 2 pi,
 // and blue its tilt / pi.

@@ -1,4 +1,4 @@
-// A ground and its light, from ground_fields in core/crater_packing.py.
+// A ground and its light, from ground_fields in craters/viewport/packing.py.
 struct GroundData {
   mat4 to_world;
   mat4 normal_to_world;

@@ -11,7 +11,7 @@ uniform sampler2D shares;
 // A negative factor is a grey that replaces the pixel.
 out vec4 factor_and_depth;
 
-// Display in core/crater_packing.py.
+// Display in craters/viewport/packing.py.
 #define RELIT 0.0
 #define N_DOT_L 2.0
 #define N_DOT_H 3.0

@@ -1,4 +1,4 @@
-// A crater set, from set_fields in core/crater_packing.py.
+// A crater set, from set_fields in craters/viewport/packing.py.
 // Positions in these shaders have the world's axes, and their origin at the ground's.
 struct SetData {
   mat4 to_world;

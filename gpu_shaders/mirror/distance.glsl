@@ -1,5 +1,5 @@
 // How far a pixel of the reflection is from the mirror. The rows are those of depth_rows in
-// core/reflection.py.
+// mirror/maths/reflection.py.
 vec4 clip_point(vec2 uv, float depth)
 {
   return vec4(vec3(uv, depth) * 2.0 - 1.0, 1.0);

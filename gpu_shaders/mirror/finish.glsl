@@ -1,4 +1,4 @@
-// One mirror, from viewport/mirror/coats.py.
+// One mirror, from mirror/viewport/composite.py.
 struct FinishData {
   mat4 to_clip;
   mat4 to_ray;  // from clip x and y to the ray's direction in the world

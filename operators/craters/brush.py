@@ -8,9 +8,9 @@ from bpy.props import EnumProperty, IntProperty
 from bpy.types import Context, Event, UILayout, WorkSpaceTool
 
 from ... import api
-from ...core.arrays import Floats
-from ...scene.craters.stroke import Stroke
-from ...viewport import lines
+from ...common.gpu import lines
+from ...common.maths.arrays import Floats
+from ...craters.stroke import Stroke
 from ..base import Action
 from .sets import ground_obstacle
 

@@ -8,14 +8,9 @@ from bpy.types import Context, Menu, Object
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ... import api
-from ...core import headings
+from ...craters.formats import headings
 from ..base import Action, mode_obstacle
-from .sets import (
-    SetAction,
-    active_ground,
-    active_set,
-    ground_obstacle,
-)
+from .sets import SetAction, active_ground, active_set, ground_obstacle
 
 _AUTOMATIC = ("AUTO", "Automatic", "Work it out from the file, and stop if that is in doubt")
 

@@ -1,6 +1,6 @@
 """The crater operators to register."""
 
-from ...scene.part import Part
+from ...common.blender.part import Part
 from . import brush, catalogues, sets
 
 PART = Part(

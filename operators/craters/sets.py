@@ -6,9 +6,10 @@ from bpy.props import EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Context, Object
 
 from ... import api
-from ...core.crater_arrays import MAX_CRATERS
-from ...scene import roles
-from ...scene.craters import making, presets, selection, store
+from ...common.blender import roles
+from ...craters import making, presets
+from ...craters.model.crater_arrays import MAX_CRATERS
+from ...craters.storage import selection, store
 from ..base import Action, active_object, mode_obstacle
 
 _PRESETS = [(name, it.label, it.description) for name, it in presets.PRESETS.items()]

@@ -6,9 +6,9 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty
 from bpy.types import Context
 
 from ... import api
-from ...scene import roles
-from ...scene.orbit import subject
-from ...scene.orbit.settings import OrbitSettings
+from ...common.blender import roles
+from ...orbit.rig import subject
+from ...orbit.settings import OrbitSettings
 from ..base import Action, active_object
 from .base import viewport_view
 

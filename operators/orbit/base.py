@@ -5,8 +5,9 @@ from typing import Any
 from bpy.types import Context
 
 from ... import api
-from ...scene import roles
-from ...scene.orbit import anchoring, controls, status
+from ...common.blender import roles
+from ...orbit import status
+from ...orbit.rig import anchoring, controls
 from ..base import Action
 
 POSE = ("distance", "azimuth", "elevation", "pan")

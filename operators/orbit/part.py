@@ -1,6 +1,6 @@
 """The orbit operators to register."""
 
-from ...scene.part import Part
+from ...common.blender.part import Part
 from .actions import Bake, Fit, FromView, Remove, Solve
 from .add import AddOrbit
 from .steer import Steer

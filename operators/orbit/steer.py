@@ -8,8 +8,8 @@ from bpy.types import Context, Event
 from mathutils import Vector
 
 from ... import api
-from ...scene import roles
-from ...scene.orbit import posing
+from ...common.blender import roles
+from ...orbit import posing
 from .base import RigAction, active_rig, auto_key, pose_of
 
 _HINTS = (

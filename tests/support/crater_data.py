@@ -5,7 +5,7 @@ import math
 import bpy
 import numpy as np
 
-from bl_ext.user_default.perilune.scene.craters import store
+from bl_ext.user_default.perilune.craters.storage import store
 from support import scenes
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from bl_ext.user_default.perilune import api
-from bl_ext.user_default.perilune.core.colour import display_to_linear
+from bl_ext.user_default.perilune.common.maths.colour import display_to_linear
 from support import pictures, scenes
 
 SIDE = 128

@@ -3,8 +3,8 @@
 import bpy
 import numpy as np
 
-from bl_ext.user_default.perilune.core import billboard, layers, profile
-from bl_ext.user_default.perilune.scene.craters import store
+from bl_ext.user_default.perilune.craters.model import billboard, layers, profile
+from bl_ext.user_default.perilune.craters.storage import store
 from support import scenes
 
 

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 
 from bl_ext.user_default.perilune import api
-from bl_ext.user_default.perilune.scene import roles
+from bl_ext.user_default.perilune.common.blender import roles
 from support import extension, scenes, walk_scene
 
 # Upper bounds that keep a step quick. All other numbers roam over their soft ranges.

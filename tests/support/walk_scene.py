@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from bl_ext.user_default.perilune import api
-from bl_ext.user_default.perilune.scene import faults, roles
+from bl_ext.user_default.perilune.common.blender import faults, roles
 from support import scenes
 
 KINDS = ("objects", "materials", "node_groups", "images", "collections", "scenes")

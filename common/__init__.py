@@ -1,0 +1,1 @@
+"""What more than one tool needs. It knows none of them."""

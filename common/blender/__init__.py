@@ -1,0 +1,1 @@
+"""Blender's data and events: jobs, undo, versions and run-time state."""

@@ -1,0 +1,1 @@
+"""Draw handlers, buffers and shader inputs."""

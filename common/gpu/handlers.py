@@ -1,0 +1,105 @@
+"""Runs the passes in every redraw of a 3D viewport."""
+
+import atexit
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+import gpu
+from bpy.types import SpaceView3D
+from gpu.types import GPUFrameBuffer
+
+from ...gpu_shaders import loader
+from ..blender import current, faults, roles
+from ..blender.part import Part
+from ..blender.view import View
+from . import gpu_data, passes
+from .frame import Frame
+
+
+class _Viewports:
+    def __init__(self) -> None:
+        self._scene_buffer: GPUFrameBuffer | None = None
+        self._drawn: set[int] = set()
+
+    def before_scene(self) -> None:
+        # Only now is the scene's own buffer bound. By POST_VIEW it is the overlays' buffer, where
+        # a surface would hide outlines, the grid and Edit-mode edges.
+        roles.recount(current.scene())
+        if roles.marked(current.scene()):
+            self._scene_buffer = gpu.state.active_framebuffer_get()
+        elif self._drawn:
+            self.forget()
+
+    def after_scene(self) -> None:
+        framebuffer, self._scene_buffer = self._scene_buffer, None
+        if framebuffer is None:
+            return
+        context: Any = bpy.context
+        viewport = context.region.as_pointer()
+        self._close_vanished()
+        self._drawn.add(viewport)
+        with faults.recorded("Viewport"):
+            frame = Frame(
+                viewport,
+                context.scene,
+                context.view_layer,
+                context.evaluated_depsgraph_get(),
+                context.space_data,
+                View.from_region(context.region, context.region_data),
+                framebuffer,
+            )
+            for name, draw in passes.PASSES.items():
+                with faults.recorded(name):
+                    passes.run(draw, frame)
+
+    def _close_vanished(self) -> None:
+        if len(self._drawn) < 2:
+            return
+        shown = {
+            region.as_pointer()
+            for window in current.window_manager().windows
+            for area in window.screen.areas
+            if area.type == "VIEW_3D"
+            for region in area.regions
+        }
+        for viewport in self._drawn - shown:
+            passes.close_viewport(viewport)
+        self._drawn &= shown
+
+    def forget(self) -> None:
+        self._drawn.clear()
+        passes.forget()
+
+
+_viewports = _Viewports()
+
+
+def install(overlays: Sequence[Callable[[], None]], undo: ExitStack) -> None:
+    def draw_overlays() -> None:
+        if roles.marked(current.scene()):
+            for draw in overlays:
+                with faults.recorded("Overlay"), gpu_data.restored_state():
+                    draw()
+
+    stages: tuple[tuple[Callable[[], None], Any], ...] = (
+        (_viewports.before_scene, "PRE_VIEW"),
+        (_viewports.after_scene, "POST_VIEW"),
+        (draw_overlays, "POST_VIEW"),
+    )
+    for callback, stage in stages:
+        handle = SpaceView3D.draw_handler_add(callback, (), "WINDOW", stage)
+        undo.callback(SpaceView3D.draw_handler_remove, handle, "WINDOW")
+    # Blender crashes on exit if a GPU object outlives its context.
+    atexit.register(_free_gpu_objects)
+    undo.callback(atexit.unregister, _free_gpu_objects)
+    undo.callback(_free_gpu_objects)
+
+
+def _free_gpu_objects() -> None:
+    _viewports.forget()
+    loader.shader.cache_clear()
+
+
+PART = Part(forget=_viewports.forget)

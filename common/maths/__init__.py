@@ -1,0 +1,1 @@
+"""Mathematics on NumPy arrays, with no `bpy`."""

@@ -1,0 +1,1 @@
+"""Builds node trees and material copies, and clears them away again."""

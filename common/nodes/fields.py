@@ -1,0 +1,145 @@
+"""Idioms of Geometry Nodes: attributes, look-ups, loops and changes of space."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ..blender import versions
+from .graph import Graph, Value
+
+Domain = Literal["POINT", "EDGE", "FACE", "CORNER"]
+
+_DATA_TYPES = {"VALUE": "FLOAT", "VECTOR": "FLOAT_VECTOR", "RGBA": "FLOAT_COLOR"}
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """A named attribute, which geometry nodes write and either kind of tree reads."""
+
+    name: str
+    kind: str = "FLOAT"
+
+    def read(self, graph: Graph) -> Value:
+        if graph.is_shader:
+            node = graph.node("Attribute", attribute_name=self.name)
+            return node["Vector"]
+        return graph.node("InputNamedAttribute", self.name, data_type=self.kind)
+
+    def write(
+        self, geometry: Value, value: Any, where: Value | None = None, domain: Domain = "POINT"
+    ) -> Value:
+        inputs = geometry, where, self.name, value
+        return geometry.graph.node(
+            "StoreNamedAttribute", *inputs, data_type=self.kind, domain=domain
+        )
+
+    def at(self, geometry: Value, index: Value, domain: Domain = "POINT") -> Value:
+        return at(geometry, self.read(geometry.graph), index, domain)
+
+
+def vectors(name: str) -> Attribute:
+    return Attribute(f"perilune_{name}", "FLOAT_VECTOR")
+
+
+def numbers(name: str, kind: str = "FLOAT") -> Attribute:
+    return Attribute(f"perilune_{name}", kind)
+
+
+def at(geometry: Value, value: Value, index: Value, domain: Domain = "POINT") -> Value:
+    """A field of another geometry, at an index."""
+    return geometry.graph.node(
+        "SampleIndex", geometry, value, index, data_type=_data_type(value), domain=domain
+    )
+
+
+def on(domain: Domain, value: Value) -> Value:
+    return value.graph.node("FieldOnDomain", value, domain=domain, data_type=_data_type(value))
+
+
+def nearest_value(mesh: Value, value: Value, position: Value) -> Value:
+    return mesh.graph.node(
+        "SampleNearestSurface", mesh, value, data_type=_data_type(value), Sample_Position=position
+    )
+
+
+def nearest_face(mesh: Value, position: Value) -> Value:
+    return mesh.graph.node("SampleNearest", mesh, position, domain="FACE")
+
+
+def statistic(geometry: Value, value: Value, name: str, domain: Domain = "POINT") -> Value:
+    return geometry.graph.node("AttributeStatistic", geometry, None, value, domain=domain)[name]
+
+
+def captured(geometry: Value, domain: Domain, *fields: Value) -> list[Value]:
+    """The geometry, followed by the fields as they are on it now. Shared work is done once."""
+    graph = geometry.graph
+    result = graph.node("CaptureAttribute", geometry, domain=domain)
+    node = result.socket.node
+    names = [f"Field {number}" for number in range(len(fields))]
+    for name, field in zip(names, fields, strict=True):
+        node.capture_items.new(field.socket.type.replace("VALUE", "FLOAT"), name)
+        graph.feed(node.inputs[name], field)
+    return [result, *(result[name] for name in names)]
+
+
+def repeat(count: Any, geometry: Value | None, body: Callable[[Value, Value], Value]) -> Value:
+    """Geometry after `count` turns of `body(turn, geometry)`."""
+    graph = count.graph
+    first, last = (graph.tree.nodes.new(f"GeometryNodeRepeat{end}") for end in ("Input", "Output"))
+    first.pair_with_output(last)
+    graph.feed(first.inputs["Iterations"], count)
+    graph.feed(first.inputs["Geometry"], geometry)
+    turn = Value(graph, first.outputs["Iteration"])
+    graph.feed(last.inputs["Geometry"], body(turn, turn["Geometry"]))
+    return Value(graph, last.outputs["Geometry"])
+
+
+def only(geometry: Value, where: Value, domain: Domain) -> Value:
+    """The part that is selected. The rest is its sibling "Inverted"."""
+    return geometry.graph.node("SeparateGeometry", geometry, where, domain=domain)
+
+
+def moved(geometry: Value, position: Value, where: Value | None = None) -> Value:
+    return geometry.graph.node("SetPosition", geometry, where, position)
+
+
+def triangulated(mesh: Value) -> Value:
+    triangles = mesh.graph.node("Triangulate", mesh)
+    versions.triangulate_as_drawn(triangles.socket.node)
+    return triangles
+
+
+class Space:
+    """Between an object's space and the world's axes.
+
+    The origin stays at the object's, so that no precision is lost far from the world's.
+    """
+
+    def __init__(self, matrix: Value) -> None:
+        self._graph, self._matrix = matrix.graph, matrix
+
+    def to_world(self, vector: Value) -> Value:
+        return self._through(vector, self._matrix)
+
+    def to_local(self, vector: Value) -> Value:
+        return self._through(vector, self._graph.node("InvertMatrix", self._matrix))
+
+    def normal_to_world(self, normal: Value) -> Value:
+        inverse = self._graph.node("InvertMatrix", self._matrix)
+        return self._through(normal, self._graph.node("TransposeMatrix", inverse)).unit()
+
+    def normal_to_local(self, normal: Value) -> Value:
+        return self._through(normal, self._graph.node("TransposeMatrix", self._matrix)).unit()
+
+    def determinant(self) -> Value:
+        return self._graph.node("MatrixDeterminant", self._matrix)
+
+    def distance_from_origin(self) -> Value:
+        return self._graph.node("SeparateTransform", self._matrix).length()
+
+    def _through(self, vector: Value, matrix: Value) -> Value:
+        return self._graph.node("TransformDirection", vector, matrix)
+
+
+def _data_type(value: Value) -> str:
+    return _DATA_TYPES.get(value.socket.type, value.socket.type)

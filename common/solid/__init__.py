@@ -1,0 +1,1 @@
+"""Draws the scene as Solid shading does, for reflections and for depth."""

@@ -1,0 +1,136 @@
+"""What one draw call draws: many objects merged into a chunk, or many copies of one mesh."""
+
+from collections.abc import Sequence
+from itertools import count
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from gpu.types import GPUShader
+
+from ..gpu import gpu_data
+from ..maths import merging
+from ..maths.arrays import Floats
+from ..maths.merging import Piece
+from ..maths.queues import Queue
+from .meshes import Mesh
+from .paints import Paint, Texture
+from .reader import Placement
+
+# As in copies.vert.
+_COPIES_PER_ROW = 512
+_TEXELS_PER_COPY = 5
+
+_serials = count()
+_piece_meshes: WeakKeyDictionary[Piece, Mesh] = WeakKeyDictionary()
+
+
+class Style(NamedTuple):
+    """What objects must have in common to be drawn together."""
+
+    queue: Queue
+    texture: Texture | None
+    # The `session_uid`s that a mirror may mask them by: collections, and a mirror's own.
+    labels: frozenset[int]
+
+    @classmethod
+    def of(cls, paint: Paint, labels: frozenset[int]) -> "Style":
+        queue = Queue.ALPHA_TESTED if paint.texture else Queue.OPAQUE
+        return cls(Queue.TRANSPARENT if paint.colour[3] < 1 else queue, paint.texture, labels)
+
+
+class Drawable:
+    """It goes to the GPU when it is first drawn, so what no mirror shows is never uploaded."""
+
+    vertex_shader: str
+    is_flipped = False
+    count = 1
+
+    def __init__(self, style: Style, low: Floats, high: Floats) -> None:
+        self.style = style
+        self.low, self.high = low, high
+        self.origin = (low + high) / 2
+        self.serial = next(_serials)
+
+    def prepare(self, shader: GPUShader) -> Mesh:
+        """Give the shader what it needs, and return the mesh to draw with it."""
+        raise NotImplementedError
+
+
+class Chunk(Drawable):
+    vertex_shader = "merged"
+
+    def __init__(self, style: Style, members: list[Placement], low: Floats, high: Floats) -> None:
+        super().__init__(style, low, high)
+        self.members = members
+        self._mesh: Mesh | None = None
+
+    def drop(self, owners: set[int]) -> None:
+        """Stop drawing some objects."""
+        if self._mesh:
+            kept = [member.owner not in owners for member in self.members]
+            self._mesh.keep(np.repeat(kept, [len(member.matrices) for member in self.members]))
+        self.members = [member for member in self.members if member.owner not in owners]
+        self.serial = next(_serials)
+
+    def prepare(self, shader: GPUShader) -> Mesh:
+        self._mesh = self._mesh or self._upload()
+        return self._mesh
+
+    def _upload(self) -> Mesh:
+        pieces, matrices = [m.piece for m in self.members], [m.matrices for m in self.members]
+        sizes = [len(m.piece.positions) * len(m.matrices) for m in self.members]
+        bodies = np.repeat([len(piece.triangles) for piece in pieces], list(map(len, matrices)))
+        merged = merging.merge(pieces, matrices, self.origin)
+        return Mesh(merged, _paint_rows(self.members), sizes, bodies)
+
+
+class Copies(Drawable):
+    vertex_shader = "copies"
+
+    def __init__(self, style: Style, piece: Piece, rows: Floats, low: Floats, high: Floats) -> None:
+        """`rows` are those of `copy_rows`, and all are flipped or none."""
+        super().__init__(style, low, high)
+        self.is_flipped = bool(rows[0, 4, 0] < 0)
+        self.count = len(rows)
+        self._piece = piece
+        self._rows: Floats | None = rows
+        self._table: Any = None
+
+    def prepare(self, shader: GPUShader) -> Mesh:
+        piece = self._piece
+        if self._rows is not None:
+            self._table, self._rows = self._upload(self._rows), None
+        if (mesh := _piece_meshes.get(piece)) is None:
+            sizes, bodies = [len(piece.positions)], np.array([len(piece.triangles)])
+            mesh = _piece_meshes[piece] = Mesh(piece, np.ones((1, 8)), sizes, bodies)
+        shader.uniform_sampler("table", self._table)
+        return mesh
+
+    def _upload(self, rows: Floats) -> Any:
+        width = min(len(rows), _COPIES_PER_ROW)
+        table = np.zeros((-(-len(rows) // width) * width, _TEXELS_PER_COPY, 4), dtype=np.float32)
+        table[: len(rows)] = rows
+        table[: len(rows), :3, 3] = rows[:, :3, 3] - self.origin
+        return gpu_data.texture(table.reshape(-1, width * _TEXELS_PER_COPY, 4))
+
+
+def copy_rows(members: Sequence[Placement], matrices: Floats) -> Floats:
+    """The table of copies.vert, (n, 5, 4), for the members' matrices joined."""
+    rows = np.empty((len(matrices), _TEXELS_PER_COPY, 4))
+    rows[:, :3] = matrices[:, :3]
+    sizes = [len(member.matrices) for member in members]
+    rows[:, 3:] = np.repeat(_paint_rows(members), sizes, axis=0).reshape(-1, 2, 4)
+    linear = matrices[:, :3, :3]
+    squares = np.maximum(np.einsum("nij,nij->n", linear, linear), 1e-30)
+    rows[:, 4, 0] = np.where(np.linalg.det(linear) < 0, -1, 1) / squares
+    return rows
+
+
+def forget() -> None:
+    _piece_meshes.clear()
+
+
+def _paint_rows(members: Sequence[Placement]) -> Floats:
+    paints = (member.paint for member in members)
+    return np.array([(*p.colour, 0, 0, p.roughness, p.metallic) for p in paints])

@@ -1,0 +1,248 @@
+"""Reads what the objects of an evaluated scene put on the screen."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Depsgraph, Object, SpaceView3D
+
+from ..blender import bulk, roles
+from ..blender.changes import Changes
+from ..maths.arrays import Floats
+from ..maths.merging import Piece
+from . import paints, shapes
+from .paints import Paint
+from .shapes import Shape
+
+_NO_GEOMETRY = {"EMPTY", "CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER", "ARMATURE", "LATTICE"}
+_UNDRAWN = {
+    "VOLUME": "volume",
+    "POINTCLOUD": "point cloud",
+    "CURVES": "hair",
+    "GREASEPENCIL": "Grease Pencil",
+}
+TYPE_SWITCHES = {
+    kind: f"show_object_viewport_{name}"
+    for kind, name in (
+        ("MESH", "mesh"),
+        ("CURVE", "curve"),
+        ("SURFACE", "surf"),
+        ("META", "meta"),
+        ("FONT", "font"),
+        ("EMPTY", "empty"),
+    )
+}
+_NO_FACES = ("WIRE", "BOUNDS")
+_WHITE = Paint((1.0, 1.0, 1.0, 1.0))
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """A piece in one paint, at one place or many."""
+
+    owner: int
+    piece: Piece
+    paint: Paint
+    matrices: Floats
+
+    def equals(self, other: "Placement") -> bool:
+        same = self.piece is other.piece and self.paint == other.paint
+        return same and np.array_equal(self.matrices, other.matrices)
+
+
+@dataclass
+class Entry:
+    """What one object of the scene puts on the screen."""
+
+    obj: Object
+    visibility: tuple[bool, bool]
+    matrix: Floats
+    shape: Shape | None = None
+    own: list[Placement] = field(default_factory=list)
+    instances: list[Placement] = field(default_factory=list)
+    # By the source object's `session_uid` and the address of its mesh.
+    instance_shapes: dict[tuple[int, int], Shape] = field(default_factory=dict)
+    undrawn: set[str] = field(default_factory=set)
+
+    @property
+    def placements(self) -> list[Placement]:
+        return self.own + self.instances
+
+
+class Reader:
+    """One round of reading. It shares shapes and paints between the objects that it reads."""
+
+    def __init__(
+        self,
+        depsgraph: Depsgraph,
+        space: SpaceView3D,
+        changes: Changes,
+        dependents: defaultdict[int, set[int]],
+    ) -> None:
+        self.depsgraph = depsgraph
+        self._layer: Any = depsgraph.view_layer
+        self._set_scene = depsgraph.scene and depsgraph.scene.background_set
+        self._space = space
+        self._shading = space.shading
+        self._colour_type = space.shading.color_type
+        self._changes = changes
+        self._dependents = dependents
+        self._shapes: dict[int, Shape] = {}
+        self._paints: dict[tuple[Any, bool], Paint] = {}
+        self._instancers: dict[int, tuple[Entry, Entry | None]] = {}
+
+    def visibility(self, obj: Object) -> tuple[bool, bool]:
+        """Whether the viewport shows an object, and whether its instances may show without it."""
+        if obj.visible_get(view_layer=self._layer, viewport=self._space):
+            return True, True
+        if self._set_scene and obj.name not in self._layer.objects:
+            evaluated = obj.evaluated_get(self.depsgraph)
+            shown = evaluated.is_evaluated and evaluated.visible_in_viewport_get(self._space)
+            return shown, shown
+        # A viewport that hides all empties, say, still shows what they instance.
+        switch = TYPE_SWITCHES.get(obj.type)
+        is_filtered = switch is not None and not getattr(self._space, switch)
+        return False, is_filtered and not obj.hide_get(view_layer=self._layer)
+
+    def read_object(self, obj: Object, before: Entry | None, is_prompted: bool) -> Entry:
+        uid = obj.session_uid
+        evaluated: Any = obj.evaluated_get(self.depsgraph)
+        entry = Entry(obj, self.visibility(obj), np.array(evaluated.matrix_world, dtype=np.float64))
+        is_reshaped = uid in self._changes.geometry or obj.mode == "SCULPT"
+        kind = evaluated.type
+        if not np.isfinite(entry.matrix.sum()) or roles.role_of(obj) == "CRATERS":
+            return entry
+        if entry.visibility[0] and _shows_itself(evaluated):
+            if kind == "MESH":
+                entry.shape = before.shape if before and not is_reshaped else None
+                if entry.shape is None:
+                    entry.shape = self._shape(evaluated)
+                entry.own = self._placements(uid, evaluated, entry.shape, entry.matrix[None])
+            elif kind in _UNDRAWN:
+                entry.undrawn.add(_UNDRAWN[kind])
+            if any(system.settings.render_type == "PATH" for system in evaluated.particle_systems):
+                entry.undrawn.add("hair")
+        if entry.visibility[1] and _may_instance(evaluated):
+            is_altered = is_reshaped or is_prompted or uid in self._changes.shading
+            if before and not is_altered and _only_moved(before, entry, evaluated):
+                move = entry.matrix @ np.linalg.inv(before.matrix)
+                entry.instances = [replace(p, matrices=move @ p.matrices) for p in before.instances]
+                entry.instance_shapes, entry.undrawn = before.instance_shapes, before.undrawn
+            else:
+                self._instancers[uid] = entry, None if is_reshaped else before
+        return entry
+
+    def read_instances(self) -> None:
+        """Fill in the instances of the objects just read. Blender lists all of them or none."""
+        if not self._instancers:
+            return
+        instances: Any = self.depsgraph.object_instances
+        found: list[tuple[Entry, list[Placement], list[int]]] = []
+        groups: dict[Any, list[int]] = {}
+        parent, owner, index = None, None, -1
+        for index, instance in enumerate(instances):
+            if not instance.is_instance:
+                continue
+            if instance.parent != parent:
+                parent = instance.parent
+                owner, groups = self._instancers.get(parent.original.session_uid), {}
+            if owner:
+                key = instance.instance_object, instance.object.data
+                if (rows := groups.get(key)) is None:
+                    rows = groups[key] = []
+                    found.append((owner[0], self._instanced(instance, *owner), rows))
+                rows.append(index)
+        if not found:
+            return
+        columns = np.empty((index + 1, 4, 4), dtype=np.float32)
+        instances.foreach_get("matrix_world", columns.ravel())
+        for entry, placements, rows in found:
+            matrices = columns[rows].transpose(0, 2, 1).astype(np.float64, "C")
+            matrices = matrices[np.isfinite(matrices.sum(axis=(1, 2)))]
+            entry.instances += [replace(p, matrices=matrices) for p in placements if len(matrices)]
+
+    def _instanced(self, instance: Any, entry: Entry, before: Entry | None) -> list[Placement]:
+        obj, uid = instance.object, entry.obj.session_uid
+        source = instance.instance_object.original.session_uid
+        if source != uid:
+            self._dependents[source].add(uid)
+        if obj.display_type in _NO_FACES or not obj.visible_in_viewport_get(self._space):
+            return []
+        if obj.type in _UNDRAWN:
+            entry.undrawn.add(_UNDRAWN[obj.type])
+        if obj.type != "MESH" or not instance.show_self:
+            return []
+        key = source, obj.data.as_pointer()
+        is_kept = before and source not in self._changes.geometry
+        shape = before.instance_shapes.get(key) if before and is_kept else None
+        shape = entry.instance_shapes[key] = self._shape(obj) if shape is None else shape
+        return self._placements(uid, obj, shape, entry.matrix[None])
+
+    def _shape(self, evaluated: Any) -> Shape:
+        address = evaluated.data.as_pointer()
+        if address not in self._shapes:
+            original = evaluated.original
+            hide = original.mode in ("EDIT", "SCULPT")
+            if original.mode == "SCULPT" and _is_unmodified(original):
+                # A stroke changes the original mesh, and evaluates nothing.
+                shape = shapes.read(original.data, self._colour_type, hide=hide)
+            elif original.type == "MESH" and original.data.is_editmode:
+                with bulk.evaluated_mesh(evaluated, self.depsgraph) as mesh:
+                    shape = shapes.read(mesh, self._colour_type, hide=hide)
+            else:
+                shape = shapes.read(evaluated.data, self._colour_type, hide=hide)
+            self._shapes[address] = shape
+        return self._shapes[address]
+
+    def _placements(self, uid: int, obj: Any, shape: Shape, matrices: Floats) -> list[Placement]:
+        return [
+            Placement(uid, piece, self._paint(uid, obj, slot, piece), matrices)
+            for slot, piece in shape.items()
+        ]
+
+    def _paint(self, uid: int, obj: Any, slot: int, piece: Piece) -> Paint:
+        if piece.colours is not None:
+            return _WHITE
+        if self._colour_type not in paints.BY_MATERIAL:
+            return paints.object_paint(obj, self._shading)
+        slots = obj.material_slots
+        material = slots[min(slot, len(slots) - 1)].material if slots else None
+        if material:
+            self._dependents[material.original.session_uid].add(uid)
+        key = material, piece.uvs is not None
+        if key not in self._paints:
+            self._paints[key] = paints.material_paint(material, textured=key[1])
+        return self._paints[key]
+
+
+def _shows_itself(evaluated: Any) -> bool:
+    parent = evaluated.parent
+    if evaluated.display_type in _NO_FACES or (
+        parent and parent.instance_type in ("VERTS", "FACES")
+    ):
+        return False
+    is_emitter = evaluated.instance_type != "NONE" or evaluated.particle_systems
+    return evaluated.show_instancer_for_viewport or not is_emitter
+
+
+def _may_instance(evaluated: Any) -> bool:
+    """Blender lists the mesh of a curve, a text or a metaball as an instance too."""
+    if evaluated.is_instancer or evaluated.type not in (*_NO_GEOMETRY, "MESH"):
+        return True
+    return any(modifier.type in ("NODES", "PARTICLE_SYSTEM") for modifier in evaluated.modifiers)
+
+
+def _only_moved(before: Entry, now: Entry, evaluated: Any) -> bool:
+    """Whether an object's instances have just gone along with it."""
+    return (
+        before.visibility == now.visibility
+        and evaluated.instance_type in ("NONE", "COLLECTION")
+        and not evaluated.particle_systems
+        and not np.array_equal(before.matrix, now.matrix)
+        and abs(np.linalg.det(before.matrix)) > 1e-18
+    )
+
+
+def _is_unmodified(obj: Any) -> bool:
+    return not obj.data.shape_keys and not any(modifier.show_viewport for modifier in obj.modifiers)

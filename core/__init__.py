@@ -1,1 +1,0 @@
-"""Mathematics and file formats on NumPy arrays. Nothing here imports Blender."""

@@ -1,0 +1,1 @@
+"""Bakes craters into colour, normal and height maps."""

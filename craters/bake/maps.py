@@ -1,0 +1,141 @@
+"""Draws craters into a ground's UV map, with the viewport's shaders."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any, Literal
+
+import numpy as np
+from bpy.types import Object
+from gpu.types import GPUBatch, GPUFrameBuffer, GPUTexture
+
+from ...common import progress
+from ...common.blender import current
+from ...common.gpu import gpu_data, screen
+from ...common.gpu.gpu_data import Inputs
+from ...common.maths import arrays
+from ...common.maths.arrays import Floats
+from ...common.maths.screen_bounds import Rectangle
+from ..model import billboard, layers, profile
+from ..storage import store
+from ..viewport import layering, packing, resources, sets
+from ..viewport.packing import QUADS, in_rows
+from . import uv_layout
+from .layout import LaidOut
+
+Kind = Literal["HEIGHT", "COLOUR", "NORMAL"]
+
+# The side of the squares that a large map is drawn in, to bound the GPU's memory.
+_SQUARE = 2048
+# Smaller craters would only be noise.
+_LEAST_TEXELS = 1.0
+# What a map holds where there is no ground. Alpha marks that until the seams are padded.
+_BLANKS = {"HEIGHT": (0, 0, 0, 0), "COLOUR": (0.5, 0.5, 0.5, 0), "NORMAL": (0.5, 0.5, 1, 0)}
+
+
+class Baker:
+    """The craters of some sets, listed by where they fall in a UV map."""
+
+    def __init__(self, ground: LaidOut, objects: list[Object], size: int, colours: Floats) -> None:
+        self._ground, self._size = ground, size
+        self._map_batch: GPUBatch = ground.map_batch(colours)
+        self._layers = [layer for obj in objects for layer in self._layers_of(obj)]
+
+    def _layers_of(self, obj: Object) -> Iterator[Inputs]:
+        layout, settings = self._ground.layout, store.settings_of(obj)
+        matrix = packing.from_origin(store.ground_matrix(obj), self._ground.matrix[:3, 3])
+        scale, craters = billboard.mean_scale(matrix), store.read(obj)
+        texels = craters.diameters * (scale * layout.finest_stretch * self._size)
+        craters = craters[texels >= _LEAST_TEXELS]
+        if not len(craters):
+            return
+        maps, look = sets.Maps(settings), sets.look_of(settings)
+        diameters = craters.diameters * scale
+        rows, _ = profile.tiles_of(
+            craters.ids, craters.colours[:, 3], diameters / look.complex_above
+        )
+        own, wiped = layers.layer_of(craters.diameters), layers.coarsest_wiped(craters.diameters)
+        # A crater has a ball for its relief, and a smaller one in the layers that it only wipes.
+        has_ball = np.column_stack((np.ones(len(own), dtype=bool), wiped > own.min()))
+        indices, only_wipes = np.nonzero(has_ball)
+        reaches = np.where(only_wipes, layers.WIPE_END, profile.REACH[rows[indices]])
+        radii = diameters[indices] / 2 * (2**0.5 if maps.tiles.is_own else reaches)
+        centres = arrays.transform_points(matrix, craters.positions[indices])
+        found = layout.footprints(centres.astype(np.float32), radii.astype(np.float32))
+        rectangles = found.rectangles + np.array((-1, -1, 1, 1)) / self._size
+        indices, only_wipes = indices[found.balls], only_wipes[found.balls]
+
+        fields = packing.set_fields(matrix, look, maps.tiles, current.scene().frame_float)
+        shared: Inputs = {
+            **sets.crater_textures(craters),
+            "crater_set": gpu_data.uniform_buffer("craters/set_data.glsl", fields),
+            "atlas": maps.texture,
+        }
+        for layer in sorted(layers.present(own[indices])):
+            listed, entries = layers.listed(layer, indices, own[indices], wiped[indices])
+            is_its_ball = (entries < 0) == only_wipes[listed]
+            listed, entries = listed[is_its_ball], entries[is_its_ball]
+            if not len(listed):
+                continue
+            yield {
+                **shared,
+                "crater_list": sets.data_texture(in_rows(QUADS, entries, found.islands[listed])),
+                "crater_rectangles": sets.data_texture(in_rows(QUADS, rectangles[listed])),
+            }
+
+    def bake(self, kind: Kind, own_map: Floats | None, green_sign: int, margin: int) -> Floats:
+        """The pixels (size, size, 4) of a map, over the ground's own if it has one."""
+        size, side = self._size, min(self._size, _SQUARE)
+        pixels = np.empty((size, size, 4), dtype=np.float32)
+        covered = np.empty((size, size), dtype=bool)
+        textures = _Textures(side, "RGBA32F" if kind == "HEIGHT" else "RGBA16F")
+        linear = packing.from_origin(self._ground.matrix, self._ground.matrix[:3, 3])
+        inputs: dict[str, Any] = {"shares": textures.shares, "own_map": textures.normals}
+        if kind == "NORMAL":
+            inputs |= {"to_world": linear.T.ravel().tolist(), "green_sign": green_sign}
+        defines = (kind,) if own_map is None else (kind, "OWN_MAP")
+        # The last square of a row overlaps the one before it, rather than overhang.
+        starts = np.minimum(np.arange(0, size, side), size - side).tolist()
+        for done, (bottom, left) in enumerate(product(starts, repeat=2), start=1):
+            place = np.s_[bottom : bottom + side, left : left + side]
+            inputs["uv_square"] = square = left / size, bottom / size, side / size
+            if own_map is not None:
+                inputs["own_map"] = gpu_data.texture(own_map[place])
+            with gpu_data.restored_state():
+                self._sum_craters(kind, square, textures)
+                # The positions have been used, so their texture takes the result.
+                with gpu_data.bound(target := GPUFrameBuffer(color_slots=[textures.positions])):
+                    target.clear(color=_BLANKS[kind])
+                    self._map_batch.draw(resources.shader("bake_map", "bake_map", inputs, *defines))
+            drawn = gpu_data.read_colour(target, (side, side))
+            covered[place] = drawn[..., 3] > 0
+            drawn[..., 3] = 1
+            pixels[place] = drawn
+            progress.report(done / len(starts) ** 2)
+        uv_layout.pad(pixels, covered, margin)
+        return pixels
+
+    def _sum_craters(self, kind: Kind, square: tuple[float, ...], textures: "_Textures") -> None:
+        target = GPUFrameBuffer(color_slots=[textures.positions, textures.normals])
+        with gpu_data.bound(target):
+            target.clear(color=screen.NOTHING)
+            shader = resources.shader("bake_ground", "bake_ground", {"uv_square": square})
+            self._ground.ground_batch.draw(shader)
+        surface: Inputs = {
+            "ground_positions": textures.positions,
+            "ground_normals": textures.normals,
+            "uv_square": square,
+        }
+        layering.sum_layers(
+            ([{**layer, **surface}] for layer in self._layers),
+            ("bake_billboard", "NORMAL") if kind == "NORMAL" else ("bake_billboard",),
+            (textures.shares, textures.layer),
+            Rectangle(),
+        )
+
+
+class _Textures:
+    def __init__(self, side: int, sum_format: Any) -> None:
+        size = side, side
+        self.positions = GPUTexture(size, format="RGBA32F")
+        self.normals = GPUTexture(size, format="RGBA16F")
+        self.shares, self.layer = (GPUTexture(size, format=sum_format) for _ in range(2))

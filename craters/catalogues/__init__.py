@@ -1,0 +1,1 @@
+"""Brings catalogues onto a ground, and back out."""

@@ -1,0 +1,195 @@
+"""Importing and exporting crater catalogues."""
+
+import math
+import os
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...common import files
+from ...common.blender import arguments, current
+from ...common.maths import arrays
+from ...common.progress import Listener, heard_by, part
+from .. import making, presets
+from ..formats import catalogue_csv, catalogue_scc, globe, headings, table
+from ..formats.catalogue import Catalogue
+from ..handle import CraterSet, checked
+from ..model import random_numbers
+from ..scatter import placing
+from ..storage import records, store, surface_binding
+from ..storage.ground import Ground
+from . import landing, new_ground
+from .landing import Landing
+
+
+def import_craters(
+    path: str | os.PathLike[str],
+    *,
+    ground: Object | None = None,
+    body_radius: float | None = None,
+    unit: str | None = None,
+    decimal: str | None = None,
+    outside: str = "REFUSE",
+    progress: Listener | None = None,
+    **settings: Any,
+) -> CraterSet:
+    """A new set from a CSV or .scc file. With no ground, one is made at true size.
+
+    `body_radius` is in km. `unit` is that of lengths whose headings name none. `decimal` is
+    "POINT" or "COMMA". `outside` says what becomes of craters beside the ground: "REFUSE" the
+    file, "SKIP" them, or "FIT" the catalogue to the ground.
+    """
+    source, values = arguments.file_path(path), checked(settings)
+    arguments.choice("unit", unit, [None, *headings.METRES])
+    arguments.choice("decimal", decimal, [None, *table.DECIMAL_MARKS])
+    arguments.choice("outside", outside, ["REFUSE", "SKIP", "FIT"])
+    if body_radius is not None:
+        radius = arrays.numbers("body_radius", body_radius)
+        if radius.shape or not 1e-6 <= radius <= 1e9:
+            raise ValueError("body_radius must be a number of km between 1e-6 and 1e9")
+    given = None if ground is None else making.checked_ground(ground)
+    with heard_by(progress), ExitStack() as undo:
+        try:
+            with part(0, 0.4):
+                catalogue = _read(source, unit, table.DECIMAL_MARKS.get(decimal or ""))
+            if body_radius is not None:
+                catalogue.body_radius = float(body_radius) * 1000
+            fits = outside == "FIT" and bool(given)
+            with part(0.5, 0.9):
+                land, where = _land(catalogue, given, source.stem, fits, undo)
+            _account_for_misses(catalogue, where, land, outside)
+        except ValueError as error:
+            raise ValueError(f"path '{source.name}': {error}") from None
+        values = {"complex_above": presets.COMPLEX_ABOVE * where.scale} | values
+        with part(0.9, 1):
+            made = making.craters(land.obj, **values)
+            undo.callback(made.remove)
+            _fill(made.object, catalogue, where)
+        undo.pop_all()
+    return made
+
+
+def export_craters(craters: CraterSet, path: str | os.PathLike[str]) -> None:
+    """Write a set as CSV, in world space and metres. A failure leaves an earlier file as it was."""
+    if not isinstance(craters, CraterSet):
+        raise TypeError(f"craters must be a crater set, not {type(craters).__name__}")
+    target, metres = arguments.file_path(path), current.scene().unit_settings.scale_length
+    if target.suffix.lower() in (".scc", ".diam", ".blend"):
+        raise ValueError(f"path '{target.name}' must name a CSV file")
+    if craters.object.mode == "EDIT":
+        raise ValueError(f"craters '{craters.object.name}' is in Edit mode. Leave Edit mode first")
+    if not len(craters):
+        raise ValueError(f"craters '{craters.object.name}' is empty")
+    values = dict(zip("xyz", craters.locations.T * metres, strict=True))
+    stored = store.read(craters.object)
+    values |= {
+        "diameter": craters.diameters * metres,
+        "rotation": stored.spins % math.tau,
+        "wear": stored.colours[:, 3].clip(0, 1),
+        "birth": stored.births,
+        "id": stored.ids.clip(0),
+    }
+    with (
+        files.replacing(target) as scratch,
+        scratch.open("w", newline="", encoding="utf-8") as file,
+    ):
+        catalogue_csv.write(file, values)
+
+
+def _read(path: Path, unit: str | None, decimal: str | None) -> Catalogue:
+    if path.suffix.lower() == ".diam":
+        raise ValueError("a .diam file has diameters but no positions. Use the count's .scc file")
+    if not path.is_file():
+        raise ValueError("there is no such file")
+    with table.opened(path) as text:
+        if path.suffix.lower() == ".scc":
+            return catalogue_scc.read(text, decimal=decimal)
+        return catalogue_csv.read(text, unit=unit, decimal=decimal)
+
+
+def _land(
+    catalogue: Catalogue, ground: Ground | None, name: str, fit: bool, undo: ExitStack
+) -> tuple[Ground, Landing]:
+    def adopt(obj: Object) -> Ground:
+        undo.callback(bpy.data.batch_remove, [obj, obj.data])
+        return making.checked_ground(obj)
+
+    scale, diameters = 1 / current.scene().unit_settings.scale_length, catalogue.values["diameter"]
+    if not catalogue.is_geographic:
+        places = landing.places_of(catalogue)
+        if not ground:
+            ground = adopt(new_ground.under(name, places * scale, diameters * scale))
+        return ground, landing.on_terrain(ground, places, scale, centre=False, fit=fit)
+
+    towards = globe.directions(catalogue.values["latitude"], catalogue.values["longitude"])
+    body = landing.body_of(ground) if ground else None
+    own_radius = body[1] * ground.scale / scale if ground and body else None
+    radius = _body_radius(catalogue, own_radius)
+    is_local = globe.is_local(towards) and diameters.max() < 0.2 * radius
+    if body or not (ground or is_local):
+        ground = ground or adopt(new_ground.sphere(name, radius * scale))
+        return ground, landing.on_body(ground, towards, radius)
+    if not is_local:
+        raise ValueError(
+            "it spans too much of its body for flat ground. Use a sphere, or no ground"
+        )
+    places = globe.flattened(towards) * radius
+    places -= (places.min(axis=0) + places.max(axis=0)) / 2
+    centre = ground is not None
+    ground = ground or adopt(new_ground.under(name, places * scale, diameters * scale))
+    return ground, landing.on_terrain(ground, places, scale, centre=centre, fit=fit)
+
+
+def _body_radius(catalogue: Catalogue, ground_radius: float | None) -> float:
+    """In metres. A sphere that is large enough for the craters is taken to be the body itself."""
+    diameters = catalogue.values["diameter"]
+    radius = catalogue.body_radius
+    if radius is None and ground_radius and diameters.max() < 2 * ground_radius:
+        radius = ground_radius
+        catalogue.notes.append(
+            f"No radius was given, so the ground's, {radius / 1e3:,.6g} km, is used"
+        )
+    elif radius is None:
+        radius = globe.MOON_RADIUS
+        catalogue.notes.append("No radius was given, so the Moon's, 1,737.4 km, is used")
+    if diameters.max() > math.pi * radius:
+        raise ValueError(
+            f"line {catalogue.lines[int(diameters.argmax())]}: a crater of "
+            f"{diameters.max() / 1e3:,.6g} km does not fit a body {radius / 1e3:,.6g} km in "
+            "radius. Check the unit and the body's radius"
+        )
+    return radius
+
+
+def _account_for_misses(catalogue: Catalogue, where: Landing, ground: Ground, outside: str) -> None:
+    missed = np.flatnonzero(~where.landed)
+    if not len(missed):
+        return
+    message = f"{len(missed):,} of {len(catalogue):,} craters lie beside '{ground.obj.name}'"
+    if outside == "REFUSE" or len(missed) == len(catalogue):
+        raise ValueError(
+            f"line {catalogue.lines[missed[0]]}: {message}. Use a larger ground or none, "
+            "or set the outside option to FIT or SKIP"
+        )
+    catalogue.notes.append(f"{message} and were left out")
+
+
+def _fill(obj: Object, catalogue: Catalogue, where: Landing) -> None:
+    values = {name: column[where.landed] for name, column in catalogue.values.items()}
+    # A catalogue says nothing of wear, and real craters are of all ages.
+    wear = random_numbers.uniform(0, 0, len(values["diameter"]), stream=3)[0] * 0.6 + 0.1
+    records.put(obj, notes="\n".join(catalogue.notes))
+    placing.add(
+        obj,
+        surface_binding.seated(obj),
+        where.seats,
+        values["diameter"] * where.scale,
+        rotations=values.get("rotation"),
+        births=values.get("birth"),
+        wear=values.get("wear", wear),
+        ids=values["id"].astype(np.intc) if "id" in values else None,
+    )

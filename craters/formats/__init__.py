@@ -1,0 +1,1 @@
+"""Catalogue files, with no `bpy`."""

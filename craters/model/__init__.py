@@ -1,0 +1,1 @@
+"""The shapes of craters and the ground under them, with no `bpy`."""

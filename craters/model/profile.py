@@ -1,0 +1,213 @@
+"""The shapes of craters, as an atlas of tiles, and the rule that gives each crater its tile.
+
+Lengths and heights are in rim radii. Each row of the atlas is one kind of crater, and each column
+one irregular variant of it. A tile's +X and +Y are the billboard's U and V.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ...common.maths.arrays import Floats, Ints
+
+# Pike's fresh simple crater: rim to floor 0.196 D, rim above the ground 0.036 D.
+_DEPTH, _RIM = 2 * 0.196, 2 * 0.036
+# His complex crater of 20 km. Larger ones are shallower: their depth grows as D ** 0.301.
+_COMPLEX_DEPTH, _COMPLEX_RIM = 2 * 1.044 * 20**-0.699, 2 * 0.236 * 20**-0.601
+COMPLEX_EXPONENT = -0.699
+LEAST_COMPLEX_RELIEF = 0.45
+# The share of its relief that a wholly worn crater has lost, on top of its rounding.
+WEAR_LOSS = 0.6
+
+
+class Kind(NamedTuple):
+    reach: float  # from the middle of the tile to its edge
+    rounding: float  # the width over which erosion has smoothed the profile
+    roughness: float
+    glow: float  # how much brighter than the ground its fresh rock is
+    is_complex: bool = False
+
+
+KINDS = (
+    Kind(3.6, 0.008, 1.0, 0.6),  # with rays
+    Kind(2.0, 0.025, 0.8, 0.16),
+    Kind(1.7, 0.08, 0.55, 0.04),
+    Kind(1.6, 0.17, 0.45, 0.0),
+    Kind(2.0, 0.008, 1.0, 0.18, is_complex=True),
+    Kind(1.7, 0.035, 0.9, 0.0, is_complex=True),
+)
+REACH = np.array([kind.reach for kind in KINDS])
+ROWS, COLUMNS = len(KINDS), 3
+# A simple crater's row is the number of these that its wear has reached.
+WEAR_STEPS = (0.04, 0.25, 0.6)
+# A complex crater has this row, or the next one from this wear on.
+COMPLEX_ROW, COMPLEX_WEAR_STEP = 4, 0.4
+TILE = 384
+
+_ANGLES = 4096
+_WAVES = 160
+
+
+class Atlas(NamedTuple):
+    """Arrays of (ROWS × tile, COLUMNS × tile) texels, bottom row first."""
+
+    height: Floats
+    slope: Floats  # (..., 2): of the height along U and V. The normal is along (−slope, 1)
+    albedo: Floats  # the natural logarithm of a factor on the ground's colour
+
+
+def tiles_of(ids: Ints, wear: Floats, relative_size: Floats) -> tuple[Ints, Ints]:
+    """Each crater's row and column. `relative_size` is 1 where craters turn complex."""
+    simple_row = np.searchsorted(np.array(WEAR_STEPS, dtype=wear.dtype), wear, side="right")
+    rows = np.where(relative_size >= 1, COMPLEX_ROW + (wear >= COMPLEX_WEAR_STEP), simple_row)
+    return rows, ids % COLUMNS
+
+
+def relief_of(wear: Floats, relative_size: Floats) -> Floats:
+    """The factor on each crater's heights and slopes."""
+    shallowing = np.maximum(relative_size, 1) ** COMPLEX_EXPONENT
+    return (1 - WEAR_LOSS * wear) * np.maximum(shallowing, LEAST_COMPLEX_RELIEF)
+
+
+def smoothstep(low: float, high: float, values: Floats) -> Floats:
+    t = np.clip((values - low) / (high - low), 0, 1)
+    return t * t * (3 - 2 * t)
+
+
+def atlas(tile: int = TILE) -> Atlas:
+    """The same shapes at any size of tile. They fade to nothing before a tile's edge."""
+    shape = (ROWS * tile, COLUMNS * tile)
+    made = Atlas(*(np.empty(size, np.float32) for size in (shape, (*shape, 2), shape)))
+    for row, column in np.ndindex(ROWS, COLUMNS):
+        place = np.s_[row * tile : (row + 1) * tile, column * tile : (column + 1) * tile]
+        for whole, part in zip(made, variant(row, column, tile), strict=True):
+            whole[place] = part
+    return made
+
+
+def variant(row: int, column: int, tile: int = TILE) -> Atlas:
+    """One tile of the atlas."""
+    kind = KINDS[row]
+    noise = _Noise(row * COLUMNS + column, tile, kind.reach)
+    radius = noise.radius * kind.reach
+    # Rims are lobed and slumped; those of complex craters most.
+    lobes = noise.around(2, 28, 1.25) * (0.024 if kind.is_complex else 0.016)
+    lumps = noise.across(2.5, 2.7)
+    rim_radius = radius * (1 + lobes * smoothstep(0.1, 0.8, radius)) + 0.008 * lumps
+    if kind.is_complex:  # terraces break off and start again along the wall
+        rim_radius += 0.03 * noise.across(9, 2.2) * _bell(radius, 0.78, 0.17)
+    radii, heights = _section(kind)
+    height = _look_up(heights, rim_radius / radii[-1])
+
+    wall, crest = _bell(rim_radius, 0.8, 0.17), _bell(rim_radius, 1.0, 0.2)
+    apron = smoothstep(0.95, 1.15, rim_radius) / np.maximum(radius, 1) ** 2
+    rubble = noise.across(9, 1.7)
+    streaks = noise.around(9, 130, 0.75, sway=lumps + 0.4 * rubble)
+    streaks *= smoothstep(-1.5, 1.5, noise.across(5, 2.5))  # they come and go down the wall
+    height += 0.008 * lumps * (crest + 0.4)
+    height += (kind.roughness * 0.0017) * (
+        rubble * (0.6 + 0.8 * crest + 2 * apron) + kind.roughness * streaks * 0.45 * (wall + apron)
+    )
+    if kind.is_complex:
+        peaks = np.maximum(_bell(radius, 0, 0.17) * (1 + 0.4 * noise.across(12, 2.0)) - 0.12, 0)
+        height += peaks * (0.085 * kind.roughness)
+    height *= 1 - smoothstep(0.7, 0.97, noise.radius)
+
+    albedo = (0.5 * wall + 0.4 * crest) * (1 + 0.35 * streaks) + 0.6 * apron + 0.1 * rubble
+    if row == 0:
+        spokes = noise.around(5, 90, 0.55, sway=0.3 * lumps)
+        rays = smoothstep(-0.6, 1.6, spokes + 0.45 * rubble + 1.5 - 0.8 * radius)
+        albedo += 0.7 * rays * smoothstep(0.9, 1.2, radius)
+    albedo *= kind.glow * (1 - smoothstep(0.55, 0.97, noise.radius))
+    along_v, along_u = np.gradient(height, 2 * kind.reach / tile)
+    return Atlas(height, np.stack((along_u, along_v), axis=-1), np.log1p(albedo))
+
+
+def grit(side: int = 256) -> Atlas:
+    """Lumps and boulders a few texels across, in a square that repeats. Heights are in texels."""
+    random = np.random.Generator(np.random.PCG64(0))
+    frequency = np.hypot(np.fft.fftfreq(side)[:, None], np.fft.rfftfreq(side))
+
+    def filtered(values: Floats, gain: Floats) -> Floats:
+        result = np.fft.irfft2(np.fft.rfft2(values) * gain)
+        return result / result.std()
+
+    lumps = filtered(random.random((side, side)), frequency * _bell(frequency, 0, 0.13))
+    boulders = filtered(random.random((side, side)) ** 900, _bell(frequency, 0, 0.24))
+    boulders -= boulders.mean()
+    height = 0.045 * lumps + 0.03 * boulders
+    slopes = [(np.roll(height, -1, axis) - np.roll(height, 1, axis)) / 2 for axis in (1, 0)]
+    return Atlas(height, np.stack(slopes, axis=-1), 0.02 * boulders + 0.012 * lumps)
+
+
+def _section(kind: Kind) -> tuple[Floats, Floats]:
+    """Radii from 0 outwards, and the heights of a round crater there."""
+    signed = np.linspace(-6, 6, 2401)
+    radii = np.abs(signed)
+    if kind.is_complex:
+        depth, rim = _COMPLEX_DEPTH, _COMPLEX_RIM
+        wall = np.clip((radii - 0.56) / 0.44, 0, 1)
+        bowl = (wall + 0.04 * np.sin(wall * 6 * np.pi)) ** 1.35
+    else:
+        depth, rim = _DEPTH, _RIM
+        bowl = 1.25 * radii**2 - 0.25 * radii**4 * (radii < 1) + 0.05 * np.sin(np.pi * radii) ** 2
+    ejecta = rim / np.maximum(radii, 1) ** 3  # McGetchin
+    heights = np.where(radii < 1, rim - depth * (1 - bowl), ejecta)
+    kernel = _bell(signed[1000:1401], 0, kind.rounding * 2**0.5)
+    heights = np.convolve(heights, kernel / kernel.sum(), mode="same")
+    return radii[1200:].astype(np.float32), heights[1200:].astype(np.float32)
+
+
+def _bell(values: Floats, middle: float, width: float) -> Floats:
+    # The limit keeps clear of denormal numbers, which are slow.
+    return np.exp(-np.minimum(np.square((values - middle) / width), 30))
+
+
+def _look_up(table: Floats, places: Floats) -> Floats:
+    """A table that spans 0..1, interpolated. It is several times faster than `np.interp`."""
+    places = np.clip(places * (len(table) - 1), 0, len(table) - 1.001)
+    whole = np.floor(places)
+    index = whole.astype(np.intp)
+    return table[index] + np.diff(table)[index] * (places - whole)
+
+
+@cache
+def _grid(tile: int) -> tuple[Floats, Floats, Floats]:
+    """Of a tile that spans −1..1: the texels' coordinates, radii, and angles in turns."""
+    axis = ((np.arange(tile) + 0.5) * 2 / tile - 1).astype(np.float32)
+    turns = np.arctan2(axis[:, None], axis) / np.float32(2 * np.pi) + 0.5
+    return axis, np.hypot(axis[:, None], axis), turns
+
+
+class _Noise:
+    """Sums of waves with a deviation of about 1, which do not depend on the size of the tile."""
+
+    def __init__(self, seed: int, tile: int, reach: float) -> None:
+        self._random = np.random.Generator(np.random.PCG64(seed))
+        self._axis, self.radius, self._turns = _grid(tile)
+        self._reach = reach
+
+    def around(self, least: int, most: int, falloff: float, sway: Floats | None = None) -> Floats:
+        """Noise in the angle alone, of `least` to `most` waves in a turn."""
+        amplitudes = np.arange(least, most + 1.0) ** -falloff
+        amplitudes *= 0.4 + self._random.random(len(amplitudes))
+        spectrum = np.zeros(_ANGLES // 2 + 1, dtype=complex)
+        phases = np.exp(2j * np.pi * self._random.random(len(amplitudes)))
+        spectrum[least : most + 1] = amplitudes * phases
+        table = np.fft.irfft(spectrum)
+        table = (np.append(table, table[0]) / table.std()).astype(np.float32)
+        turns = self._turns if sway is None else self._turns + 0.002 * sway
+        return _look_up(table, turns - np.floor(turns))
+
+    def across(self, least: float, falloff: float) -> Floats:
+        """Noise over the plane, which weakens above `least` radians in a rim radius."""
+        waves = np.arange(_WAVES // 2) * (0.9 * np.pi)
+        frequency = np.hypot(waves[:, None], waves) / self._reach
+        amplitudes = frequency / (least**2 + frequency**2) ** ((falloff + 1) / 2)
+        amplitudes *= 1 - smoothstep(0.7, 1.0, frequency / frequency[0, -1])
+        weights = np.tile(amplitudes, (2, 2)) * (self._random.random((_WAVES, _WAVES)) - 0.5)
+        weights *= 2 / np.linalg.norm(weights)
+        phases = np.outer(self._axis, waves)
+        basis = np.hstack((np.cos(phases), np.sin(phases))).astype(np.float32)
+        return basis @ weights.astype(np.float32) @ basis.T

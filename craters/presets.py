@@ -1,0 +1,63 @@
+"""Starting values for a scatter, fitted to the size of its ground."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..common.blender import arguments, current
+from .storage.ground import Ground
+
+# On the Moon, craters larger than this many metres have flat floors and central peaks.
+COMPLEX_ABOVE = 15_000.0
+
+
+class Preset(NamedTuple):
+    label: str
+    description: str
+    number: int
+    exponent: float
+    # The number of craters, times the least diameter squared, per unit of area.
+    crowding: float
+    # The greatest diameter, as a share of the ground's width.
+    greatest: float
+    wear: float
+    # Craters above this share of the greatest have flat floors and peaks. At 0, as on the Moon.
+    complex_above: float = 0
+    rays: float = 1
+
+
+PRESETS = {
+    "MOON": Preset("Moon", "Old ground with craters of every size", 6000, 2, 0.13, 0.18, 0.55),
+    "MARE": Preset(
+        "Lunar Mare", "A smooth plain: many small craters, few large", 3000, 2.5, 0.05, 0.1, 0.5
+    ),
+    "HIGHLANDS": Preset(
+        "Highlands", "Crowded, worn ground with large basins", 8000, 1.7, 0.25, 0.28, 0.65, 0.3
+    ),
+    "BATTLEFIELD": Preset(
+        "Battlefield", "Fresh holes of like size", 500, 2.5, 0.22, 0.07, 0.3, rays=0.1
+    ),
+}
+
+
+def values(name: str, ground: Ground, count: int | None = None) -> dict[str, Any]:
+    """A preset's settings for a ground. A higher count than its own gets smaller craters."""
+    arguments.choice("preset", name, list(PRESETS))
+    preset = PRESETS[name]
+    area = ground.surface.stretched_areas(ground.stretch).sum() * ground.scale**2
+    # On a long strip, it is the second longest side that a crater has to fit.
+    sides = np.ptp(ground.surface.bounds, axis=0) * np.linalg.norm(ground.matrix[:3, :3], axis=0)
+    greatest = preset.greatest * min(math.sqrt(area), 2 * np.sort(sides)[1])
+    least = min(math.sqrt(preset.crowding * area / (count or preset.number)), greatest / 3)
+    true_size = COMPLEX_ABOVE / current.scene().unit_settings.scale_length
+    return {
+        "amount": "COUNT",
+        "count": preset.number,
+        "density": preset.number / area,
+        "diameter": (least, greatest),
+        "exponent": preset.exponent,
+        "wear": preset.wear,
+        "rays": preset.rays,
+        "complex_above": preset.complex_above * greatest or true_size,
+    }

@@ -1,0 +1,1 @@
+"""What carries craters into EEVEE and Cycles."""

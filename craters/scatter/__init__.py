@@ -1,0 +1,1 @@
+"""Where craters come to lie: scattered, placed, or from impacts."""

@@ -1,0 +1,75 @@
+"""Keeps a crater set in its ground's collections, which hide it, hold it out and light it."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Collection, Object
+
+from ...common.blender import roles
+from . import records
+
+
+def follow(ground: Object, obj: Object) -> None:
+    """A set that the user has put somewhere else stays there."""
+    wanted, own = _homes(ground), _homes(obj)
+    last = records.get(obj, "homes")
+    is_beside = own <= wanted if last is None else _names(own) == last
+    if is_beside and ground.users_scene and all(map(roles.may_change, wanted ^ own)):
+        for collection in wanted - own:
+            collection.objects.link(obj)
+        for collection in own - wanted:
+            collection.objects.unlink(obj)
+    for collection in filter(roles.may_change, wanted & _homes(obj)):
+        ours, theirs = (_link_of(collection, each) for each in (obj, ground))
+        if ours.link_state != theirs.link_state:
+            ours.link_state = theirs.link_state
+    if last != _names(wanted) and obj.data and roles.may_change(obj.data):
+        records.put(obj, homes=_names(wanted))
+
+
+def place_beside(ground: Object, obj: Object) -> None:
+    """Put a set into the collections of a ground that is new to it, and no others."""
+    if wanted := set(filter(roles.may_change, _homes(ground))):
+        own = _homes(obj)
+        for collection in wanted - own:
+            collection.objects.link(obj)
+        for collection in filter(roles.may_change, own - wanted):
+            collection.objects.unlink(obj)
+        if roles.may_change(obj):
+            records.put(obj, homes=_names(wanted))
+
+
+def is_deleted(obj: Object) -> bool:
+    """Delete takes an object out of its scenes alone, and leaves it in light linking."""
+    return not obj.users_scene and set(obj.users_collection) <= _receivers()
+
+
+def release(obj: Object) -> None:
+    """Keep light linking from holding on to a deleted set."""
+    if is_deleted(obj):
+        for collection in filter(roles.may_change, obj.users_collection):
+            collection.objects.unlink(obj)
+
+
+def _receivers() -> set[Any]:
+    objects: Any = bpy.data.objects
+    return {lamp.light_linking.receiver_collection for lamp in objects}
+
+
+def _homes(obj: Object) -> set[Collection]:
+    """Those in scenes and those of light linking. Others may feed a simulation or a modifier."""
+    scenes: Any = bpy.data.scenes
+    known = {
+        it for scene in scenes for it in (scene.collection, *scene.collection.children_recursive)
+    }
+    if loose := set(obj.users_collection) - known:
+        known |= loose & _receivers()
+    return known & set(obj.users_collection)
+
+
+def _names(collections: set[Collection]) -> str:
+    return "\n".join(sorted(collection.name_full for collection in collections))
+
+
+def _link_of(collection: Any, obj: Object) -> Any:
+    return collection.collection_objects[collection.objects.values().index(obj)].light_linking

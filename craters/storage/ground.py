@@ -1,0 +1,185 @@
+"""A ground's evaluated mesh as arrays."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Depsgraph, Object
+
+from ...common.blender import bulk, current, roles, scratch
+from ...common.blender.changes import DirtySet
+from ...common.maths.arrays import Bools, Floats, Ints, transform_points
+from ..model import billboard
+from ..model.triangle_mesh import Surface
+from ..render import carve
+from .finder import Finder
+
+
+def read_surface(obj: Object, depsgraph: Depsgraph) -> Surface:
+    """The triangles and shading normals of an object, after its modifiers, in its own space."""
+    with bulk.evaluated_mesh(obj, depsgraph) as mesh:
+        if not len(mesh.polygons):
+            nothing = np.empty((0, 3), dtype=np.intc)
+            return Surface(np.empty((0, 3), dtype=np.float32), nothing.ravel(), nothing)
+        attributes: Any = mesh.attributes
+        by_corner = mesh.normals_domain == "CORNER"
+        normals = mesh.corner_normals if by_corner else mesh.vertex_normals
+        return Surface(
+            bulk.positions(mesh),
+            bulk.array(attributes[".corner_vert"].data, "value", 1, np.intc),
+            bulk.array(mesh.loop_triangles, "loops", 3, np.intc),
+            None if mesh.normals_domain == "FACE" else bulk.array(normals, "vector", 3),
+            by_corner,
+        )
+
+
+def read_uvs(obj: Object, depsgraph: Depsgraph) -> Floats | None:
+    """The active UV map, one row per face corner: index it with `Surface.corners`."""
+    with bulk.evaluated_mesh(obj, depsgraph) as mesh:
+        layer = mesh.uv_layers.active
+        return bulk.array(layer.uv, "vector", 2) if layer else None
+
+
+class Ground:
+    """A ground's surface as it is now. All points are in the ground's own space."""
+
+    def __init__(self, obj: Object, surface: Surface) -> None:
+        self.obj = obj
+        self.surface = surface
+        self.finder = Finder(surface)
+        self._group_weights: dict[str, Floats] = {}
+
+    @property
+    def matrix(self) -> Floats:
+        return np.array(self.obj.matrix_world, dtype=np.float64)
+
+    @property
+    def scale(self) -> float:
+        return billboard.mean_scale(self.matrix)
+
+    @property
+    def stretch(self) -> Floats | None:
+        """The uneven part of the scale (3, 3), after which craters are round, if there is one."""
+        linear = self.matrix[:3, :3] / self.scale
+        squares, axes = np.linalg.eigh(linear.T @ linear)
+        if np.allclose(squares, 1, atol=1e-4):
+            return None
+        return (axes * np.sqrt(squares)) @ axes.T
+
+    def to_local(self, points: Floats) -> Floats:
+        return transform_points(np.linalg.inv(self.matrix), points)
+
+    def to_world(self, points: Floats) -> Floats:
+        return transform_points(self.matrix, points)
+
+    def cast(self, origins: Floats, directions: Floats) -> tuple[Bools, Ints, Floats]:
+        """`Finder.cast`, of rays in world space."""
+        local = directions @ np.linalg.inv(self.matrix[:3, :3]).T
+        return self.finder.cast(self.to_local(origins), local)
+
+    @cached_property
+    def uvs(self) -> Floats | None:
+        with _bare(self.obj) as depsgraph:
+            return read_uvs(self.obj, depsgraph)
+
+    def group_weights(self, name: str) -> Floats:
+        """A vertex group's weight at each vertex."""
+        if name not in self.obj.vertex_groups:
+            raise ValueError(f"vertex_group '{name}' is not a vertex group of '{self.obj.name}'")
+        if name not in self._group_weights:
+            with _bare(self.obj) as depsgraph:
+                self._group_weights[name] = _read_group(self.obj.evaluated_get(depsgraph), name)
+        return self._group_weights[name]
+
+
+@dataclass
+class _Kept:
+    ground: Ground
+    dirty_set: DirtySet
+
+
+# By `session_uid`: the ground last worked on, which a brush or a slider would read again and again,
+# and those that are carved, which Blender has to carve anew after each reading.
+_kept: dict[int, _Kept] = {}
+_being_read: set[int] = set()
+
+
+def of(obj: Object) -> Ground:
+    """A ground that can carry craters. This evaluates the scene, so it is not for redraws."""
+    if not bulk.is_evaluated(obj, bpy.context.evaluated_depsgraph_get()) or obj.hide_viewport:
+        raise ValueError(f"ground '{obj.name}' is disabled, or is not in this view layer")
+    matrix = np.array(obj.matrix_world)
+    if not (np.isfinite(matrix).all() and billboard.mean_scale(matrix) > 0):
+        raise ValueError(f"ground '{obj.name}' has a scale of zero")
+    uid, scene = obj.session_uid, current.scene()
+    kept = _kept.get(uid)
+    if (
+        kept
+        and kept.dirty_set.scene_uid == scene.session_uid
+        and uid not in kept.dirty_set.take().geometry
+    ):
+        return kept.ground
+    _kept.pop(uid, None)
+    parents = (each.parent for each in roles.cached("CRATERS", scene))
+    carved = {parent.session_uid for parent in parents if parent and carve.is_carved(parent)}
+    for other in _kept.keys() - carved:
+        del _kept[other]
+    with _bare(obj) as depsgraph:
+        ground = Ground(obj, read_surface(obj, depsgraph))
+    _refuse_unfit(ground)
+    if kept and kept.ground.surface.shape == ground.surface.shape:
+        ground.finder = kept.ground.finder
+    _kept[uid] = _Kept(ground, DirtySet(scene))
+    return ground
+
+
+def is_being_read(obj: Object) -> bool:
+    """Whether a change of this ground comes only from reading it."""
+    return obj.session_uid in _being_read
+
+
+def forget() -> None:
+    _kept.clear()
+
+
+@contextmanager
+def _bare(obj: Object) -> Iterator[Depsgraph]:
+    """The scene evaluated without the ground's carving, into which craters would sink."""
+    bpy.context.evaluated_depsgraph_get()
+    _being_read.add(obj.session_uid)
+    try:
+        with carve.suspended(obj):
+            yield bpy.context.evaluated_depsgraph_get()
+    finally:
+        bpy.context.evaluated_depsgraph_get()
+        _being_read.clear()
+
+
+def _refuse_unfit(ground: Ground) -> None:
+    name, surface = ground.obj.name, ground.surface
+    if not len(surface.corners):
+        raise ValueError(f"ground '{name}' has no faces")
+    if not np.isfinite(surface.positions).all():
+        raise ValueError(f"ground '{name}' has vertices that are not finite numbers")
+    if not surface.areas.any():
+        raise ValueError(f"ground '{name}' has faces, but they have no area")
+
+
+def _read_group(evaluated: Object, name: str) -> Floats:
+    # Python reaches weights only vertex by vertex. A Displace modifier turns them into positions.
+    mesh: Any = bpy.data.meshes.new_from_object(evaluated)
+    try:
+        with scratch.lone_object(mesh) as (probe, layer):
+            if name not in probe.vertex_groups:  # a modifier has dropped it
+                return np.zeros(len(mesh.vertices), dtype=np.float32)
+            zeros = np.zeros(len(mesh.vertices) * 3, dtype=np.float32)
+            bulk.write(mesh.attributes["position"].data, "vector", zeros)
+            modifier = probe.modifiers.new("Weights", "DISPLACE")
+            modifier.direction, modifier.mid_level, modifier.vertex_group = "X", 0, name
+            return bulk.positions(scratch.modified_mesh(probe, layer))[:, 0].copy()
+    finally:
+        bpy.data.meshes.remove(mesh)

@@ -1,0 +1,150 @@
+"""Keeps craters on their ground when its mesh is edited.
+
+While the ground's faces stay the same, each crater keeps its place on its triangle. Otherwise it
+goes to the nearest point, but a scattered crater whose faces are gone goes with them, until
+they come back.
+"""
+
+import zlib
+
+import numpy as np
+from bpy.types import Object
+from mathutils import Matrix
+
+from ...common.maths.arrays import Bools, Floats, transform_points
+from ..model import billboard
+from ..model.crater_arrays import CraterArrays
+from . import ground as grounds
+from . import records, recovery, store
+from .ground import Ground
+
+
+def seated(obj: Object) -> Ground:
+    """The set's ground, once the craters lie on it as it is now."""
+    ground = grounds.of(store.claim(obj))
+    offset = np.array(obj.matrix_parent_inverse @ obj.matrix_basis)
+    is_reshaped = records.get(obj, "shape") != ground.surface.shape
+    if not np.allclose(offset, np.eye(4), atol=1e-6):
+        # Apply Transform, Set Origin and Join on the ground hand the difference to the set.
+        obj.matrix_parent_inverse = obj.matrix_basis = Matrix.Identity(4)
+        _reseat(obj, ground, offset)
+    elif is_reshaped and store.count(obj) + len(records.erased(obj)) + recovery.exist(obj):
+        _reseat(obj, ground, None)
+    elif is_reshaped:
+        _record(obj, ground)
+    elif store.take_edit(obj):
+        _settle_moved(obj, ground)
+    if records.get(obj, "is_separated"):
+        records.put(obj, is_separated=False)
+    return ground
+
+
+def group_checksum(obj: Object, ground: Ground) -> int:
+    name = store.settings_of(obj).vertex_group
+    return zlib.crc32(ground.group_weights(name).data) >> 1 if name else 0
+
+
+def _reseat(obj: Object, ground: Ground, offset: Floats | None) -> None:
+    craters, erased, surface = store.read(obj), records.erased(obj), ground.surface
+    same_faces = records.get(obj, "topology") == surface.topology
+    store.take_edit(obj)
+    is_afresh = offset is not None or not same_faces
+    if is_afresh:
+        craters = recovery.brought_back(obj, craters)
+    spins, growth = craters.spins, 1.0
+    if offset is not None:
+        growth = billboard.mean_scale(offset) or 1.0
+        frames = billboard.to_world(offset, craters.positions, craters.colours, spins).frames
+        spins = billboard.spins_towards(frames[:, :, 2], frames[:, :, 0])
+        craters.positions[:] = transform_points(offset, craters.positions)
+        craters.colours[:, :3] = billboard.encode(frames[:, :, 2], spins)
+        erased[:, :3] = transform_points(offset, erased[:, :3])
+        records.put(obj, path=transform_points(offset, records.rows(obj, "path", 3)))
+    craters.diameters[:] *= growth
+    erased[:, 3] *= growth
+    settings = store.settings_of(obj)
+    settings.local_diameter = [diameter * growth for diameter in settings.local_diameter]
+
+    lost = _unseated(craters, ground) | (not same_faces)
+    if lost.any():
+        craters.triangles[lost], craters.weights[lost] = ground.finder.nearest(
+            craters.positions[lost]
+        )
+    before = craters.copied() if is_afresh or recovery.exist(obj) else None
+    craters.seat(surface, spins)
+    if before is not None:
+        has_strayed, has_lost_its_faces = _displaced(before, craters, ground.stretch)
+        if records.get(obj, "is_separated"):  # the others belong to the rest of the old ground
+            craters = craters[~(lost & _has_left(before, craters))]
+        elif is_afresh:
+            recovery.write(obj, before[lost & has_strayed])
+            craters = craters[craters.placed | ~(lost & has_lost_its_faces)]
+        else:  # these were carried along on purpose, so their old places count no more
+            recovery.forget(obj, craters.ids[has_strayed])
+    if len(erased):
+        records.put(obj, erased=_seated_spots(erased, ground, same_faces))
+    if not same_faces and store.settings_of(obj).vertex_group in ground.obj.vertex_groups:
+        # New faces bring new weights, which are no reason to scatter again.
+        records.put(obj, group=group_checksum(obj, ground))
+    _record(obj, ground)
+    store.write(obj, craters)
+
+
+def _displaced(
+    before: CraterArrays, after: CraterArrays, stretch: Floats | None
+) -> tuple[Bools, Bools]:
+    """Which have visibly left their places, and which of those would pile up along a new edge."""
+    moves = after.positions - before.positions
+    lengths = np.linalg.norm(moves, axis=1)
+    old_normals, normals = (billboard.decode(each.colours)[:, :, 2] for each in (before, after))
+    ways = lengths if stretch is None else np.linalg.norm(moves @ stretch, axis=1)
+    has_moved, shows, is_far = (ways > share * before.diameters for share in (1e-3, 0.02, 0.5))
+    is_flipped = np.einsum("ij,ij->i", old_normals, normals) < 0
+    is_sideways = np.abs(np.einsum("ij,ij->i", moves, old_normals)) < 0.5 * lengths
+    # A scattered one that only sinks or rises by a hair is not worth its room in the file.
+    return shows | is_flipped | has_moved & (is_sideways | before.placed), is_far & is_sideways
+
+
+def _has_left(before: CraterArrays, after: CraterArrays) -> Bools:
+    return np.linalg.norm(after.positions - before.positions, axis=1) > 0.02 * before.diameters
+
+
+def _seated_spots(erased: Floats, ground: Ground, same_faces: bool) -> Floats:
+    """An erased spot whose faces are gone stays where it is, on no triangle."""
+    if not same_faces:
+        seats = ground.finder.nearest(erased[:, :3])
+        gaps = np.linalg.norm(ground.surface.at(*seats)[0] - erased[:, :3], axis=1)
+        erased[:, 4], erased[:, 5:] = np.where(gaps <= erased[:, 3], seats[0], -1), seats[1]
+    on = erased[:, 4] >= 0
+    erased[on, :3] = ground.surface.at(erased[on, 4].astype(int), erased[on, 5:])[0]
+    return erased
+
+
+def _settle_moved(obj: Object, ground: Ground) -> None:
+    """Seat the craters whose vertices a user has moved."""
+    craters = store.read(obj)
+    moved = _astray(craters, ground)
+    if moved.any():
+        part = craters[moved]
+        part.triangles[:], part.weights[:] = ground.finder.nearest(part.positions)
+        part.seat(ground.surface, part.spins)
+        for column, values in zip(craters.columns(), part.columns(), strict=True):
+            column[moved] = values
+        recovery.keep_only(obj, craters.ids[~moved])
+        store.write(obj, craters)
+
+
+def _unseated(craters: CraterArrays, ground: Ground) -> Bools:
+    return (craters.triangles < 0) | (craters.triangles >= len(ground.surface.corners))
+
+
+def _astray(craters: CraterArrays, ground: Ground) -> Bools:
+    unseated = _unseated(craters, ground)
+    seats = ground.surface.at(np.where(unseated, 0, craters.triangles), craters.weights)[0]
+    slack = 1e-5 * np.abs(ground.surface.bounds).max()
+    return unseated | (np.abs(seats - craters.positions).max(axis=1) > slack)
+
+
+def _record(obj: Object, ground: Ground) -> None:
+    surface = ground.surface
+    records.put(obj, shape=surface.shape, topology=surface.topology)

@@ -1,0 +1,192 @@
+"""Collects what a frame has to draw, from caches that follow the scene."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...common.blender import placements
+from ...common.blender.changes import DirtySet
+from ...common.blender.placements import Placement
+from ...common.gpu.frame import Frame
+from ...common.maths.arrays import Floats
+from ...common.solid import paints as solid
+from ..storage import store
+from . import lamps
+from .grounds import UploadedGround
+from .packing import Display, Lighting, Look
+from .sets import Maps, Piece, UploadedSet, look_of
+
+
+class SetToDraw(NamedTuple):
+    pieces: list[Piece]
+    maps: Maps
+    look: Look
+    matrix: Floats
+    # Tells the instances of one set apart.
+    number: int
+
+
+@dataclass
+class GroundToDraw:
+    mesh: UploadedGround
+    matrix: Floats
+    lighting: Lighting
+    sets: list[SetToDraw]
+    signature: Hashable
+
+
+class SceneCache:
+    """The uploads of one view layer."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.sets: dict[int, UploadedSet] = {}
+        self._grounds: dict[int, UploadedGround] = {}
+        self._lamps = lamps.Lamps()
+        self._dirty_set = DirtySet(scene)
+        self.edits = 0
+
+    def gather(self, frame: Frame, placed: list[Placement]) -> list[GroundToDraw]:
+        self._catch_up([placement.obj for placement in placed])
+        by_ground: dict[tuple[Object, bytes], dict[int, Placement]] = {}
+        for number, placement in enumerate(placed):
+            if (ground := store.ground_of(placement.obj)) and _shows(placement, ground, frame):
+                by_ground.setdefault((ground, placement.offset.tobytes()), {})[number] = placement
+        gathered = (self._ground(frame, ground, sets) for (ground, _), sets in by_ground.items())
+        return [ground for ground in gathered if ground]
+
+    def _catch_up(self, objects: list[Object]) -> None:
+        changes = self._dirty_set.take()
+        self.edits += bool(changes)
+        if changes.types & {"SCENE", "COLLECTION", "LIGHT"}:
+            self._lamps = lamps.Lamps()
+        for uid in self.sets.keys() - {obj.session_uid for obj in objects}:
+            del self.sets[uid]
+        unchanged = {obj.parent.session_uid for obj in objects if obj.parent} - changes.geometry
+        for uid in self._grounds.keys() - unchanged:
+            del self._grounds[uid]
+        for uploaded in self.sets.values():
+            if uploaded.maps and uploaded.maps.images & changes.touched:
+                uploaded.maps = None
+
+    def _ground(
+        self, frame: Frame, ground: Object, placed: dict[int, Placement]
+    ) -> GroundToDraw | None:
+        last = placed[max(placed)]
+        matrix = _matrix(ground, last.offset, frame)
+        if ground.session_uid not in self._grounds:
+            self._grounds[ground.session_uid] = UploadedGround(ground, frame.depsgraph)
+        mesh = self._grounds[ground.session_uid]
+        if matrix is None or mesh.batch is None:
+            return None
+        sets, signatures = [], []
+        for number, (obj, _, offset) in placed.items():
+            uploaded = self.sets.setdefault(obj.session_uid, UploadedSet())
+            maps, set_matrix = uploaded.update(obj, mesh.carving), _matrix(obj, offset, frame)
+            if set_matrix is not None:
+                look = look_of(store.settings_of(obj))
+                sets.append(SetToDraw(uploaded.pieces, maps, look, set_matrix, number))
+                born = uploaded.births_until(frame.scene.frame_float)
+                signatures.append((store.revision(obj), maps, look, set_matrix.tobytes(), born))
+        lighting = self._lighting(frame, ground, last, partial(mesh.is_lit_from, matrix))
+        signature = mesh, matrix.tobytes(), lighting, *signatures
+        return GroundToDraw(mesh, matrix, lighting, sets, signature)
+
+    def _lighting(
+        self,
+        frame: Frame,
+        ground: Object,
+        placement: Placement,
+        is_well_placed: Callable[[Floats], bool],
+    ) -> Lighting:
+        """A ground has one light, that of its last set: the one which its panel shows."""
+        settings = store.settings_of(placement.obj)
+        shading = frame.space.shading
+        if settings.display != "LIT":
+            display = Display[settings.display]
+        elif settings.relight and shading.type == "SOLID" and shading.light != "MATCAP":
+            display = Display.RELIT
+        else:
+            display = Display.CRATERS_ONLY
+        light, colour = self._lamps.light(settings.light, placement, frame, is_well_placed)
+        paint = _paint(ground.evaluated_get(frame.depsgraph), shading)
+        return Lighting(light, colour, settings.ambient, settings.specular, display, paint)
+
+
+def _paint(ground: Object, shading: Any) -> tuple[float, ...] | None:
+    """For `Lighting.studio_paint`. It only weighs Blender's highlights against its diffuse light.
+
+    Of several materials the brightest stands for all, which at worst leaves a sheen on the others.
+    """
+    if shading.light != "STUDIO":
+        return None
+    if shading.color_type in {"MATERIAL", "TEXTURE"}:
+        is_textured = shading.color_type == "TEXTURE"
+        paints = [
+            solid.material_paint(slot.material, textured=is_textured)
+            for slot in ground.material_slots
+        ]
+    else:
+        paints = [] if shading.color_type == "VERTEX" else [solid.object_paint(ground, shading)]
+    paint = max(paints, key=lambda each: sum(each.colour[:3]), default=solid.Paint())
+    colour = solid.Paint().colour if paint.texture else paint.colour
+    return *(max(channel, 0.004) for channel in colour[:3]), paint.roughness, paint.metallic
+
+
+def _shows(placement: Placement, ground: Object, frame: Frame) -> bool:
+    obj, instancer, _ = placement
+    shading = frame.space.shading.type
+    if shading == "WIREFRAME" or (
+        shading == "RENDERED" and store.settings_of(obj).render_in_viewport
+    ):
+        return False
+    if {ground.display_type, (instancer or ground).display_type} & {"WIRE", "BOUNDS"}:
+        return False
+    if not (instancer or ground).visible_get(view_layer=frame.view_layer, viewport=frame.space):
+        return False
+    return (
+        not (obj.hide_viewport or ground.hide_viewport) if instancer else lamps.is_shown(obj, frame)
+    )
+
+
+def _matrix(obj: Object, offset: Floats, frame: Frame) -> Floats | None:
+    """None for an object that is scaled to nothing."""
+    matrix = offset @ store.matrix_of(obj.evaluated_get(frame.depsgraph))
+    return matrix if np.isfinite(matrix).all() and np.linalg.det(matrix) else None
+
+
+_caches: dict[tuple[int, str], SceneCache] = {}
+
+
+def _key(frame: Frame) -> tuple[int, str]:
+    return frame.scene.session_uid, frame.view_layer.name
+
+
+def edit_count(frame: Frame) -> int:
+    """Grows with each edit or change of frame that `gather` has heard of."""
+    return _caches[_key(frame)].edits
+
+
+def gather(frame: Frame) -> list[GroundToDraw]:
+    key = _key(frame)
+    placed = placements.of("CRATERS", frame.depsgraph, frame.scene)
+    if not placed:
+        _caches.pop(key, None)
+        return []
+    if key not in _caches:
+        _caches[key] = SceneCache(frame.scene)
+    return _caches[key].gather(frame, placed)
+
+
+def close_viewport(viewport: Hashable) -> None:
+    for cache in _caches.values():
+        for uploaded in cache.sets.values():
+            for piece in uploaded.pieces:
+                piece.listings.pop(viewport, None)
+
+
+def forget() -> None:
+    _caches.clear()

@@ -1,0 +1,84 @@
+"""Which light shines on a ground's craters."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ...common.blender.placements import Placement
+from ...common.gpu.frame import Frame
+from ...common.maths.arrays import Floats, unit
+from ...common.solid import studio
+
+Light = tuple[tuple[float, ...], tuple[float, ...]]
+
+
+def is_shown(obj: Object, frame: Frame) -> bool:
+    """Whether an object is visible, or would be but for local view."""
+    if obj.visible_get(view_layer=frame.view_layer, viewport=frame.space):
+        return True
+    hidden = obj.hide_viewport or obj.hide_get(view_layer=frame.view_layer)
+    return frame.space.local_view is not None and not hidden
+
+
+class Lamps:
+    """Remembers which objects are lamps, so make it anew when that may have changed."""
+
+    def __init__(self) -> None:
+        self._ranked: dict[int, list[Object]] = {}
+
+    def light(
+        self,
+        chosen: Object | None,
+        placement: Placement,
+        frame: Frame,
+        is_well_placed: Callable[[Floats], bool],
+    ) -> Light:
+        """The light as `Lighting` holds it, and its colour."""
+        offsets: dict[Object, Floats] = {}
+        lamps = self._among(frame.scene.session_uid, frame.scene.objects)
+        collection = placement.instancer and placement.instancer.instance_collection
+        if collection and placement.obj.name in collection.all_objects:
+            beside = self._among(collection.session_uid, collection.all_objects)
+            offsets = {lamp: placement.offset for lamp in beside if not lamp.hide_viewport}
+            lamps = sorted([*lamps, *offsets], key=_rank)
+        if chosen in lamps:
+            return _shining(chosen, offsets.get(chosen, np.eye(4)), frame)
+        for lamp in lamps:
+            if lamp in offsets or is_shown(lamp, frame):
+                light, colour = _shining(lamp, offsets.get(lamp, np.eye(4)), frame)
+                if not light[3] or is_well_placed(np.array(light[:3])):
+                    return light, colour
+        return (*_key_light(frame), 0), (1, 1, 1)
+
+    def _among(self, owner: int, objects: Iterable[Object]) -> list[Object]:
+        if owner not in self._ranked:
+            self._ranked[owner] = sorted((obj for obj in objects if obj.type == "LIGHT"), key=_rank)
+        return self._ranked[owner]
+
+
+def _rank(lamp: Any) -> tuple[bool, float, str]:
+    """Suns first, and the stronger before the weaker."""
+    return lamp.data.type != "SUN", -lamp.data.energy, lamp.name
+
+
+def _shining(obj: Any, offset: Floats, frame: Frame) -> Light:
+    lamp: Any = obj.evaluated_get(frame.depsgraph)
+    matrix = offset @ np.array(lamp.matrix_world)
+    if lamp.data.type != "SUN":
+        return (*matrix[:3, 3], 1), lamp.data.color[:]
+    return (*(unit(matrix[:3, 2]) if matrix[:3, 2].any() else (0, 0, 1)), 0), lamp.data.color[:]
+
+
+def _key_light(frame: Frame) -> tuple[float, ...]:
+    """The brightest of the studio lights, or one at the upper left where there are none."""
+    lights = studio.lights(frame)
+    direction = lights.directions[:3, lights.diffuse.sum(axis=0).argmax()]
+    if not lights.diffuse.any():
+        direction = frame.view.inverse_view[:3, :3] @ np.array((-1, 1, 1))
+    if frame.clip_plane is not None:
+        # A reflection has its lights mirrored. The craters in it keep the ones that they have.
+        normal = frame.clip_plane[:3]
+        direction -= 2 * normal * (normal @ direction)
+    return tuple(unit(direction))

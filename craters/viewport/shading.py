@@ -1,0 +1,130 @@
+"""Works out, for each pixel of a view, the factor by which craters and their light change it."""
+
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+import gpu
+import numpy as np
+from gpu.types import GPUFrameBuffer, GPUTexture
+
+from ...common.gpu import gpu_data, screen
+from ...common.gpu.frame import Frame
+from ...common.gpu.gpu_data import Inputs
+from ...common.maths.arrays import Floats
+from ...common.maths.screen_bounds import Rectangle
+from ...common.maths.view import View
+from ...common.solid import studio
+from ..model.layers import limit_of
+from . import packing, resources
+from .gathering import GroundToDraw
+from .layering import clear, sum_layers
+
+# How far, in pixels, the scene's depth may be from ours.
+_SLACK, _JITTER_SLACK = 0.25, 1.0
+
+
+class Buffers:
+    """One viewport's offscreen pictures."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        def texture(texture_format: Any) -> GPUTexture:
+            return GPUTexture(size, format=texture_format)
+
+        self.size = size
+        # What `factors` shows, and how many edits the scene had seen at the last redraw.
+        self.holds: Hashable = None
+        self.edits = 0
+        self.positions, self.normals = texture("RGBA32F"), texture("RGBA16F")
+        self.layer, self.shares = texture("RGBA16F"), texture("RGBA16F")
+        self.factors = texture("RGBA32F")
+        self.depth = texture("DEPTH_COMPONENT32F")
+
+    def target(self, *textures: GPUTexture) -> GPUFrameBuffer:
+        # Made afresh, because a framebuffer belongs to the GPU context of one window.
+        return GPUFrameBuffer(depth_slot=self.depth, color_slots=textures)
+
+
+def shade(frame: Frame, grounds: list[tuple[GroundToDraw, Rectangle]], buffers: Buffers) -> None:
+    """Fill `buffers.factors`. The grounds share one depth buffer, so the nearest wins."""
+    with gpu_data.bound(target := buffers.target(buffers.factors)):
+        gpu.state.depth_mask_set(True)
+        target.clear(color=screen.NOTHING, depth=1.0)
+        gpu.state.depth_mask_set(False)
+    lights = studio.lights(frame).uniform_buffer()
+    for ground, rectangle in grounds:
+        inputs = _blocks(frame, ground)
+        with gpu_data.bound(buffers.target(buffers.positions)):
+            clear(rectangle)
+        _draw_ground(frame, ground, inputs, buffers)
+        surface = {"ground_positions": buffers.positions, "ground_normals": buffers.normals}
+        layers = _layers(frame, ground, {**inputs, **surface}, buffers)
+        sum_layers(
+            layers, ("billboard",), (buffers.shares, buffers.layer), rectangle, buffers.depth
+        )
+        with gpu_data.bound(buffers.target(buffers.factors)):
+            others: Inputs = {"shares": buffers.shares, "studio": lights}
+            screen.cover(rectangle, "craters/light", {**inputs, **surface, **others})
+
+
+def _blocks(frame: Frame, ground: GroundToDraw) -> Inputs:
+    shift = np.eye(4)
+    shift[:3, 3] = ground.matrix[:3, 3]
+    view = View(frame.view.view_matrix @ shift, frame.view.projection, frame.view.size)
+    fields = packing.ground_fields(
+        ground.matrix,
+        ground.mesh.bounds,
+        ground.lighting,
+        np.zeros(4) if frame.clip_plane is None else frame.clip_plane,
+        _JITTER_SLACK if _is_jittered(frame) else _SLACK,
+    )
+    return {
+        "view": gpu_data.uniform_buffer("view.glsl", view.uniform_fields()),
+        "ground": gpu_data.uniform_buffer("craters/ground_data.glsl", fields),
+    }
+
+
+def _is_jittered(frame: Frame) -> bool:
+    """Anti-aliasing shifts each sample, and only overlays make Solid shading keep the first."""
+    return frame.space.shading.type != "SOLID" or not frame.space.overlay.show_overlays
+
+
+def _draw_ground(frame: Frame, ground: GroundToDraw, inputs: Inputs, buffers: Buffers) -> None:
+    assert ground.mesh.batch
+    with (
+        gpu_data.restored_state(),
+        gpu_data.bound(buffers.target(buffers.positions, buffers.normals)),
+    ):
+        gpu.state.blend_set("NONE")
+        gpu.state.depth_test_set("LESS_EQUAL")
+        gpu.state.depth_mask_set(True)
+        # The back of a ground has no craters, and the scene's own depth hides what lies behind it.
+        gpu.state.front_facing_set(frame.view.is_mirrored != _mirrors(ground.matrix))
+        gpu.state.face_culling_set("BACK")
+        defines = () if frame.clip_plane is None else ("CLIPPED",)
+        ground.mesh.batch.draw(resources.shader("ground", "ground", inputs, *defines))
+
+
+def _mirrors(matrix: Floats) -> bool:
+    return bool(np.linalg.det(matrix) < 0)
+
+
+def _layers(
+    frame: Frame, ground: GroundToDraw, inputs: Inputs, buffers: Buffers
+) -> Iterator[list[Inputs]]:
+    # The first layer is drawn straight into the sum, so it cannot read that too.
+    beneath: Inputs = {"coarser": buffers.layer, "is_first_layer": 1.0}
+    for pieces, maps, look, matrix, number in ground.sets:
+        shifted = packing.from_origin(matrix, ground.matrix[:3, 3])
+        fields = packing.set_fields(shifted, look, maps.tiles, frame.scene.frame_float)
+        block = gpu_data.uniform_buffer("craters/set_data.glsl", fields)
+        shared = {**inputs, "crater_set": block, "grit": resources.grit()}
+        listings = [piece.listing(frame.viewport, number, frame.view, matrix) for piece in pieces]
+        present = set[int]().union(*(listing.choice.layers for listing in listings))
+        for layer in sorted(present, reverse=True):
+            common = {**shared, **beneath, "atlas": maps.texture, "layer_limit": limit_of(layer)}
+            yield [
+                {**common, **piece.textures, "crater_list": entries}
+                for piece, listing in zip(pieces, listings, strict=True)
+                if (entries := listing.of_layer(layer))
+            ]
+            beneath = {"coarser": buffers.shares, "is_first_layer": 0.0}

@@ -1,0 +1,46 @@
+"""The direction, in a mirror's space, that decides between flat parts of one size.
+
+Apply Rotation turns that space under the mesh, so the direction is also tied to one of its faces.
+"""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ..common.blender import bulk, current
+from ..common.maths.arrays import Floats, unit
+
+
+def first(obj: Object) -> Floats:
+    """Up, and failing that towards the viewer, in the object's space."""
+    matrix = np.array(obj.matrix_world)
+    towards = np.array((0.0, -1.0, 0.0))
+    if region_data := getattr(bpy.context.space_data, "region_3d", None):
+        towards = np.array(region_data.view_matrix)[2, :3]
+    elif camera := current.scene().camera:
+        towards = unit(np.array(camera.matrix_world)[:3, 3] - matrix[:3, 3])
+    return unit(unit(matrix[:3, :3].T) @ (towards * 0.3 + (0, 0, 1)))
+
+
+def of(obj: Any) -> Floats:
+    settings = obj.perilune_mirror
+    number, count = settings.facing_face
+    faces: Any = getattr(obj.data, "polygons", ())
+    if number and count == len(faces):
+        return np.array(faces[abs(number) - 1].normal) * np.sign(number)
+    return np.array(settings.facing)
+
+
+def keep(obj: Any, normal: Floats) -> None:
+    """Stay with the flat part that has this normal."""
+    cosines = bulk.array(obj.data.polygon_normals, "vector", 3) @ normal
+    face = 0, 0
+    # Modifiers may have made the part, from a face that looks the other way or from none.
+    for sign in (-1, 1):
+        if len(cosines) and (cosines * sign).max() > 0.9:
+            face = sign * (int((cosines * sign).argmax()) + 1), len(cosines)
+    settings = obj.perilune_mirror
+    if settings.facing_face[:] != face or not np.allclose(settings.facing, normal, atol=1e-4):
+        settings.facing, settings.facing_face = normal.tolist(), face

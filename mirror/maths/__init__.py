@@ -1,0 +1,1 @@
+"""Planes and reflections, with no `bpy`."""

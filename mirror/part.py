@@ -1,0 +1,20 @@
+"""What mirrors register and listen to."""
+
+from bpy.props import PointerProperty
+from bpy.types import Object
+
+from ..common.blender.part import Part
+from .settings import MirrorSettings
+
+PART = Part(
+    classes=(MirrorSettings,),
+    properties=(
+        (
+            Object,
+            "perilune_mirror",
+            PointerProperty(
+                name="Mirror", description="Settings of a Perilune mirror", type=MirrorSettings
+            ),
+        ),
+    ),
+)

@@ -1,0 +1,136 @@
+"""Makes and removes mirrors."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ..common.blender import arguments, bulk, curves, roles
+from ..common.maths.arrays import Bools, Floats
+from . import faces as chosen_faces
+from . import facing, flat_part
+from .maths import flat
+from .render import modifier as render
+from .settings import PRESETS, MirrorSettings, settings_of
+
+__all__ = ["Mirror", "mirror"]
+
+
+class Mirror:
+    """An object that reflects. `notes` holds what making it had to tell the user."""
+
+    def __init__(self, obj: Object) -> None:
+        self.object = obj
+        self.notes: list[str] = []
+
+    @property
+    def settings(self) -> Any:
+        return settings_of(self._checked())
+
+    @property
+    def plane(self) -> Floats | None:
+        """(normal, offset) in world space, or None while the mesh has no flat part."""
+        obj, depsgraph = self._checked(), bpy.context.evaluated_depsgraph_get()
+        found = flat_part.evaluated_surface(obj, depsgraph)
+        matrix = np.array(obj.evaluated_get(depsgraph).matrix_world)
+        return flat.transform_plane(matrix, found.plane) if found else None
+
+    def remove(self) -> None:
+        """Make the object what it was before."""
+        obj = arguments.editable_object("mirror", self._checked())
+        render.remove(obj)
+        chosen_faces.unmark(obj)
+        _remove_animation(obj)
+        obj.property_unset("perilune_mirror")
+        roles.unmark(obj)
+        obj.update_tag()
+
+    def _checked(self) -> Object:
+        obj = arguments.existing_object("mirror", self.object)
+        if roles.role_of(obj) != "MIRROR":
+            raise ValueError(f"'{obj.name}' is not a mirror")
+        return obj
+
+
+def mirror(obj: Object, *, faces: str = "AUTO", **settings: Any) -> Mirror:
+    """Make a flat part of a mesh reflect, or change a mirror. Any setting may be a keyword.
+
+    `faces` is "SELECTED", "LARGEST" for the largest flat part, or "AUTO". That takes the selected
+    faces in Edit mode. In Object mode a mirror keeps its faces, and any other mesh goes by its
+    selection only if that is flat and not the whole mesh.
+    """
+    obj = arguments.editable_object("obj", obj, "MESH")
+    values = arguments.checked(MirrorSettings, settings)
+    values = PRESETS.get(values.pop("preset", ""), {}) | values
+    arguments.choice("faces", faces, ("AUTO", "SELECTED", "LARGEST"))
+    role = roles.role_of(obj)
+    if role not in (None, "MIRROR"):
+        raise ValueError(f"obj '{obj.name}' is a crater set. Choose its ground")
+
+    if role is None or faces != "AUTO" or obj.mode == "EDIT":
+        bpy.context.evaluated_depsgraph_get()  # brings the object's matrix up to date
+        towards = facing.first(obj)
+        chosen = _chosen(obj, faces, towards)
+        if chosen is None:
+            _require_flat_part(obj, towards)
+        roles.mark(obj, "MIRROR")
+        chosen_faces.unmark(obj)
+        if chosen is not None:
+            chosen_faces.mark(obj, chosen)
+        values |= {"facing": towards.tolist(), "facing_face": (0, 0)}
+    arguments.assign(settings_of(obj), values)
+    obj.update_tag()
+    made = Mirror(obj)
+    made.notes = render.sync(obj)
+    return made
+
+
+def _remove_animation(obj: Any) -> None:
+    """Delete the settings' keys and drivers, and an action that held nothing else."""
+    animation = obj.animation_data
+    action = animation and animation.action
+    # An action that a duplicate shares still animates that one's mirror.
+    is_own = action and action.is_editable and action.users - action.use_fake_user == 1
+    lists = [*(curves.lists_of(obj) if is_own else ()), animation and animation.drivers]
+    ours = [
+        (listed, curve)
+        for listed in lists
+        for curve in listed or ()
+        if curve.data_path.startswith("perilune_mirror.")
+    ]
+    for listed, curve in ours:
+        listed.remove(curve)
+    if ours and is_own and len(action.slots) == 1 and not any(curves.lists_of(obj)):
+        bpy.data.actions.remove(action)
+
+
+def _chosen(obj: Object, faces: str, towards: Floats) -> Bools | None:
+    """The faces to mark, or None for the largest flat part."""
+    mesh: Any = obj.data
+    if faces == "LARGEST":
+        return None
+    selected = chosen_faces.selected(obj)
+    if faces == "SELECTED" and not selected.any():
+        raise ValueError(f"obj '{obj.name}' has no selected faces")
+    if selected.all() or not selected.any():
+        return None
+    found = flat_part.find(obj, mesh, towards, selected)
+    if faces == "AUTO" and obj.mode != "EDIT":
+        return selected if found and found.share > 0.999 and mesh.is_editable else None
+    if found is None:
+        raise ValueError(f"the selected faces of '{obj.name}' have no flat part")
+    if not mesh.is_editable:
+        raise ValueError(f"the mesh of '{obj.name}' is linked, so its faces cannot be chosen")
+    return selected
+
+
+def _require_flat_part(obj: Object, towards: Floats) -> None:
+    with bulk.evaluated_mesh(obj, bpy.context.evaluated_depsgraph_get()) as mesh:
+        if not mesh.polygons:
+            raise ValueError(f"obj '{obj.name}' has no faces")
+        if flat_part.find(obj, mesh, towards) is None:
+            raise ValueError(
+                f"obj '{obj.name}' has no flat part. "
+                "To use a small one, select its faces in Edit mode"
+            )

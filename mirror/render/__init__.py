@@ -1,0 +1,1 @@
+"""What carries a mirror into EEVEE and Cycles."""

@@ -1,0 +1,123 @@
+"""A mirror's settings."""
+
+import math
+from typing import Any, cast
+
+from bpy.props import (
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntVectorProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Collection, Object, PropertyGroup
+
+from ..common.blender import arguments, roles
+from .render import modifier as render
+
+PRESETS: dict[str, dict[str, float]] = {
+    "MIRROR": {"strength": 1.0, "roughness": 0.0, "fresnel": 1.0},
+    "POLISHED": {"strength": 0.75, "roughness": 0.1, "fresnel": 1.0},
+    "SATIN": {"strength": 0.55, "roughness": 0.3, "fresnel": 1.0},
+}
+_DEFAULT = PRESETS["POLISHED"]
+_PRESET_ITEMS = (
+    ("MIRROR", "Mirror", "A perfect mirror", 0),
+    ("POLISHED", "Polished Floor", "A clear reflection over the surface's own colour", 1),
+    ("SATIN", "Satin", "A faint reflection that soon blurs", 2),
+    ("CUSTOM", "Custom", "The settings below", 3),
+)
+
+
+def settings_of(obj: Object) -> Any:
+    return cast(Any, obj).perilune_mirror
+
+
+def _sync(obj: Object) -> None:
+    render.sync(obj)
+
+
+def _get_preset(settings: Any) -> int:
+    for number, values in enumerate(PRESETS.values()):
+        if all(math.isclose(getattr(settings, k), v, abs_tol=1e-6) for k, v in values.items()):
+            return number
+    return len(PRESETS)
+
+
+def _set_preset(settings: Any, number: int) -> None:
+    if roles.role_of(settings.id_data):
+        arguments.assign(settings, PRESETS.get(_PRESET_ITEMS[number][0], {}))
+
+
+_changed = arguments.on_update(_sync)
+
+
+def _factor(name: str, description: str) -> Any:
+    return FloatProperty(
+        name=name,
+        description=description,
+        default=_DEFAULT[name.lower()],
+        min=0,
+        max=1,
+        subtype="FACTOR",
+        update=_changed,
+    )
+
+
+class MirrorSettings(PropertyGroup):
+    preset: EnumProperty(
+        name="Preset",
+        description="A finish to start from. It sets Strength, Roughness and Fresnel",
+        items=_PRESET_ITEMS,
+        get=_get_preset,
+        set=_set_preset,
+        options=set(),
+        update=_changed,
+    )
+    strength: _factor("Strength", "How much of the surface's colour the reflection replaces")
+    roughness: _factor("Roughness", "Blur, which grows with an object's distance from the surface")
+    fresnel: _factor("Fresnel", "How much stronger the reflection gets at grazing angles")
+    tint: FloatVectorProperty(
+        name="Tint",
+        description="Colour that the reflection is multiplied by",
+        default=(1, 1, 1),
+        min=0,
+        max=1,
+        subtype="COLOR",
+        update=_changed,
+    )
+    fade_distance: FloatProperty(
+        name="Fade",
+        description="Distance from the surface at which a reflection has faded out. 0 is no fade",
+        min=0,
+        soft_max=100,
+        subtype="DISTANCE",
+        update=_changed,
+    )
+    include: PointerProperty(
+        name="Only",
+        description="Reflect only the objects in this collection and its children",
+        type=Collection,
+        update=_changed,
+    )
+    exclude: PointerProperty(
+        name="Leave Out",
+        description="Do not reflect the objects in this collection and its children",
+        type=Collection,
+        update=_changed,
+    )
+    resolution: FloatProperty(
+        name="Resolution",
+        description="Pixels of the reflection for each pixel of the viewport, along one side",
+        default=1,
+        min=0.1,
+        max=2,
+        subtype="FACTOR",
+        options=set(),
+    )
+    # The boolean face attribute that marks the chosen faces, if any were chosen.
+    face_attribute: StringProperty(options={"HIDDEN"})
+    # For facing.py: a direction; and a face's number from 1, negated for its back, and their count.
+    facing: FloatVectorProperty(default=(0, 0, 1), options={"HIDDEN"})
+    facing_face: IntVectorProperty(size=2, options={"HIDDEN"})

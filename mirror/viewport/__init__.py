@@ -1,0 +1,1 @@
+"""The reflection pre-pass, and its composite."""

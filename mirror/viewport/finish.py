@@ -1,0 +1,110 @@
+"""Fades and blurs a reflection."""
+
+import math
+from typing import Any
+
+import gpu
+import numpy as np
+
+from ...common.gpu import screen
+from ...common.maths.arrays import Floats
+from ...common.maths.screen_bounds import Rectangle
+from ...common.maths.view import View
+from ...common.solid import look
+from ..maths import reflection
+from . import shaders
+from .pre_pass import Picture
+
+_MOST_LEVELS = 7
+# The blur's radius as an angle, over the square of the roughness. It matches GGX's width.
+_SPREAD = 1.6
+
+
+def blur_radius(view: View, roughness: float, size: tuple[int, int]) -> float:
+    """In pixels, for each unit of distance behind the mirror over clip w."""
+    return _SPREAD * roughness**2 * abs(float(view.projection[1, 1])) * size[1] / 2
+
+
+def blur_levels(radius: float, size: tuple[int, int]) -> int:
+    """How many times a picture must be halved for a blur of this many pixels."""
+    most = min(_MOST_LEVELS, max(min(size).bit_length() - 2, 1))
+    return math.ceil(min(math.log2(1 + radius), most))
+
+
+def greatest_radius(
+    view: View, plane: Floats, roughness: float, size: tuple[int, int], height: float
+) -> float:
+    """The blur, in pixels, of what is no more than `height` over the plane."""
+    radius = blur_radius(view, roughness, size) * height
+    side = abs(reflection.eye_side(view, plane))
+    if view.is_perspective:
+        side = (side + height) * abs(float(view.projection[3, 2]))
+    return radius / max(side, 1e-30)
+
+
+class Finish:
+    """A picture after one roughness and one fade."""
+
+    def __init__(self) -> None:
+        self.colour = self.blurred = self.depth = look.blank()
+        self.rows: Floats = np.zeros((3, 4))
+        self.content: Rectangle | None = None
+        self.is_rough = False
+        self._textures = screen.Textures()
+        self._signature: Any = None
+
+    def update(self, picture: Picture, plane: Floats, roughness: float, fade: float) -> None:
+        signature = picture.content and (picture.revision, roughness, fade)
+        if signature == self._signature:
+            return
+        self._signature, self.content, self.is_rough = signature, picture.content, False
+        if picture.content is None:
+            return
+        view = picture.view
+        self.colour, self.depth = picture.colour, picture.depth
+        radius = greatest_radius(view, plane, roughness, view.size, picture.height)
+        levels = blur_levels(radius, view.size)
+        if not (levels or fade):
+            return
+        self.rows = reflection.depth_rows(view, plane)
+        gpu.state.blend_set("NONE")
+        if fade:
+            self.colour = self._textures.get("faded", view.size)
+            rows = {"height": self.rows[0] / fade, "inverse_w": self.rows[1]}
+            with screen.drawing_into(self.colour):
+                shaders.cover(
+                    picture.content, "fade", colour=picture.colour, depth=self.depth, **rows
+                )
+        if levels:
+            self.rows[0] *= blur_radius(view, roughness, view.size)
+            self.content = picture.content.padded(2 ** (levels + 2), view.size)
+            self._blur(view, plane, levels, self.content)
+            self.is_rough = True
+
+    def _blur(self, view: View, plane: Floats, levels: int, part: Rectangle) -> None:
+        x, y, _ = view.view_matrix[:3, :3] @ plane[:3]
+        angle = math.atan2(y, x)
+        stretch = {"climb": self.rows[2], "along": (math.cos(angle), math.sin(angle))}
+        size = view.size
+        down: list[dict[str, Any]] = []
+        for level in range(1, levels + 1):
+            size = (size[0] + 1) // 2, (size[1] + 1) // 2
+            colours = self._textures.get(f"colours {level}", size)
+            tallies = self._textures.get(f"tallies {level}", size, "RG16F")
+            with screen.drawing_into(colours, tallies):
+                if down:
+                    shaders.cover(part, "blur_down", **down[-1])
+                else:
+                    rows = {"height": self.rows[0], "climb": self.rows[2]}
+                    shaders.cover(part, "blur_start", colour=self.colour, depth=self.depth, **rows)
+            down.append({"colours": colours, "tallies": tallies, "pyramid_level": level, **stretch})
+        coarser = look.blank()
+        for inputs in reversed(down):
+            size = inputs["colours"].width, inputs["colours"].height
+            result = self._textures.get(f"result {inputs['pyramid_level']}", size)
+            if inputs is down[-1]:
+                inputs["pyramid_level"] = 1000  # the coarsest level keeps all that reached it
+            with screen.drawing_into(result):
+                shaders.cover(part, "blur_up", coarser=coarser, **inputs)
+            coarser = result
+        self.blurred = coarser

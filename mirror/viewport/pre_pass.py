@@ -1,0 +1,154 @@
+"""Draws the scene on one side of a plane into buffers of its own: the pre-pass."""
+
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import gpu
+import numpy as np
+from gpu.types import GPUTexture
+
+from ...common.gpu import gpu_data, screen
+from ...common.gpu.frame import Frame
+from ...common.maths.arrays import Bools, Floats
+from ...common.maths.queues import Queues, build_queues
+from ...common.maths.screen_bounds import Rectangle, box_rectangles
+from ...common.maths.view import View, boxes_inside
+from ...common.solid import look, studio
+from ...common.solid.counts import counts
+from ...common.solid.model import Model
+from ...common.solid.painter import Painter
+from ...craters.viewport import drawing as craters
+from ..maths import reflection
+from . import shaders
+
+
+@dataclass(frozen=True)
+class Shot:
+    """What a picture is to show."""
+
+    # Its view and size, with the viewport's own projection.
+    view_matrix: Floats
+    size: tuple[int, int]
+    part: Rectangle
+    plane: Floats
+    # What is no farther from the plane than this counts as lying in it, and is not drawn.
+    thickness: float
+    mask: Bools
+    # Whether transparent surfaces should leave their depth too.
+    needs_depth: bool = False
+
+
+class Picture:
+    """Premultiplied linear colour, and depth. They are drawn again only if they would differ."""
+
+    def __init__(self, key: Hashable, *, is_reflection: bool) -> None:
+        self.key = key
+        self.revision = 0
+        # Where anything was drawn, or None. The members below are set only if something was.
+        self.content: Rectangle | None = None
+        self.view: View
+        # Of its highest point over the plane.
+        self.height = 0.0
+        self.colour: GPUTexture
+        self.depth: GPUTexture
+        self._is_reflection = is_reflection
+        self._textures = screen.Textures()
+        self._signature: Any = None
+
+    def update(self, frame: Frame, model: Model, shot: Shot) -> None:
+        plane = shot.plane - (0, 0, 0, shot.thickness)
+        mask = shot.mask & boxes_inside(plane[None], model.low, model.high)
+        if not mask.any():
+            self.content = self._signature = None
+            return
+        box = model.low[mask].min(axis=0), model.high[mask].max(axis=0)
+        projection = reflection.fitted(shot.view_matrix, frame.view.projection, *box)
+        through_mirror = View(shot.view_matrix, reflection.cropped(projection, shot.part))
+        queues = build_queues(through_mirror, model.low, model.high, model.queues, mask)
+        items = np.concatenate(queues)
+        if not len(items if self._is_reflection else queues.transparent):
+            self.content = self._signature = None
+            return
+
+        view = View(shot.view_matrix, projection, shot.size)
+        own = replace(frame, viewport=self.key, view=view, clip_plane=plane)
+        lights = studio.lights(own if self._is_reflection else frame)
+        shading = frame.space.shading
+        drawn = [model.drawables[index] for index in items.tolist()]
+        images = [drawable.style.texture.image for drawable in drawn if drawable.style.texture]
+        signature = (
+            [array.tobytes() for array in (view.view_matrix, frame.view.projection, plane)],
+            lights.signature(),
+            (shot.size, shot.part, shot.needs_depth, [drawable.serial for drawable in drawn]),
+            (shading.light, shading.show_backface_culling, shading.show_specular_highlight),
+            look.matcap_path(frame),
+            bool(images) and model.image_revision,
+            # Nothing tells of a change to an image that is being painted.
+            any(image.is_dirty for image in images) and self.revision + 1,
+            self._is_reflection and craters.signature(own),
+        )
+        if signature == self._signature:
+            return
+        self._signature = None
+        self.view = view
+        shown = items if self._is_reflection else queues.transparent
+        boxes = np.stack((model.low[shown], model.high[shown]), axis=1)
+        self.height = reflection.greatest_height(shot.plane, boxes[:, 0], boxes[:, 1])
+        content = Rectangle.around(box_rectangles(view, boxes, np.identity(4))).intersection(
+            shot.part
+        )
+        self.content = None if content.is_empty else content
+        if self.content:
+            offset = 0 if view.is_perspective else -reflection.near_distance(frame.view.projection)
+            painter = Painter(own, model, lights, offset)
+            if self._is_reflection and shading.show_backface_culling:
+                painter.close_cuts(shot.thickness)
+            self._draw(painter, queues, self.content, shot.needs_depth)
+        self._signature = signature
+        self.revision += 1
+
+    def _draw(self, painter: Painter, queues: Queues, part: Rectangle, needs_depth: bool) -> None:
+        counts["passes"] += 1
+        size = self.view.size
+        self.colour = self._textures.get("colour", size)
+        self.depth = self._textures.get("depth", size, "DEPTH_COMPONENT32F")
+        state = gpu.state
+        state.blend_set("NONE")
+        state.depth_mask_set(True)
+        with screen.drawing_into(self.colour, depth=self.depth, clear=False) as framebuffer:
+            framebuffer.clear(color=(0, 0, 0, 0), depth=1.0)
+            with _scissors(part, size):
+                painter.draw(np.concatenate(queues[:2]), "opaque")
+            if self._is_reflection:
+                with gpu_data.restored_state():
+                    craters.draw(replace(painter.frame, framebuffer=framebuffer))
+        if not len(queues.transparent):
+            return
+        weighted = self._textures.get("weighted", size)
+        absorption = self._textures.get("absorption", size, "R16F")
+        state.depth_mask_set(False)
+        state.blend_set("ADDITIVE_PREMULT")
+        with screen.drawing_into(weighted, absorption, depth=self.depth), _scissors(part, size):
+            painter.draw(queues.transparent, "transparent")
+        state.blend_set("ALPHA_PREMULT")
+        with screen.drawing_into(self.colour, depth=self.depth, clear=False):
+            shaders.cover(part, "layers", weighted=weighted, absorption=absorption)
+            if needs_depth:
+                state.depth_mask_set(True)
+                state.color_mask_set(False, False, False, False)
+                with _scissors(part, size):
+                    painter.draw(queues.transparent, "opaque")
+                state.color_mask_set(True, True, True, True)
+
+
+@contextmanager
+def _scissors(part: Rectangle, size: tuple[int, int]) -> Iterator[None]:
+    gpu.state.scissor_set(*part.pixels(size))
+    gpu.state.scissor_test_set(True)
+    try:
+        yield
+    finally:
+        gpu.state.scissor_set(0, 0, *size)
+        gpu.state.scissor_test_set(False)

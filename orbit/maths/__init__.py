@@ -1,0 +1,1 @@
+"""Framing, rotations and filters, with no `bpy`."""

@@ -1,0 +1,119 @@
+"""Filters over a whole shot. They look ahead as far as back, so nothing lags.
+
+Values are evenly spaced samples along the first axis, and widths are counted in samples. In a
+loop, the last sample is the first one over again.
+"""
+
+import math
+
+import numpy as np
+
+from ...common.maths.arrays import Floats
+
+
+def _convolve(values: Floats, kernel: Floats) -> Floats:
+    """Along the first axis, with zeros beyond the ends and the kernel centred."""
+    size = 1 << (len(values) + len(kernel)).bit_length()
+    spectrum = np.fft.rfft(values.T, size) * np.fft.rfft(kernel, size)
+    half = len(kernel) // 2
+    return np.fft.irfft(spectrum, size).T[half : half + len(values)]
+
+
+def _extended(values: Floats, reach: int, loops: bool) -> Floats:
+    if loops:
+        return values[np.arange(-reach, len(values) + reach) % (len(values) - 1)]
+    return values[np.arange(-reach, len(values) + reach).clip(0, len(values) - 1)]
+
+
+def smooth(values: Floats, sigma: float, loops: bool) -> Floats:
+    """A Gaussian blur of (n, k) values, which leaves steady motion as it is, ends included."""
+    count = len(values)
+    if sigma < 0.3 or count < 3:
+        return values
+    trend = np.linspace(values[0], values[-1], count)
+    rest = values - trend
+    if loops:
+        gain = np.exp(-2 * (np.pi * sigma * np.fft.rfftfreq(count - 1)) ** 2)
+        blurred = np.fft.irfft(np.fft.rfft(rest[:-1].T) * gain, count - 1).T
+        return trend + np.concatenate((blurred, blurred[:1]))
+    # At each sample, the value of the straight line that best fits its neighbours.
+    reach = min(math.ceil(5 * sigma), count - 1)
+    lag = np.arange(-reach, reach + 1) / sigma
+    bell = np.exp(-(lag**2) / 2)
+    weights = np.ones((count, 1))
+    weights[[0, -1]] = 0.5
+    m0, m1, m2 = (_convolve(weights, bell * lag**power) for power in range(3))
+    v0, v1 = (_convolve(weights * rest, bell * lag**power) for power in range(2))
+    return trend + (m2 * v0 - m1 * v1) / (m0 * m2 - m1**2)
+
+
+def damp(values: Floats, sigma: float, loops: bool, leash: Floats, wish: Floats) -> Floats:
+    """Smoothed values that stay within `leash` of the real ones.
+
+    Where they would not, ever lighter smoothing is eased in. To stay within the nearer `wish`,
+    they only cut corners less, for that lets no jitter back in.
+    """
+    offset: Floats = smooth(values, sigma, loops) - values
+    offset = _rein(offset, least_lag(values, sigma, loops), wish, 2 * sigma, loops)
+    while sigma >= 0.3 and (np.linalg.norm(offset, axis=1) > leash).any():
+        lighter = smooth(values, sigma / 2, loops) - values
+        offset = _rein(offset, lighter, leash, 2 * sigma, loops)
+        sigma /= 2
+    return values + offset
+
+
+def least_lag(values: Floats, sigma: float, loops: bool) -> Floats:
+    """How far `damp` leaves the real values even where it cuts no corners."""
+    offset = smooth(values, sigma, loops) - values
+    return offset - smooth(offset, sigma, loops)
+
+
+def _rein(offset: Floats, smaller: Floats, limit: Floats, reach: float, loops: bool) -> Floats:
+    """Fade towards the smaller offset around wherever the first is over the limit."""
+    stray = np.linalg.norm(offset, axis=1)
+    gain = np.maximum(stray - np.linalg.norm(smaller, axis=1), 1e-30)
+    share = envelope(((stray - limit) / gain).clip(0, 1), math.ceil(reach), loops)
+    return offset + share[:, None] * (smaller - offset)
+
+
+def _running_max(values: Floats, reach: int) -> Floats:
+    """The greatest of each 2 × `reach` + 1 values in a row."""
+    covered = 1
+    while covered < 2 * reach + 1:
+        step = min(covered, 2 * reach + 1 - covered)
+        values = np.maximum(values[:-step], values[step:])
+        covered += step
+    return values
+
+
+def _bump(reach: int) -> Floats:
+    return np.cos(np.arange(-reach, reach + 1) / (reach + 1) * np.pi / 2) ** 2
+
+
+def envelope(values: Floats, reach: int, loops: bool) -> Floats:
+    """A smooth curve that is nowhere below the values, and feels them 2 × `reach` away at most."""
+    reach = min(reach, len(values))
+    peaks = _running_max(_extended(values, 2 * reach, loops), reach)
+    bump = _bump(reach)
+    return _convolve(peaks, bump / bump.sum())[reach : reach + len(values)]
+
+
+def ease_over(needs: Floats, reach: int, loops: bool) -> Floats:
+    """A curve that meets every need (0 or more), and rises and falls within `reach` of it.
+
+    It holds its level through a gap too short to fall and rise in.
+    """
+    count = len(needs)
+    reach = min(reach, 2 * count)
+    hold, ramp = round(0.8 * reach), round(0.75 * reach)
+    closed = -_running_max(-_running_max(_extended(needs, 2 * hold, loops), hold), hold)
+    padded = _extended(closed, ramp, loops)
+    eased = closed.copy()
+    for start, weight in enumerate(_bump(ramp)):
+        np.maximum(eased, weight * padded[start : start + count], out=eased)
+    return envelope(eased, reach // 8, loops)
+
+
+def closes(first: Floats, last: Floats, size: float) -> bool:
+    """Whether motion of this size ends where it began, as far as single precision can tell."""
+    return bool(np.abs(last - first).max() <= 1e-4 * size + 1e-6 * np.abs(first).max())

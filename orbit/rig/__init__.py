@@ -1,0 +1,1 @@
+"""The constraints and drivers that move the camera."""

@@ -1,0 +1,88 @@
+"""The answer of a solve, kept as curves that offset the live rig.
+
+Each is the curve of a driver that reads the frame number. That keeps it out of the camera's
+action, which is the user's, and has it copied along with the camera.
+"""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from bpy.types import Object
+
+from ...common.blender import bulk, scratch
+from ...common.maths.arrays import Floats
+from .definition import SOLVED, constraint_path, driven_path, new_driver
+
+Kind = Literal["shift", "turn", "pull"]
+
+SHIFT = "Solved Shift"
+TURN = "Solved Turn"
+_PULL = f"{SOLVED}pull"
+PULL_PATH = f'["{_PULL}"]'
+_PATHS: dict[Kind, list[str]] = {
+    "shift": [f"{constraint_path(SHIFT)}.to_min_{axis}" for axis in "xyz"],
+    "turn": [f"{constraint_path(TURN)}.to_min_{axis}_rot" for axis in "xyz"],
+    "pull": [driven_path(PULL_PATH)],
+}
+# Each frame is sampled at its thirds. Four samples fix one Bézier segment, so an offset cancels
+# keyed motion between the frames as well as on them.
+STEPS = 3
+
+
+class Curves(NamedTuple):
+    """Values (samples, channels) from the rig's first frame on, `STEPS` to a frame."""
+
+    values: Floats
+    loops: bool = False
+
+
+def is_curve(path: str) -> bool:
+    return any(path in paths for paths in _PATHS.values())
+
+
+def has(camera: Object, kind: Kind) -> bool:
+    animation = camera.animation_data
+    return bool(animation and animation.drivers.find(_PATHS[kind][0]))
+
+
+def kinds(camera: Object) -> list[Kind]:
+    return [kind for kind in _PATHS if has(camera, kind)]
+
+
+def store(camera: Object, start: int, answer: dict[Kind, Curves]) -> None:
+    """Replace all the solved curves. The rig has to be wired afterwards."""
+    animation: Any = camera.animation_data
+    for curve in list(animation.drivers) if animation else ():
+        if is_curve(curve.data_path):
+            animation.drivers.remove(curve)
+    if "pull" in answer:
+        camera[_PULL] = 1.0
+    elif camera.get(_PULL) is not None:
+        del camera[_PULL]
+    for kind, curves in answer.items():
+        for path, values in zip(_PATHS[kind], curves.values.T, strict=True):
+            with scratch.writing_drivers():
+                curve = new_driver(camera, path, 0)
+                curve.driver.expression = "frame"
+            _key(curve, start, values)
+            if curves.loops:
+                # Only for the motion blur of the first frame: the target may not go on looping.
+                cycles = curve.modifiers.new("CYCLES")
+                cycles.use_restricted_range = True
+                cycles.frame_end, cycles.frame_start = start + len(values) / STEPS + 1, start - 1
+    camera.update_tag()
+
+
+def _key(curve: Any, start: int, values: Floats) -> None:
+    keys = values[::STEPS]
+    a, b, c, d = keys[:-1], values[1::STEPS], values[2::STEPS], keys[1:]
+    right = np.append((-5 * a + 18 * b - 9 * c + 2 * d) / 6, keys[-1])
+    left = np.append(keys[0], (2 * a - 9 * b + 18 * c - 5 * d) / 6)
+    frames = start + np.arange(len(keys))
+    points = curve.keyframe_points
+    points.add(len(keys))
+    for side in ("left", "right"):
+        bulk.write(points, f"handle_{side}_type", np.zeros(len(keys), dtype=np.intc))  # free
+    for name, x, y in (("co", 0, keys), ("handle_left", -1, left), ("handle_right", 1, right)):
+        bulk.write(points, name, np.column_stack((frames + x / 3, y)))
+    curve.extrapolation = "CONSTANT"

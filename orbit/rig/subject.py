@@ -1,0 +1,167 @@
+"""What a rig looks at: which objects, and where their surfaces are."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Depsgraph, Object, Scene
+
+from ...common.blender import bulk, curves, roles, user_handlers
+from ...common.maths.arrays import Floats, transform_points
+from ..maths import framing
+from . import anchoring, controls
+
+_SOLID = {"MESH", "CURVE", "SURFACE", "META", "FONT", "CURVES", "POINTCLOUD", "VOLUME"}
+_SOLID |= {"GREASEPENCIL"}
+
+
+def has_shape(obj: Object) -> bool:
+    return (obj.type in _SOLID and roles.role_of(obj) != "CRATERS") or obj.is_instancer
+
+
+def companions(camera: Object) -> list[Object]:
+    """What is tracked along with the target."""
+    settings = controls.settings_of(camera)
+    # Our pointer keeps a deleted object in the file, though in no collection.
+    listed = [m.object for m in settings.members if m.object and m.object.users_collection]
+    grouped = settings.group.all_objects if settings.group else ()
+    return [
+        obj
+        for obj in dict.fromkeys([*listed, *grouped])
+        if obj != settings.target and can_join(obj) and not anchoring.moves_with(obj, camera)
+    ]
+
+
+def can_join(obj: Object) -> bool:
+    """Whether an object counts as a member of a group that it is in."""
+    return obj.type not in {"CAMERA", "LIGHT", "LIGHT_PROBE"} and roles.role_of(obj) != "CRATERS"
+
+
+def groups(camera: Object) -> list[list[Object]]:
+    """The target with its companions, and any second target."""
+    tracked = [[anchor.obj] for anchor in anchoring.anchors(camera)]
+    return [[*tracked[0], *companions(camera)], *tracked[1:]] if tracked else []
+
+
+def targets(camera: Object) -> list[Object]:
+    return [obj for group in groups(camera) for obj in group]
+
+
+def bodiless(group: Iterable[Object], bodies: list[Object]) -> list[Object]:
+    """Those of a group that none of the bodies stands for."""
+    covered: set[Object | None] = set()
+    for body in bodies:
+        covered.add(body.find_armature())
+        ancestor: Object | None = body
+        while ancestor:
+            covered.add(ancestor)
+            ancestor = ancestor.parent
+    return [obj for obj in group if obj not in covered]
+
+
+def parts(roots: Iterable[Object], scene: Scene) -> list[Object]:
+    """The visible bodies of some objects: themselves, their children, and what they deform."""
+    chosen = dict.fromkeys(roots)
+    children = defaultdict(list)
+    for obj in scene.objects:
+        children[obj.parent].append(obj)
+    family = list(chosen)
+    for obj in family:
+        family += [child for child in children[obj] if child not in chosen]
+    if armatures := {obj for obj in family if obj.type == "ARMATURE"}:
+        family += [obj for obj in scene.objects if _is_deformed(obj, armatures)]
+    return [
+        obj
+        for obj in dict.fromkeys(family)
+        if has_shape(obj) and (obj in chosen or not obj.hide_render)
+    ]
+
+
+def _is_deformed(obj: Object, armatures: set[Object]) -> bool:
+    modifiers: Any = obj.modifiers
+    return any(item.type == "ARMATURE" and item.object in armatures for item in modifiers)
+
+
+def is_rigid(obj: Object) -> bool:
+    """Whether an object's shape is sure to be the same on every frame."""
+    data: Any = obj.data
+    still = {"BEVEL", "SUBSURF", "SOLIDIFY", "TRIANGULATE", "WEIGHTED_NORMAL", "EDGE_SPLIT"}
+    return (
+        all(modifier.type in still for modifier in obj.modifiers)
+        and not (obj.modifiers and _animates_modifiers(obj))
+        and not (obj.parent and obj.parent_type in {"ARMATURE", "LATTICE"})
+        and not getattr(data, "shape_keys", None)
+        and not getattr(data, "animation_data", None)
+    )
+
+
+def _animates_modifiers(obj: Any) -> bool:
+    return any(curve.data_path.startswith("modifiers") for curve in curves.every(obj))
+
+
+def bodies(depsgraph: Depsgraph, objects: set[Object]) -> Iterator[tuple[Any, Floats, bool]]:
+    """The objects and their instances: evaluated object, world matrix, and whether it is rigid.
+
+    An evaluated object is valid only until the next one is asked for.
+    """
+    is_scripted = bool(user_handlers.on_frame_change())
+    for disabled in (obj for obj in objects if obj.hide_viewport and obj.type == "MESH"):
+        evaluated = disabled.evaluated_get(depsgraph)
+        yield evaluated, np.array(evaluated.matrix_world), not is_scripted and is_rigid(disabled)
+    for instance in depsgraph.object_instances:
+        obj: Any = instance.object
+        maker: Any = instance.parent if instance.is_instance else obj
+        if maker.original in objects and obj.type in _SOLID:
+            own = not is_scripted and (not instance.is_instance or maker.type == "EMPTY")
+            yield obj, np.array(instance.matrix_world), own and is_rigid(obj.original)
+
+
+def mesh_of(obj: Any) -> Any:
+    """An evaluated mesh object's mesh, which in Edit mode has to be made first."""
+    return obj.to_mesh() if obj.data.is_editmode else obj.data
+
+
+class Outlines:
+    """Reads the outermost points of objects, frame after frame."""
+
+    def __init__(self) -> None:
+        self._rigid: dict[int, Floats] = {}
+
+    def points(
+        self, depsgraph: Depsgraph, objects: Iterable[Object], space: Floats | None = None
+    ) -> Floats:
+        """In world space, or taken on through `space`. There may be none."""
+        found: list[Floats] = [np.empty((0, 3))]
+        shared: dict[int, Floats] = {}
+        for obj, matrix, rigid in bodies(depsgraph, set(objects)):
+            cache = self._rigid if rigid else shared
+            key = obj.original.session_uid if rigid else obj.data.as_pointer()
+            if key not in cache:
+                cache[key] = own_points(obj)
+            found.append(transform_points(matrix if space is None else space @ matrix, cache[key]))
+        return np.concatenate(found)
+
+
+def markers(obj: Any) -> Floats:
+    """World points that stand for an evaluated object with no surface: its bones, or its icon."""
+    if obj.pose and obj.pose.bones:
+        ends = np.array([end for bone in obj.pose.bones for end in (bone.head, bone.tail)])
+    else:
+        ends = np.concatenate((np.eye(3), -np.eye(3))) * obj.empty_display_size
+    return transform_points(np.array(obj.matrix_world), ends)
+
+
+def own_points(obj: Any) -> Floats:
+    """The outermost points of an evaluated object in its own space, without its instances."""
+    if obj.type not in _SOLID:
+        return np.empty((0, 3))
+    if isinstance(obj.data, bpy.types.Mesh):
+        return framing.outline(bulk.positions(mesh_of(obj)))
+    corners = np.array(obj.bound_box)
+    # The surface of a curve or a text comes by as a mesh instance, and its own box may be larger.
+    has_mesh = obj.type in {"FONT", "META", "SURFACE"} or (
+        obj.type == "CURVE" and (obj.data.bevel_depth or obj.data.extrude or obj.data.bevel_object)
+    )
+    return corners[:0] if has_mesh or not corners.any() else corners

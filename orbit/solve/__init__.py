@@ -1,0 +1,1 @@
+"""What is worked out over the whole shot: damping, avoidance and fitting."""

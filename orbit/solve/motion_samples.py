@@ -1,0 +1,148 @@
+"""What the live rig and its subject do over the shot."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...common import progress
+from ...common.blender import sampling
+from ...common.blender.dependencies import Inputs
+from ...common.maths.arrays import Floats, transform_points
+from ..maths import framing
+from ..rig import anchoring, controls, drivers, optics, subject
+
+_READ = [controls.key(name) for name in ("distance", "dolly_zoom", "target_blend")]
+
+
+@dataclass
+class Survey:
+    """One row for each frame that was visited."""
+
+    centres: Floats
+    # Rotations: of the frame that the camera follows, and of the camera.
+    frames: Floats
+    aims: Floats
+    # The world matrices of the target and of any second target.
+    anchors: Floats
+    distances: Floats
+    dollies: Floats
+    blends: Floats
+    places: Floats
+    # Of half the field of view, across and up, before any zoom.
+    tangents: Floats
+
+
+@dataclass
+class Stance:
+    """How a target stands on the rig's first frame."""
+
+    # The middle of its bounds, in its own space.
+    centre: Floats
+    is_mirrored: bool
+
+
+def motion(
+    camera: Object, scene: Scene, frames: Sequence[float], *, at_once: bool
+) -> Generator[None, None, Survey]:
+    tracked = anchoring.anchors(camera)
+    poses = sampling.Poses(len(frames)), sampling.Poses(len(frames))
+    matrices: list[Any] = []
+    numbers: list[tuple[float, ...]] = []
+    place = controls.key("off_centre")
+
+    def setup(stage: sampling.Stage) -> sampling.Reader:
+        probes = stage.empty(), stage.empty()
+        for probe, aimed in zip(probes, (False, True), strict=True):
+            drivers.wire_probe(probe, camera, aimed=aimed)
+        depsgraph = stage.evaluate()
+        rig: Any = camera.evaluated_get(depsgraph)
+        read_frame, read_aim = (
+            pose.reader(probe.evaluated_get(depsgraph))
+            for pose, probe in zip(poses, probes, strict=True)
+        )
+
+        def read() -> None:
+            read_frame()
+            read_aim()
+            matrices.extend(anchor.matrix(depsgraph) for anchor in tracked)
+            numbers.append((*(rig[key] for key in _READ), *rig[place], optics.lens(rig.data)))
+
+        return read
+
+    yield from sampling.visit(scene, [camera], frames, setup, at_once=at_once)
+    followed, values = poses[0].matrices(), np.array(numbers)
+    return Survey(
+        centres=followed[:, :3, 3],
+        frames=followed[:, :3, :3],
+        aims=poses[1].matrices()[:, :3, :3],
+        anchors=np.array(matrices, dtype=np.float64).reshape(len(frames), -1, 4, 4),
+        distances=values[:, 0],
+        dollies=values[:, 1],
+        blends=values[:, 2] * (len(tracked) > 1),
+        places=values[:, 3:5],
+        tangents=np.array(optics.sensor(camera.data, scene)) / 2 / values[:, 5:],
+    )
+
+
+def outlines(
+    scene: Scene, groups: Sequence[Sequence[Object]], frames: Sequence[float], *, at_once: bool
+) -> Generator[None, None, list[list[Floats]]]:
+    """For each frame and each group of targets, the outermost points in world space."""
+    parts = [subject.parts(group, scene) for group in groups]
+    bare = [subject.bodiless(group, found) for group, found in zip(groups, parts, strict=True)]
+    reader = subject.Outlines()
+    found: list[list[Floats]] = []
+
+    def setup(stage: sampling.Stage) -> sampling.Reader:
+        depsgraph = stage.evaluate()
+
+        def points(group: Sequence[Object], bodies: list[Object], others: list[Object]) -> Floats:
+            surface = reader.points(depsgraph, bodies)
+            marked = others if len(surface) else group
+            markers = [subject.markers(obj.evaluated_get(depsgraph)) for obj in marked]
+            return framing.outline(np.concatenate([surface, *markers]))
+
+        return lambda: found.append(list(map(points, groups, parts, bare)))
+
+    objects = [obj for listed in (*groups, *parts) for obj in listed]
+    moves = Inputs(objects, with_shapes=False).changes_with_time
+    yield from sampling.visit(
+        scene, objects, frames if moves else frames[:1], setup, at_once=at_once
+    )
+    return found if moves else found * len(frames)
+
+
+def stances(camera: Object, scene: Scene) -> list[Stance]:
+    tracked = anchoring.anchors(camera)
+    parts = [[] if anchor.bone else subject.parts([anchor.obj], scene) for anchor in tracked]
+    found: list[Stance] = []
+
+    def setup(stage: sampling.Stage) -> sampling.Reader:
+        depsgraph = stage.evaluate()
+
+        def stance(anchor: anchoring.Anchor, bodies: list[Object]) -> Stance:
+            evaluated, matrix = anchor.obj.evaluated_get(depsgraph), anchor.matrix(depsgraph)
+            points = np.zeros((1, 3)) if anchor.bone else subject.own_points(evaluated)
+            if not len(points):
+                to_local = np.array(matrix.inverted_safe())
+                points = subject.Outlines().points(depsgraph, bodies, to_local)
+                if not len(points):
+                    points = transform_points(to_local, subject.markers(evaluated))
+            return Stance(framing.middle(points), matrix.is_negative)
+
+        return lambda: found.extend(map(stance, tracked, parts))
+
+    objects = [*(anchor.obj for anchor in tracked), *(obj for bodies in parts for obj in bodies)]
+    first = controls.frame_range(camera)[:1]
+    with progress.part(0, 0):
+        sampling.run(sampling.visit(scene, objects, first, setup, at_once=True))
+    return found
+
+
+def group_shift(camera: Object, shot: Survey, middles: Floats) -> Floats:
+    """From the target's centre to the middles of its whole group's bounds."""
+    centres = shot.anchors[:, 0] @ (*anchoring.anchors(camera)[0].centre, 1)
+    return (middles - centres[:, :3]) * (1 - shot.blends[:, None])

@@ -1,0 +1,53 @@
+"""Which rig the interface shows, and what it has to say about it."""
+
+from bpy.types import Context, Object
+
+from ..common.blender import roles
+from .rig import anchoring, controls, subject
+from .solve import solver
+
+
+def active_rig(context: Context) -> Object | None:
+    """The active object if it is a rig, else a rig that tracks it, the scene's camera first."""
+    active, scene = context.active_object, context.scene
+    if active is None or scene is None:
+        return None
+    if roles.role_of(active) == "ORBIT":
+        return active
+    family = [active]
+    while family[-1].parent:
+        family.append(family[-1].parent)
+    rigs = sorted(roles.cached("ORBIT", scene), key=lambda camera: camera != scene.camera)
+    return next((camera for camera in rigs if _tracks(camera, family)), None)
+
+
+def problems(camera: Object) -> list[str]:
+    """What keeps the rig from doing what its settings say."""
+    settings = controls.settings_of(camera)
+    if not roles.may_change(camera):
+        return ["This rig comes from another file, and is solved there"]
+    found = []
+    for prefix, role in zip(anchoring.PREFIXES, ("target", "second target"), strict=True):
+        obj, bone = getattr(settings, f"{prefix}target"), getattr(settings, f"{prefix}bone")
+        if obj is None:
+            found += [] if prefix else ["The target was deleted or cleared. Choose another"]
+        elif not obj.users_collection:
+            found.append(f"The {role} '{obj.name}' was deleted. Choose another")
+        elif anchoring.moves_with(obj, camera):
+            found.append(f"The {role} '{obj.name}' moves with this camera. Choose another")
+        elif bone and obj.type == "ARMATURE" and not anchoring.has_bone(obj, bone):
+            found.append(f"'{obj.name}' has no bone '{bone}', so its middle is tracked")
+    if solver.is_too_long(camera):
+        found.append(f"Not solved: the shot is longer than {solver.MOST_FRAMES:,} frames")
+    if count := settings.blocked_frames:
+        found.append(f"No clear view on {count:,} frames: an obstacle touches the centre")
+    return found
+
+
+def _tracks(camera: Object, objects: list[Object]) -> bool:
+    settings = controls.settings_of(camera)
+    return (
+        settings.target in objects
+        or settings.second_target in objects
+        or objects[0] in subject.companions(camera)
+    )

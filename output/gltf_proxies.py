@@ -1,0 +1,178 @@
+"""Temporary objects that show an exporter what glTF has no means to say."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import bpy
+from bpy.types import Collection, Object
+
+from ..common import progress
+from ..common.blender import arguments, current, roles
+from ..common.nodes import materials, owned
+from ..craters.bake import baked_materials, mesh_copies
+from ..craters.bake.baking import bake_sets
+from ..craters.bake.settings import BakeSettings
+from ..craters.render import carve
+from ..craters.storage import store
+from ..mirror.render import modifier
+from ..orbit.public import Rig
+from . import gltf_materials, gltf_quads, gltf_shape_keys
+
+_HOLDERS = ("objects", "meshes", "collections")
+_HELD = ("cameras", "materials", "node_groups", "images", "actions")
+# The side of the maps for what is not a ground, if its material has to be baked.
+_PROP_SIZE = 512
+
+
+@contextmanager
+def in_place_of(objects: list[Object], *, craters: str, size: int) -> Iterator[list[Object]]:
+    """What to export for these objects. The scene is as it was once the block ends."""
+    with _removed_afterwards(), ExitStack() as undo:
+        with progress.part(0, 0.8):
+            exported = _StandIns(craters == "QUADS", size, undo).for_all(objects)
+        progress.report(0.8)
+        yield exported
+
+
+class _StandIns:
+    def __init__(self, as_quads: bool, size: int, undo: ExitStack) -> None:
+        self._as_quads, self._size, self._undo = as_quads, size, undo
+        self._sets = [obj for obj in roles.find("CRATERS") if store.count(obj)]
+        self._materials = gltf_materials.Translator(undo)
+        self._collections: dict[Collection, Collection] = {}
+
+    def for_all(self, objects: Sequence[Object]) -> list[Object]:
+        """A ground brings its craters along, and a set its ground."""
+        chosen = set(objects)
+        grounds = (store.living_ground(obj) for obj in self._sets if obj in chosen)
+        sets = {obj: self._sets_on(obj, chosen) for obj in (*objects, *filter(None, grounds))}
+        count = sum(store.count(obj) for own in sets.values() for obj in own)
+        if self._as_quads and count > gltf_quads.MAX_QUADS:
+            raise ValueError(f"craters 'QUADS' takes at most {gltf_quads.MAX_QUADS:,}. Use 'BAKED'")
+        slow = {obj for obj in sets if sets[obj] or roles.role_of(obj) == "ORBIT"}
+        exported, done = [], 0
+        for obj, own in sets.items():
+            start, done = done, done + (obj in slow)
+            with progress.part(start, done, of=max(len(slow), 1)):
+                exported += self._for_one(obj, own, is_chosen=obj in chosen)
+        return exported
+
+    def _sets_on(self, ground: Object, chosen: set[Object]) -> list[Object]:
+        own = [obj for obj in self._sets if store.ground_of(obj) == ground and obj.users_collection]
+        shown = [obj for obj in own if obj in chosen or (ground in chosen and not obj.hide_render)]
+        if not shown or self._as_quads:
+            return shown
+        # A new bake starts from the materials that an earlier one replaced.
+        return [obj for obj in own if obj in shown or baked_materials.has_hidden(obj)]
+
+    def _for_one(self, obj: Object, sets: list[Object], *, is_chosen: bool) -> list[Object]:
+        role = roles.role_of(obj)
+        if role == "CRATERS" or owned.kind_of(obj):
+            return []
+        if role == "ORBIT":
+            return [Rig(obj).bake()]
+        self._undo.enter_context(modifier.suspended(obj))
+        if sets and not self._as_quads:
+            return [self._baked(obj, sets)]
+        if sets:
+            self._undo.enter_context(carve.suspended(obj))
+        look = gltf_materials.mean_look(_plain_copy(obj)) if sets else {}
+        quads = [gltf_quads.stand_in(craters, obj, look) for craters in sets]
+        if not is_chosen:
+            return quads
+        if (uv_map := baked_materials.wired_uv_map(obj)) and not obj.find_armature():
+            return [self._finished(_plain_copy(obj), obj, uv_map), *quads]
+        deforms = obj.find_armature() or getattr(obj.data, "shape_keys", None)
+        if sets and gltf_materials.needs_maps(obj) and not deforms:
+            return [self._finished(_plain_copy(obj), obj, ""), *quads]
+        if obj.instance_type == "COLLECTION" and obj.instance_collection:
+            return [self._instancer(obj, obj.instance_collection)]
+        obj = gltf_materials.translatable(obj)
+        self._materials.translate(obj, self._size if sets else min(self._size, _PROP_SIZE))
+        gltf_shape_keys.keep(obj, self._undo)
+        return [obj, *quads]
+
+    def _baked(self, ground: Object, sets: list[Object]) -> Object:
+        copy = _plain_copy(ground)
+        chosen = {"size": self._size, "height": False, "use_in_material": True}
+        images, uv_map = bake_sets(copy, sets, arguments.checked_options(BakeSettings, chosen))
+        baked_materials.wire(copy, images, uv_map, "OPENGL")
+        return self._finished(copy, ground, uv_map)
+
+    def _finished(self, copy: Any, ground: Object, uv_map: str) -> Object:
+        mesh = copy.data
+        # The exporter makes tangents from the active UV map, and only for triangles and quads.
+        mesh.uv_layers.active = mesh.uv_layers.get(uv_map, mesh.uv_layers.active)
+        self._materials.translate(copy, self._size)
+        carve.copy_to(ground, copy)
+        triangulate = copy.modifiers.new("Triangulate", "TRIANGULATE")
+        triangulate.min_vertices, triangulate.keep_custom_normals = 5, True
+        # With modifiers applied, it sees only the mesh's materials.
+        for index, slot in enumerate(copy.material_slots):
+            mesh.materials[index] = slot.material
+        return copy
+
+    def _instancer(self, obj: Object, source: Collection) -> Object:
+        if source not in self._collections:
+            self._collections[source] = source  # ends the search of one that instances itself
+            members = [member for member in source.all_objects if not member.hide_render]
+            if set(made := self.for_all(members)) != set(members):
+                copy = self._collections[source] = bpy.data.collections.new(source.name)
+                copy.instance_offset = source.instance_offset
+                for member in made:
+                    copy.objects.link(_reachable(member, made))
+        if self._collections[source] == source:
+            return obj
+        instancer: Any = obj.copy()
+        instancer.instance_collection = self._collections[source]
+        return instancer
+
+
+def _reachable(obj: Object, beside: Sequence[Object]) -> Object:
+    """In an instance, the exporter finds an object only through all its parents."""
+    parent = obj.parent
+    while parent and parent in beside:
+        parent = parent.parent
+    if parent is None:
+        return obj
+    copy: Any = obj.copy()
+    copy.parent, copy.matrix_world = None, obj.matrix_world
+    copy.constraints.new("COPY_TRANSFORMS").target = obj
+    return copy
+
+
+def _plain_copy(ground: Object) -> Any:
+    """The ground after its own modifiers, following it."""
+    with mesh_copies.plain_mesh(ground) as plain:
+        mesh: Any = plain.copy()
+    worn = materials.evaluated(ground, bpy.context.evaluated_depsgraph_get())
+    for index, material in enumerate(worn[: len(mesh.materials)]):
+        mesh.materials[index] = material
+    copy = bpy.data.objects.new(f"{ground.name} Baked", mesh)
+    mesh_copies.resemble(copy, ground)
+    follow: Any = copy.constraints.new("COPY_TRANSFORMS")
+    follow.target = ground
+    return copy
+
+
+@contextmanager
+def _removed_afterwards() -> Iterator[None]:
+    """Delete the objects and meshes that are made in the block, and what only they used."""
+
+    def blocks(*kinds: str) -> set[Any]:
+        found = (block for kind in kinds for block in getattr(bpy.data, kind))
+        return {block for block in found if not owned.kind_of(block)}
+
+    scene, layer = current.scene(), current.view_layer()
+    before, camera, active = blocks(*_HOLDERS, *_HELD), scene.camera, layer.objects.active
+    try:
+        yield
+    finally:
+        scene.camera, layer.objects.active = camera, active
+        unused = blocks(*_HOLDERS) - before
+        while True:
+            bpy.data.batch_remove(list(unused))
+            unused = {made for made in blocks(*_HELD) - before if made.users <= made.use_fake_user}
+            if not unused:
+                break

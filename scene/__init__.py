@@ -1,1 +1,0 @@
-"""Blender data: settings, rigs, crater sets and node trees."""

@@ -1,1 +1,0 @@
-"""How a crater set looks: its maps and its light."""

@@ -1,1 +1,0 @@
-"""Crater sets as Blender data."""

@@ -1,1 +1,0 @@
-"""Mirrors as Blender data."""

@@ -1,1 +1,0 @@
-"""Native data that carries mirrors and craters into EEVEE and Cycles."""

@@ -1,1 +1,0 @@
-"""The reflection pre-pass and the mirror's surface."""
