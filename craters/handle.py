@@ -14,7 +14,7 @@ from ..common.maths.arrays import Floats
 from ..common.progress import Listener, heard_by
 from . import presets
 from .model.crater_arrays import refuse_too_many
-from .render import modifier as render
+from .render import modifier
 from .scatter import motion, placing, scattering
 from .settings import GREATEST_DIAMETER, LEAST_DIAMETER, CraterSettings
 from .storage import custom_textures, links, records, store, surface_binding
@@ -45,7 +45,7 @@ class CraterSet:
         return store.ground_of(self.object)
 
     @property
-    def settings(self) -> Any:
+    def settings(self) -> CraterSettings:
         return store.settings_of(self.object)
 
     @property
@@ -95,9 +95,9 @@ class CraterSet:
             )
             if value is not None
         }
-        ground = surface_binding.seated(self.object)
-        seats = ground.finder.nearest(ground.to_local(points))
-        placing.add(self.object, ground, seats, sizes, **given)
+        ground = surface_binding.bound_ground(self.object)
+        bindings = ground.finder.nearest(ground.to_local(points))
+        placing.add(self.object, ground, bindings, sizes, **given)
 
     def erase(self, locations: ArrayLike, radii: ArrayLike) -> int:
         """Remove the craters around these places on the ground, and say how many there were.
@@ -106,7 +106,7 @@ class CraterSet:
         """
         points = arrays.rows("locations", locations, 3)
         sizes = _each("radii", radii, len(points), LEAST_DIAMETER, GREATEST_DIAMETER)
-        return placing.erase(self.object, surface_binding.seated(self.object), points, sizes)
+        return placing.erase(self.object, surface_binding.bound_ground(self.object), points, sizes)
 
     def restore_erased(self) -> None:
         """Let the scatter cover the erased places again."""
@@ -131,7 +131,7 @@ class CraterSet:
             raise TypeError("objects must be a list of objects")
         bodies = [arguments.existing_object("each of objects", body) for body in objects]
         factor = _each("size", size, 1, 1e-3, 1e3)
-        ground = surface_binding.seated(self.object)
+        ground = surface_binding.bound_ground(self.object)
         bodies = [body for body in dict.fromkeys(bodies) if body not in (ground.obj, self.object)]
         if not bodies:
             raise ValueError("objects must hold at least one object besides the ground")
@@ -144,7 +144,7 @@ class CraterSet:
         """Change several settings at once and scatter afresh, over the ground as it is now."""
         values = checked(settings)
         if preset is not None:
-            ground = surface_binding.seated(self.object)
+            ground = surface_binding.bound_ground(self.object)
             values = presets.values(preset, ground, values.get("count")) | values
         store.editable_ground(self.object)
         current = {name: getattr(self.settings, name) for name in values}
@@ -165,7 +165,7 @@ class CraterSet:
         mesh: Any = obj.data
         if mesh.is_editmode:
             raise ValueError(f"'{obj.name}' is in Edit mode. Leave Edit mode first")
-        render.remove(obj)
+        modifier.remove(obj)
         links.unlink(obj)
         bpy.data.objects.remove(obj)
         if not mesh.users:

@@ -1,14 +1,15 @@
 """The settings of a crater set that decide how it looks."""
 
-from typing import Any
+from typing import Annotated
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
 from bpy.types import Image, Object
 
 from ..common.blender import arguments
-from .render import modifier as render
+from ..common.blender.properties import typed
+from . import signals
 
-_sync = arguments.on_update(render.sync)
+_sync = arguments.on_update(signals.appearance_changed)
 
 # The numbers are saved in files.
 CONVENTIONS = (
@@ -22,123 +23,172 @@ _DISPLAYS = (
 )
 
 
-def _is_lamp(_settings: Any, obj: Object) -> bool:
+def _is_lamp(_settings: object, obj: Object) -> bool:
     return obj.type == "LIGHT"
 
 
+@typed
 class LookSettings:
     """Mixed into the crater set's property group."""
 
-    depth: FloatProperty(
-        name="Depth",
-        description="Factor on the relief. At 1 a fresh crater is a fifth as deep as it is wide",
-        default=1,
-        min=0,
-        max=10,
-        soft_max=2,
-        update=_sync,
-    )
-    rays: FloatProperty(
-        name="Rays",
-        description="How bright the rays and walls of fresh craters are",
-        default=1,
-        min=0,
-        max=4,
-        soft_max=2,
-        update=_sync,
-    )
-    complex_above: FloatProperty(
-        name="Peaks Above",
-        description=(
-            "Craters of at least this diameter have a flat floor, terraces and a central peak. "
-            "On the Moon that is 15 km"
+    depth: Annotated[
+        float,
+        FloatProperty(
+            name="Depth",
+            description=(
+                "Factor on the relief. At 1 a fresh crater is a fifth as deep as it is wide"
+            ),
+            default=1,
+            min=0,
+            max=10,
+            soft_max=2,
+            update=_sync,
         ),
-        default=15_000,
-        min=1e-6,
-        max=1e12,
-        subtype="DISTANCE",
-        update=_sync,
-    )
+    ]
+    rays: Annotated[
+        float,
+        FloatProperty(
+            name="Rays",
+            description="How bright the rays and walls of fresh craters are",
+            default=1,
+            min=0,
+            max=4,
+            soft_max=2,
+            update=_sync,
+        ),
+    ]
+    complex_above: Annotated[
+        float,
+        FloatProperty(
+            name="Peaks Above",
+            description=(
+                "Craters of at least this diameter have a flat floor, terraces and a central peak. "
+                "On the Moon that is 15 km"
+            ),
+            default=15_000,
+            min=1e-6,
+            max=1e12,
+            subtype="DISTANCE",
+            update=_sync,
+        ),
+    ]
 
-    light: PointerProperty(
-        name="Light",
-        description=(
-            "The lamp that lights the craters in the viewport. If empty: the scene's sun, "
-            "else another lamp, else the viewport's key light"
+    light: Annotated[
+        Object | None,
+        PointerProperty(
+            name="Light",
+            description=(
+                "The lamp that lights the craters in the viewport. If empty: the scene's sun, "
+                "else another lamp, else the viewport's key light"
+            ),
+            type=Object,
+            poll=_is_lamp,
+            update=_sync,
         ),
-        type=Object,
-        poll=_is_lamp,
-        update=_sync,
-    )
-    relight: BoolProperty(
-        name="Relight Ground",
-        description="In Solid shading, light the whole ground with the craters' light",
-        default=True,
-    )
-    shadows: BoolProperty(
-        name="Rim Shadows",
-        description="Let rims and peaks cast shadows under a low light",
-        default=True,
-        update=_sync,
-    )
-    ambient: FloatProperty(
-        name="Ambient",
-        description="How much light reaches the shade in the viewport",
-        default=0.03,
-        min=0,
-        max=1,
-        subtype="FACTOR",
-    )
-    specular: FloatProperty(
-        name="Specular",
-        description="Strength of the highlight in the viewport",
-        default=0.04,
-        min=0,
-        max=1,
-        subtype="FACTOR",
-    )
-    display: EnumProperty(
-        name="Display",
-        description="What the viewport shows on the ground",
-        items=_DISPLAYS,
-    )
+    ]
+    relight: Annotated[
+        bool,
+        BoolProperty(
+            name="Relight Ground",
+            description="In Solid shading, light the whole ground with the craters' light",
+            default=True,
+        ),
+    ]
+    shadows: Annotated[
+        bool,
+        BoolProperty(
+            name="Rim Shadows",
+            description="Let rims and peaks cast shadows under a low light",
+            default=True,
+            update=_sync,
+        ),
+    ]
+    ambient: Annotated[
+        float,
+        FloatProperty(
+            name="Ambient",
+            description="How much light reaches the shade in the viewport",
+            default=0.03,
+            min=0,
+            max=1,
+            subtype="FACTOR",
+        ),
+    ]
+    specular: Annotated[
+        float,
+        FloatProperty(
+            name="Specular",
+            description="Strength of the highlight in the viewport",
+            default=0.04,
+            min=0,
+            max=1,
+            subtype="FACTOR",
+        ),
+    ]
+    display: Annotated[
+        str,
+        EnumProperty(
+            name="Display",
+            description="What the viewport shows on the ground",
+            items=_DISPLAYS,
+        ),
+    ]
 
-    normal_map: PointerProperty(
-        name="Normal Map",
-        description="A tangent-space normal map that spans the diameter, in place of the crater",
-        type=Image,
-        update=_sync,
-    )
-    mask: PointerProperty(
-        name="Mask",
-        description=(
-            "An image that spans the diameter and is white where the mark is. "
-            "If empty: the normal map's alpha"
+    normal_map: Annotated[
+        Image | None,
+        PointerProperty(
+            name="Normal Map",
+            description=(
+                "A tangent-space normal map that spans the diameter, in place of the crater"
+            ),
+            type=Image,
+            update=_sync,
         ),
-        type=Image,
-        update=_sync,
-    )
-    convention: EnumProperty(
-        name="Convention",
-        description="Which way the normal map's green points",
-        items=CONVENTIONS,
-        update=_sync,
-    )
-    aspect: FloatProperty(
-        name="Aspect",
-        description="Width of your images over their height. The longer side spans the diameter",
-        default=1,
-        min=0.01,
-        max=100,
-        soft_min=0.25,
-        soft_max=4,
-        update=_sync,
-    )
-    stain: FloatProperty(
-        name="Stain",
-        description="How much the ground darkens under the mask, as under a scorch mark",
-        min=0,
-        max=1,
-        subtype="FACTOR",
-        update=_sync,
-    )
+    ]
+    mask: Annotated[
+        Image | None,
+        PointerProperty(
+            name="Mask",
+            description=(
+                "An image that spans the diameter and is white where the decal is. "
+                "If empty: the normal map's alpha"
+            ),
+            type=Image,
+            update=_sync,
+        ),
+    ]
+    convention: Annotated[
+        str,
+        EnumProperty(
+            name="Convention",
+            description="Which way the normal map's green points",
+            items=CONVENTIONS,
+            update=_sync,
+        ),
+    ]
+    aspect: Annotated[
+        float,
+        FloatProperty(
+            name="Aspect",
+            description=(
+                "Width of your images over their height. The longer side spans the diameter"
+            ),
+            default=1,
+            min=0.01,
+            max=100,
+            soft_min=0.25,
+            soft_max=4,
+            update=_sync,
+        ),
+    ]
+    stain: Annotated[
+        float,
+        FloatProperty(
+            name="Stain",
+            description="How much the ground darkens under the mask, as under a scorch mark",
+            min=0,
+            max=1,
+            subtype="FACTOR",
+            update=_sync,
+        ),
+    ]

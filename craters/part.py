@@ -6,9 +6,11 @@ from bpy.types import Depsgraph, Object, Scene
 from ..common.blender import roles
 from ..common.blender.changes import Changes
 from ..common.blender.part import Part
+from . import following, signals
+from .render import modifier
 from .scatter import scattering
 from .settings import CraterSettings
-from .storage import following, ground, links, selection, store
+from .storage import ground, links, selection, store
 
 
 def _on_edit(scene: Scene, depsgraph: Depsgraph, changes: Changes) -> None:
@@ -46,10 +48,8 @@ def _on_load(scene: Scene) -> None:
         selection.activate_ground(layer)
 
 
-def _forget() -> None:
-    ground.forget()
-    store.forget()
-
+signals.scatter_changed.connect(scattering.follow_settings)
+signals.appearance_changed.connect(modifier.sync)
 
 PART = Part(
     classes=(CraterSettings, links.CraterSetLink),
@@ -61,5 +61,4 @@ PART = Part(
     verify=_verify,
     on_load=_on_load,
     on_import=following.on_import,
-    forget=_forget,
 )

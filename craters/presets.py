@@ -45,9 +45,9 @@ def values(name: str, ground: Ground, count: int | None = None) -> dict[str, Any
     """A preset's settings for a ground. A higher count than its own gets smaller craters."""
     arguments.choice("preset", name, list(PRESETS))
     preset = PRESETS[name]
-    area = ground.surface.stretched_areas(ground.stretch).sum() * ground.scale**2
+    area = ground.mesh.stretched_areas(ground.stretch).sum() * ground.scale**2
     # On a long strip, it is the second longest side that a crater has to fit.
-    sides = np.ptp(ground.surface.bounds, axis=0) * np.linalg.norm(ground.matrix[:3, :3], axis=0)
+    sides = np.ptp(ground.mesh.bounds, axis=0) * np.linalg.norm(ground.matrix[:3, :3], axis=0)
     greatest = preset.greatest * min(math.sqrt(area), 2 * np.sort(sides)[1])
     least = min(math.sqrt(preset.crowding * area / (count or preset.number)), greatest / 3)
     true_size = COMPLEX_ABOVE / current.scene().unit_settings.scale_length

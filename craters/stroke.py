@@ -38,7 +38,7 @@ class Stroke:
         """The ground under each of these pixels that has any."""
         ground = grounds.of(self._ground)
         hit, triangles, weights = ground.cast(*view.pixel_rays(pixels))
-        points, normals = ground.surface.at(triangles, weights)
+        points, normals = ground.mesh.at(triangles, weights)
         points = ground.to_world(points)
         origins, directions = view.pixel_rays(pixels[hit] + (1, 0))
         lengths = np.linalg.norm(np.cross(points - origins, unit(directions)), axis=1)

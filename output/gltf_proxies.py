@@ -14,7 +14,7 @@ from ..craters.bake import baked_materials, mesh_copies
 from ..craters.bake.baking import bake_sets
 from ..craters.bake.settings import BakeSettings
 from ..craters.render import carve
-from ..craters.storage import store
+from ..craters.storage import carving, store
 from ..mirror.render import modifier
 from ..orbit.public import Rig
 from . import gltf_materials, gltf_quads, gltf_shape_keys
@@ -76,7 +76,7 @@ class _StandIns:
         if sets and not self._as_quads:
             return [self._baked(obj, sets)]
         if sets:
-            self._undo.enter_context(carve.suspended(obj))
+            self._undo.enter_context(carving.suspended(obj))
         look = gltf_materials.mean_look(_plain_copy(obj)) if sets else {}
         quads = [gltf_quads.stand_in(craters, obj, look) for craters in sets]
         if not is_chosen:

@@ -34,6 +34,7 @@ def stand_in(obj: Object, ground: Object, look: Look) -> Object:
         matrix, craters.positions, craters.colours, craters.diameters
     )
     own = custom_textures.read(settings)
+    tone: Floats | float
     places = np.broadcast_to(_CORNERS * 0.5 + 0.5, (len(craters), 4, 2))
     if own is None:
         size = diameters / settings.complex_above

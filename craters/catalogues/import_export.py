@@ -185,8 +185,8 @@ def _fill(obj: Object, catalogue: Catalogue, where: Landing) -> None:
     records.put(obj, notes="\n".join(catalogue.notes))
     placing.add(
         obj,
-        surface_binding.seated(obj),
-        where.seats,
+        surface_binding.bound_ground(obj),
+        where.bindings,
         values["diameter"] * where.scale,
         rotations=values.get("rotation"),
         births=values.get("birth"),

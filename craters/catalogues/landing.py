@@ -15,13 +15,13 @@ _ROUNDNESS = 0.45
 
 class Landing(NamedTuple):
     landed: Bools
-    seats: tuple[Ints, Floats]  # of those that landed
+    bindings: tuple[Ints, Floats]  # of those that landed
     scale: float  # Blender units per metre of the catalogue
 
 
 def body_of(ground: Ground) -> tuple[Floats, float] | None:
     """The centre and radius, in its own space, of a ground that is a whole round body."""
-    return globe.fitted_sphere(ground.surface.positions.astype(float), _ROUNDNESS)
+    return globe.fitted_sphere(ground.mesh.positions.astype(float), _ROUNDNESS)
 
 
 def on_body(ground: Ground, towards: Floats, body_radius: float) -> Landing:
@@ -29,17 +29,17 @@ def on_body(ground: Ground, towards: Floats, body_radius: float) -> Landing:
     body = body_of(ground)
     assert body
     centre, radius = body
-    reach = np.linalg.norm(np.ptp(ground.surface.bounds, axis=0))
+    reach = np.linalg.norm(np.ptp(ground.mesh.bounds, axis=0))
     hit, triangles, weights = ground.finder.cast(centre + towards * reach, -towards)
-    seats = np.zeros(len(hit), dtype=np.intc), np.zeros((len(hit), 2), dtype=np.float32)
-    seats[0][hit], seats[1][hit] = triangles, weights
+    bindings = np.zeros(len(hit), dtype=np.intc), np.zeros((len(hit), 2), dtype=np.float32)
+    bindings[0][hit], bindings[1][hit] = triangles, weights
     # A ray can slip between two triangles, and then hits the far side or nothing.
-    slipped = ~hit | (np.einsum("ij,ij->i", ground.surface.at(*seats)[0] - centre, towards) < 0)
+    slipped = ~hit | (np.einsum("ij,ij->i", ground.mesh.at(*bindings)[0] - centre, towards) < 0)
     if slipped.any():
-        seats[0][slipped], seats[1][slipped] = ground.finder.nearest(
+        bindings[0][slipped], bindings[1][slipped] = ground.finder.nearest(
             centre + towards[slipped] * radius
         )
-    return Landing(np.ones(len(hit), dtype=bool), seats, radius * ground.scale / body_radius)
+    return Landing(np.ones(len(hit), dtype=bool), bindings, radius * ground.scale / body_radius)
 
 
 def on_terrain(ground: Ground, places: Floats, scale: float, *, centre: bool, fit: bool) -> Landing:
@@ -47,13 +47,13 @@ def on_terrain(ground: Ground, places: Floats, scale: float, *, centre: bool, fi
 
     `centre` moves their middle to the ground's, and `fit` also scales them to fill it.
     """
-    low, high = bounds(ground.to_world(ground.surface.positions))
+    low, high = bounds(ground.to_world(ground.mesh.positions))
     size = float((high - low).max())
     if places.shape[1] == 3 and not fit:
-        seats = ground.finder.nearest(ground.to_local(places * scale))
-        misses = ground.to_world(ground.surface.at(*seats)[0]) - places * scale
+        bindings = ground.finder.nearest(ground.to_local(places * scale))
+        misses = ground.to_world(ground.mesh.at(*bindings)[0]) - places * scale
         if np.abs(misses).max() < 0.01 * size:
-            return Landing(np.ones(len(places), dtype=bool), seats, scale)
+            return Landing(np.ones(len(places), dtype=bool), bindings, scale)
     xy = places[:, :2]
     if fit and (spread := (np.ptp(xy, axis=0) / np.maximum(high - low, 1e-30)[:2]).max()):
         scale = 0.96 / spread
@@ -62,15 +62,15 @@ def on_terrain(ground: Ground, places: Floats, scale: float, *, centre: bool, fi
     if centre or fit:
         xy = xy - (xy.min(axis=0) + xy.max(axis=0)) / 2 + middle
     landed = np.zeros(len(xy), dtype=bool)
-    seats = np.zeros(len(xy), dtype=np.intc), np.zeros((len(xy), 2), dtype=np.float32)
+    bindings = np.zeros(len(xy), dtype=np.intc), np.zeros((len(xy), 2), dtype=np.float32)
     # A ray along an edge can miss, so a second try is made a hair nearer the middle.
     for nudge in (0, 1e-5):
         rows = np.flatnonzero(~landed)
         aims = xy[rows] + np.where(xy[rows] < middle, 1, -1) * (nudge * size, 0.7 * nudge * size)
         origins = np.column_stack([aims, np.full(len(rows), high[2] + 0.1 * size)])
         hit, triangles, weights = ground.cast(origins, np.tile((0.0, 0.0, -1.0), (len(rows), 1)))
-        landed[rows[hit]], seats[0][rows[hit]], seats[1][rows[hit]] = True, triangles, weights
-    return Landing(landed, (seats[0][landed], seats[1][landed]), scale)
+        landed[rows[hit]], bindings[0][rows[hit]], bindings[1][rows[hit]] = True, triangles, weights
+    return Landing(landed, (bindings[0][landed], bindings[1][landed]), scale)
 
 
 def places_of(catalogue: Catalogue) -> Floats:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ...common.maths.arrays import Bools, Floats, Ints
 from ...common.maths.chunks import in_chunks
 from . import billboard
-from .triangle_mesh import Surface
+from .triangle_mesh import TriangleMesh
 
 MAX_CRATERS = 5_000_000
 # The birth frame of a crater that has always been there. No scene starts before it.
@@ -29,7 +29,7 @@ class CraterArrays:
     diameters: Floats
     ids: Ints
     births: Floats
-    # Where each sits on the ground: a triangle, and the weights (n, 2) of its last two corners.
+    # The surface binding: a triangle, and the barycentric weights (n, 2) of its last two corners.
     triangles: Ints
     weights: Floats
     # Whether it was added rather than scattered. Only those outlast a new scatter.
@@ -79,14 +79,14 @@ class CraterArrays:
     def columns(self) -> Iterator[NDArray[Any]]:
         return (getattr(self, field.name) for field in fields(self))
 
-    def seat(self, surface: Surface, spins: Floats) -> None:
-        """Set positions and orientations from where each crater sits on the surface."""
+    def bind(self, mesh: TriangleMesh, spins: Floats) -> None:
+        """Set positions and orientations from each crater's triangle and weights."""
 
-        def seat_rows(rows: slice) -> None:
-            self.positions[rows], normals = surface.at(self.triangles[rows], self.weights[rows])
+        def bind_rows(rows: slice) -> None:
+            self.positions[rows], normals = mesh.at(self.triangles[rows], self.weights[rows])
             self.colours[rows, :3] = billboard.encode(normals, spins[rows])
 
-        in_chunks(seat_rows, len(self))
+        in_chunks(bind_rows, len(self))
 
     @property
     def spins(self) -> Floats:

@@ -12,7 +12,7 @@ from .random_numbers import WeightedSampler
 
 
 @dataclass(frozen=True, eq=False)
-class Surface:
+class TriangleMesh:
     """A triangulated mesh in its object's space.
 
     A point on it is a triangle's index, and the weights of that triangle's last two corners.
@@ -35,7 +35,7 @@ class Surface:
         return triangle_areas(self.positions, self.triangles)
 
     @cached_property
-    def lottery(self) -> WeightedSampler:
+    def area_sampler(self) -> WeightedSampler:
         """Picks triangles by their areas."""
         return WeightedSampler(self.areas)
 

@@ -6,7 +6,6 @@ carved craters instead: the vertices of an object that is in no scene.
 
 import zlib
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
@@ -21,7 +20,7 @@ from ...common.nodes.fields import Attribute, Space
 from ...common.nodes.graph import Graph, Value
 from ..model import billboard, layers, profile
 from ..model.crater_arrays import ALWAYS
-from ..storage import store
+from ..storage import carving, store
 from . import atlas, billboards
 
 # The modifier's work is the product of these two.
@@ -29,7 +28,6 @@ MOST_CARVED, _MOST_FACES = 1000, 600_000
 _EDGES_ACROSS_CRATER = 64
 _TILE = 192
 
-_KIND = "Carve"
 _APPLIED = "perilune_carving_applied"
 OFFSET = fields.vectors("carved")
 # The heights of the two coarsest layers, and of all the others together.
@@ -47,18 +45,9 @@ _COLUMNS = (
 )
 
 
-def is_carved(ground: Object) -> bool:
-    return owned.modifier_of(ground, _KIND) is not None
-
-
-def suspended(ground: Object) -> AbstractContextManager[None]:
-    """The ground without its carving."""
-    return owned.suspended(ground, _KIND)
-
-
 def copy_to(ground: Object, other: Any) -> None:
     """Carve a temporary copy of the ground's mesh in the same way."""
-    modifier = owned.modifier_of(ground, _KIND)
+    modifier = owned.modifier_of(ground, carving.KIND)
     if modifier and modifier.show_viewport:
         other.modifiers.new(modifier.name, "NODES").node_group = modifier.node_group
 
@@ -76,9 +65,9 @@ def keep(ground: Object, sets: Sequence[Object]) -> None:
     table = np.concatenate(rows).astype(np.float32)
     if len(table):
         source = zlib.crc32(table.tobytes()), linear.tolist()
-        owned.keep_modifier(ground, _KIND, partial(_build, table, linear), source)
-    elif is_carved(ground) and roles.may_change(ground):
-        owned.remove_modifier(ground, _KIND)
+        owned.keep_modifier(ground, carving.KIND, partial(_build, table, linear), source)
+    elif carving.is_carved(ground) and roles.may_change(ground):
+        owned.remove_modifier(ground, carving.KIND)
         owned.sweep_later()
 
 
@@ -146,18 +135,18 @@ def _table_object(table: Floats) -> Object:
         attribute = attribute or mesh.attributes.new(column.name, column.kind, "POINT")
         bulk.write(attribute.data, "vector", numbers)
     obj = bpy.data.objects.new(mesh.name, mesh)
-    owned.claim(mesh, _KIND)
-    owned.claim(obj, _KIND)
+    owned.claim(mesh, carving.KIND)
+    owned.claim(obj, carving.KIND)
     return obj
 
 
 def _height_image() -> Image:
-    image = owned.find(bpy.data.images, _KIND)
+    image = owned.find(bpy.data.images, carving.KIND)
     if not image:
         pixels = np.ones((profile.ROWS * _TILE, profile.COLUMNS * _TILE, 4), dtype=np.float32)
         pixels[..., :3] = profile.atlas(_TILE).height[..., None] * (1, 0, 0)
         image = atlas.packed_image(".Perilune Heights", pixels, is_float=True)
-        owned.claim(image, _KIND)
+        owned.claim(image, carving.KIND)
     return image
 
 

@@ -18,7 +18,7 @@ from ...common.nodes import fields, materials, owned, values
 from ...common.nodes.graph import Graph, Value
 from ...mirror.render import modifier
 from ..model.crater_arrays import ALWAYS
-from ..storage import collection_sync, store
+from ..storage import carving, collection_sync, store
 from . import atlas, beneath, billboards, carve, crater_material, dress, grounds, patches, suns
 from .atlas import Maps
 from .readings import Needs
@@ -94,7 +94,9 @@ def tidy(sets: Sequence[Object]) -> None:
     owned.remove_copied_modifiers(_KIND, set(sets))
     in_use = {obj.parent for obj in sets if obj.users_collection}
     for obj in bpy.data.objects:
-        is_stray = obj not in in_use and (carve.is_carved(obj) or grounds.keeps_rest_position(obj))
+        is_stray = obj not in in_use and (
+            carving.is_carved(obj) or grounds.keeps_rest_position(obj)
+        )
         if is_stray and roles.may_change(obj) and not grounds.has_newer_sets(obj):
             carve.keep(obj, [])
             grounds.keep_rest_position(obj, False)
@@ -102,7 +104,7 @@ def tidy(sets: Sequence[Object]) -> None:
 
 def _carve(obj: Object) -> None:
     ground = store.living_ground(obj)
-    if ground and (store.settings_of(obj).carve_above or carve.is_carved(ground)):
+    if ground and (store.settings_of(obj).carve_above or carving.is_carved(ground)):
         sets = [other for other in roles.find("CRATERS") if other.parent == ground]
         carve.keep(ground, [other for other in sets if other.users_collection])
 
@@ -127,7 +129,7 @@ def _refit(obj: Object) -> None:
         grounds.offer(ground, depsgraph, tree),
         suns.of(obj),
         store.has_births(obj),
-        carve.is_carved(ground),
+        carving.is_carved(ground),
         settings.render_in_viewport,
     )
     source = plan, materials.states([*worn, *layers])

@@ -15,7 +15,7 @@ from ...common.maths.arrays import Floats
 from ...common.maths.chunks import CHUNK, in_chunks
 from ..model import random_numbers
 from ..model.crater_arrays import CraterArrays
-from ..model.triangle_mesh import Surface
+from ..model.triangle_mesh import TriangleMesh
 from .flyover import Patches
 from .sizes import SizeLaw
 
@@ -28,9 +28,9 @@ _TRIES, _LEAST_TRIES, _MOST_TRIES = 100, 1_000_000, 20_000_000
 
 @dataclass
 class Scatter:
-    surface: Surface
+    mesh: TriangleMesh
     # Picks triangles or, if there are any, patches.
-    lottery: random_numbers.WeightedSampler
+    sampler: random_numbers.WeightedSampler
     law: SizeLaw
     seed: int
     masks: Sequence[Mask] = ()
@@ -70,7 +70,7 @@ class Scatter:
 
     def _fill(self, craters: CraterArrays, start: int) -> None:
         coarse, fine, u, v, size, spins = random_numbers.uniform(self.seed, start, len(craters), 6)
-        picked = self.lottery.pick(coarse + fine.astype(float) * 2**-24)
+        picked = self.sampler.pick(coarse + fine.astype(float) * 2**-24)
         root, shares = np.sqrt(u), 1 - size
         u, v = root * v, root * (1 - v)
         if self.patches:
@@ -86,7 +86,7 @@ class Scatter:
         earlier = self.earlier[low:high]
         rows = earlier.ids - start
         craters.triangles[rows], craters.weights[rows] = earlier.triangles, earlier.weights
-        craters.seat(self.surface, spins * math.tau)
+        craters.bind(self.mesh, spins * math.tau)
         craters.colours[rows, 0], craters.births[rows] = earlier.colours[:, 0], earlier.births
 
 

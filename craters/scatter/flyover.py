@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...common.maths.arrays import Floats, Ints
-from ..model.triangle_mesh import Surface
+from ..model.triangle_mesh import TriangleMesh
 from .sizes import SizeLaw
 
 # A patch is cut until it spans no more than this share of its distance from the path.
@@ -25,16 +25,16 @@ class Patches(NamedTuple):
 
 
 def patches(
-    surface: Surface, areas: Floats, matrix: Floats, path: Floats, law: SizeLaw, angle: float
+    mesh: TriangleMesh, areas: Floats, matrix: Floats, path: Floats, law: SizeLaw, angle: float
 ) -> Patches:
     """Patches for craters that span at least `angle` from the path.
 
     `matrix` (3, 3) takes the surface and the path to the space that diameters are measured in.
     """
-    path, positions = path @ matrix.T, surface.positions @ matrix.T
+    path, positions = path @ matrix.T, mesh.positions @ matrix.T
     triangles = np.arange(len(areas))
     corners = np.broadcast_to(np.eye(3, dtype=np.float32), (len(areas), 3, 3))
-    points = positions[surface.triangles]
+    points = positions[mesh.triangles]
     done: list[Patches] = []
     while len(triangles):
         centres = points.mean(axis=1)

@@ -10,13 +10,14 @@ from ...common.maths.arrays import Floats
 from ..model import billboard
 from ..model.crater_arrays import CraterArrays
 from ..model.triangle_mesh import interpolate
+from ..settings import CraterSettings
 from ..storage.ground import Ground
 from .candidates import Mask
 
 MAX_MAP_PIXELS = 8192 * 8192
 
 
-def of(settings: Any, ground: Ground) -> list[Mask]:
+def of(settings: CraterSettings, ground: Ground) -> list[Mask]:
     masks = []
     if settings.vertex_group:
         masks.append(_by_group(ground, settings.vertex_group, settings.invert_group))
@@ -33,7 +34,7 @@ def _by_group(ground: Ground, name: str, invert: bool) -> Mask:
     weights = 1 - weights if invert else weights
 
     def chances(craters: CraterArrays) -> Floats:
-        vertices = ground.surface.triangles.take(craters.triangles, axis=0)
+        vertices = ground.mesh.triangles.take(craters.triangles, axis=0)
         return interpolate(weights, vertices, craters.weights)[:, 0]
 
     return chances
@@ -51,7 +52,7 @@ def _by_image(ground: Ground, image: Any) -> Mask:
     pixels = bulk.pixels(image)
 
     def chances(craters: CraterArrays) -> Floats:
-        corners = ground.surface.corners.take(craters.triangles, axis=0)
+        corners = ground.mesh.corners.take(craters.triangles, axis=0)
         u, v = np.nan_to_num(interpolate(uvs, corners, craters.weights)).T % 1
         colours = pixels[(v * height).astype(int) % height, (u * width).astype(int) % width]
         return colours[:, :3].mean(axis=1) * colours[:, 3:].prod(axis=1)
@@ -63,7 +64,7 @@ def _by_slope(ground: Ground, least: float, greatest: float) -> Mask:
     matrix = ground.matrix
 
     def chances(craters: CraterArrays) -> Floats:
-        normals = ground.surface.at(craters.triangles, craters.weights)[1]
+        normals = ground.mesh.at(craters.triangles, craters.weights)[1]
         slopes = np.arccos(np.clip(billboard.transform_normals(matrix, normals)[:, 2], -1, 1))
         return ((slopes >= least - 1e-6) & (slopes <= greatest + 1e-6)).astype(np.float32)
 

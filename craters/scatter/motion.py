@@ -10,7 +10,7 @@ from bpy.types import Object
 from ...common import progress
 from ...common.blender import current, sampling
 from ...common.maths.arrays import Floats, unit
-from ..storage.ground import Ground, read_surface
+from ..storage.ground import Ground, read_mesh
 from . import impacts
 
 MAX_POSES = 2_000_000
@@ -93,7 +93,7 @@ def _shape(body: Any) -> tuple[Floats, Floats]:
     """A body's middle, and points that outline it from there. An empty is a ball of its size."""
     points = np.array(body.bound_box, dtype=float)
     if body.type == "MESH":
-        vertices = read_surface(body, bpy.context.evaluated_depsgraph_get()).positions
+        vertices = read_mesh(body, bpy.context.evaluated_depsgraph_get()).positions
         points = vertices[:: len(vertices) // 2000 + 1].astype(float) if len(vertices) else points
     if not np.ptp(points, axis=0).any():
         points = np.vstack([np.eye(3), -np.eye(3)]) * body.empty_display_size
@@ -102,7 +102,7 @@ def _shape(body: Any) -> tuple[Floats, Floats]:
 
 
 def _gaps(centres: Floats, turns: Floats, outline: Floats, ground: Ground) -> Floats:
-    nearest = ground.surface.at(*ground.finder.nearest(ground.to_local(centres)))[0]
+    nearest = ground.mesh.at(*ground.finder.nearest(ground.to_local(centres)))[0]
     towards = ground.to_world(nearest) - centres
     reach = (np.einsum("ni,nij->nj", unit(towards), turns) @ outline.T).max(axis=1)
     return np.linalg.norm(towards, axis=1) - reach
@@ -113,7 +113,7 @@ def _crossings(centres: Floats, ground: Ground) -> Floats:
     lengths = np.linalg.norm(steps, axis=1)
     moving = np.flatnonzero(lengths)
     hit, triangles, weights = ground.cast(centres[moving], steps[moving])
-    points, rows = ground.to_world(ground.surface.at(triangles, weights)[0]), moving[hit]
+    points, rows = ground.to_world(ground.mesh.at(triangles, weights)[0]), moving[hit]
     crossings = np.full(len(steps), np.inf)
     crossings[rows] = np.linalg.norm(points - centres[rows], axis=1) / lengths[rows]
     return crossings

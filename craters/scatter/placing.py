@@ -18,7 +18,7 @@ MAX_ERASED = 100_000
 def add(
     obj: Object,
     ground: Ground,
-    seats: tuple[Ints, Floats],
+    bindings: tuple[Ints, Floats],
     diameters: Floats,
     *,
     rotations: Floats | None = None,
@@ -26,7 +26,7 @@ def add(
     wear: Floats | None = None,
     ids: Ints | None = None,
 ) -> None:
-    new = CraterArrays.blank(len(seats[0]))
+    new = CraterArrays.blank(len(bindings[0]))
     refuse_too_many(store.count(obj) + len(new), "adding these")
     if not len(new):
         return
@@ -34,8 +34,8 @@ def add(
     start = records.get(obj, "added", 0) % (FIRST_PLACED_ID // 2)
     if rotations is None:
         rotations = random_numbers.uniform(0, start, len(new), stream=2)[0] * math.tau
-    new.triangles[:], new.weights[:] = seats
-    new.seat(ground.surface, np.broadcast_to(rotations, len(new)))
+    new.triangles[:], new.weights[:] = bindings
+    new.bind(ground.mesh, np.broadcast_to(rotations, len(new)))
     new.colours[:, 3] = 0 if wear is None else wear
     new.diameters[:] = diameters / ground.scale
     new.births[:] = ALWAYS if births is None else births
@@ -54,9 +54,9 @@ def erase(obj: Object, ground: Ground, centres: Floats, radii: Floats) -> int:
         )
     if not len(centres):
         return 0
-    seats = ground.finder.nearest(ground.to_local(centres))
+    bindings = ground.finder.nearest(ground.to_local(centres))
     radii = np.broadcast_to(radii / ground.scale, len(centres))
-    spots = np.column_stack([ground.surface.at(*seats)[0], radii, *seats])
+    spots = np.column_stack([ground.mesh.at(*bindings)[0], radii, *bindings])
     craters = store.read(obj)
     gone = scattering.inside(craters, spots, ground)
     records.put(obj, erased=np.vstack([earlier, spots]))

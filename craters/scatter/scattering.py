@@ -1,18 +1,18 @@
 """Turns a set's settings into craters."""
 
-from typing import Any
-
 import numpy as np
 from bpy.types import Object
 
 from ...common import progress
 from ...common.blender import current, jobs
 from ...common.maths.arrays import Bools, Floats
+from ..model import spacing
 from ..model.crater_arrays import CraterArrays, refuse_too_many
 from ..model.random_numbers import WeightedSampler
+from ..settings import CraterSettings
 from ..storage import records, recovery, store, surface_binding
 from ..storage.ground import Ground
-from . import chronology, flyover, masks, motion, spacing
+from . import chronology, flyover, masks, motion
 from .candidates import Scatter, wear_by_age
 from .sizes import SizeLaw
 
@@ -29,7 +29,7 @@ def rescatter(obj: Object, *, afresh: bool = False) -> None:
             path = motion.camera_path(settings.camera, store.claim(obj))
         records.put(obj, path=path, camera=settings.camera.name)
     with progress.part(0.05, 0.1):
-        ground = surface_binding.seated(obj)
+        ground = surface_binding.bound_ground(obj)
     # A fly-over's candidates move with every setting.
     layout = -1 if settings.camera else settings.seed
     same_layout = not afresh and layout >= 0 and records.get(obj, "layout") == layout
@@ -65,13 +65,13 @@ def follow_settings(obj: Object) -> None:
 
 
 def follow_ground_later(obj: Object) -> None:
-    jobs.request_for(obj, "Seating craters", follow_ground, jobs.Need.ALL)
+    jobs.request_for(obj, "Binding craters", follow_ground, jobs.Need.ALL)
 
 
 def follow_ground(obj: Object) -> None:
     """Catch up with edits of the ground's mesh and weights, and of the set's own vertices."""
     try:
-        ground = surface_binding.seated(obj)
+        ground = surface_binding.bound_ground(obj)
         is_repainted = records.get(obj, "group", 0) != surface_binding.group_checksum(obj, ground)
     except ValueError:  # such as a ground with no faces for now: the craters wait as they are
         return
@@ -102,7 +102,7 @@ def _by_id(craters: CraterArrays) -> CraterArrays:
     return craters[np.unique(craters.ids, return_index=True)[1]]
 
 
-def _size_law(settings: Any, ground: Ground) -> SizeLaw:
+def _size_law(settings: CraterSettings, ground: Ground) -> SizeLaw:
     least, greatest = sorted(settings.local_diameter)
     if settings.amount == "AGE":
         metres = ground.scale * current.scene().unit_settings.scale_length
@@ -113,12 +113,12 @@ def _size_law(settings: Any, ground: Ground) -> SizeLaw:
 def _scattered(obj: Object, ground: Ground, earlier: CraterArrays, placed: int) -> CraterArrays:
     settings, stretch = store.settings_of(obj), ground.stretch
     law = _size_law(settings, ground)
-    weights = ground.surface.stretched_areas(stretch)
+    weights = ground.mesh.stretched_areas(stretch)
     patches = None
     if settings.camera:
         matrix = np.eye(3) if stretch is None else stretch
         path = records.rows(obj, "path", 3)
-        patches = flyover.patches(ground.surface, weights, matrix, path, law, settings.detail)
+        patches = flyover.patches(ground.mesh, weights, matrix, path, law, settings.detail)
         weights = patches.areas * patches.shares
     count = settings.count
     if settings.amount != "COUNT":
@@ -128,8 +128,6 @@ def _scattered(obj: Object, ground: Ground, earlier: CraterArrays, placed: int) 
     allowed = masks.of(settings, ground)
     if not (count and weights.any()):
         return CraterArrays.blank()
-    lottery = (
-        ground.surface.lottery if weights is ground.surface.areas else WeightedSampler(weights)
-    )
-    scatter = Scatter(ground.surface, lottery, law, settings.seed, allowed, patches, earlier)
+    sampler = ground.mesh.area_sampler if weights is ground.mesh.areas else WeightedSampler(weights)
+    scatter = Scatter(ground.mesh, sampler, law, settings.seed, allowed, patches, earlier)
     return scatter.exactly(count) if settings.amount == "COUNT" else scatter.thinned(count)

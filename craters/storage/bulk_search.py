@@ -29,10 +29,10 @@ def search(
     order = np.argsort(morton_codes(origins))
     found = np.empty((len(origins), 4))
     with scratch.blocks() as new:
-        surface, points = new(bpy.data.meshes), new(bpy.data.meshes)
-        bulk.fill_mesh(surface, positions, triangles)
+        mesh, points = new(bpy.data.meshes), new(bpy.data.meshes)
+        bulk.fill_mesh(mesh, positions, triangles)
         tree = new(bpy.data.node_groups, "GeometryNodeTree")
-        _build(Graph(tree), new(bpy.data.objects, surface), has_rays=directions is not None)
+        _build(Graph(tree), new(bpy.data.objects, mesh), has_rays=directions is not None)
         with scratch.lone_object(points) as (probe, layer):
             probe.modifiers.new("Search", "NODES").node_group = tree
             for start in range(0, len(order), _AT_A_TIME):
@@ -55,16 +55,16 @@ def _ask(points: Any, origins: Floats, directions: Floats | None) -> None:
     points.update()
 
 
-def _build(graph: Graph, surface_object: Object, *, has_rays: bool) -> None:
+def _build(graph: Graph, mesh_object: Object, *, has_rays: bool) -> None:
     points = graph.input("Geometry", "Geometry")
-    surface = graph.node("ObjectInfo", Object=surface_object)["Geometry"]
+    mesh = graph.node("ObjectInfo", Object=mesh_object)["Geometry"]
     if has_rays:
         aim = _DIRECTION.read(graph)
-        is_hit = graph.node("Raycast", surface, Ray_Direction=aim, Ray_Length=_ENDLESS)
+        is_hit = graph.node("Raycast", mesh, Ray_Direction=aim, Ray_Length=_ENDLESS)
         point = is_hit["Hit Position"]
     else:
-        point = graph.node("Proximity", surface)
+        point = graph.node("Proximity", mesh)
         is_hit = point["Is Valid"]
-    index = graph.node("Switch", is_hit, -1, fields.nearest_face(surface, point), input_type="INT")
+    index = graph.node("Switch", is_hit, -1, fields.nearest_face(mesh, point), input_type="INT")
     points, point, index = fields.captured(points, "POINT", point, index)
     graph.output("Geometry", "Geometry", fields.moved(_TRIANGLE.write(points, index), point))

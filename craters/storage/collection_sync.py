@@ -8,35 +8,38 @@ from bpy.types import Collection, Object
 from ...common.blender import roles
 from . import records
 
+# The record of the ground's collections when the set last followed them. It is saved in files.
+_KEY = "homes"
+
 
 def follow(ground: Object, obj: Object) -> None:
     """A set that the user has put somewhere else stays there."""
-    wanted, own = _homes(ground), _homes(obj)
-    last = records.get(obj, "homes")
+    wanted, own = _collections(ground), _collections(obj)
+    last = records.get(obj, _KEY)
     is_beside = own <= wanted if last is None else _names(own) == last
     if is_beside and ground.users_scene and all(map(roles.may_change, wanted ^ own)):
         for collection in wanted - own:
             collection.objects.link(obj)
         for collection in own - wanted:
             collection.objects.unlink(obj)
-    for collection in filter(roles.may_change, wanted & _homes(obj)):
+    for collection in filter(roles.may_change, wanted & _collections(obj)):
         ours, theirs = (_link_of(collection, each) for each in (obj, ground))
         if ours.link_state != theirs.link_state:
             ours.link_state = theirs.link_state
     if last != _names(wanted) and obj.data and roles.may_change(obj.data):
-        records.put(obj, homes=_names(wanted))
+        records.put(obj, **{_KEY: _names(wanted)})
 
 
 def place_beside(ground: Object, obj: Object) -> None:
     """Put a set into the collections of a ground that is new to it, and no others."""
-    if wanted := set(filter(roles.may_change, _homes(ground))):
-        own = _homes(obj)
+    if wanted := set(filter(roles.may_change, _collections(ground))):
+        own = _collections(obj)
         for collection in wanted - own:
             collection.objects.link(obj)
         for collection in filter(roles.may_change, own - wanted):
             collection.objects.unlink(obj)
         if roles.may_change(obj):
-            records.put(obj, homes=_names(wanted))
+            records.put(obj, **{_KEY: _names(wanted)})
 
 
 def is_deleted(obj: Object) -> bool:
@@ -56,8 +59,8 @@ def _receivers() -> set[Any]:
     return {lamp.light_linking.receiver_collection for lamp in objects}
 
 
-def _homes(obj: Object) -> set[Collection]:
-    """Those in scenes and those of light linking. Others may feed a simulation or a modifier."""
+def _collections(obj: Object) -> set[Collection]:
+    """Its collections in scenes and in light linking. Others may feed a simulation or modifier."""
     scenes: Any = bpy.data.scenes
     known = {
         it for scene in scenes for it in (scene.collection, *scene.collection.children_recursive)

@@ -11,13 +11,14 @@ from ...common.maths.arrays import Floats
 from ...common.maths.colour import linear_to_display
 from ...common.maths.resampling import resampled
 from ..model import profile
+from ..settings import CraterSettings
 
 _SIDES = (96, 192, 384, 768)
 # Keeps the slope of a normal that lies flat on its side finite.
 _LEAST_NORMAL_Z = 0.05
 
 
-def read(settings: Any) -> Floats | None:
+def read(settings: CraterSettings) -> Floats | None:
     """(side, side, 3): the slope along U and V, and the mask. None for the built-in craters.
 
     A mask without a normal map shows a built-in crater through it.
@@ -43,7 +44,7 @@ def read(settings: Any) -> Floats | None:
     return np.dstack((slope, resampled(_coverage(mask), side)))
 
 
-def missing(settings: Any) -> str | None:
+def missing(settings: CraterSettings) -> str | None:
     """Says which of the images, if any, has no pixels."""
     return lacks_pixels(settings.normal_map) or lacks_pixels(settings.mask)
 
@@ -54,16 +55,16 @@ def lacks_pixels(image: Any) -> str | None:
     return None
 
 
-def signature(settings: Any) -> Hashable:
-    """Differs when `read` would, but for edits of the images' pixels."""
-    images = (settings.normal_map, settings.mask)
+def signature(settings: CraterSettings) -> Hashable:
+    """Changes whenever the result of `read` would, unless only pixels were edited."""
+    images: tuple[Any, Any] = (settings.normal_map, settings.mask)
     return settings.convention, *(
         image and (image.session_uid, image.filepath, *image.size) for image in images
     )
 
 
 def _coverage(mask: Floats) -> Floats:
-    """White on black, or any one colour on nothing."""
+    """A mask is either white on black, or any one colour on a transparent background."""
     grey, alpha = mask[..., :3].mean(axis=2, keepdims=True), mask[..., 3:]
     is_cut_out = alpha.min() < 1 and not (grey * alpha).any()
     return (alpha if is_cut_out else grey * alpha).clip(0, 1)

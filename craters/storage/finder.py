@@ -7,7 +7,7 @@ import numpy as np
 from mathutils.bvhtree import BVHTree
 
 from ...common.maths.arrays import Bools, Floats, Ints, unit
-from ..model.triangle_mesh import Surface
+from ..model.triangle_mesh import TriangleMesh
 from . import bulk_search
 
 # The tree's tolerances are fixed, so every surface is scaled to this size for it.
@@ -19,8 +19,8 @@ _FEW = 256
 
 
 class Finder:
-    def __init__(self, surface: Surface) -> None:
-        self._surface = surface
+    def __init__(self, mesh: TriangleMesh) -> None:
+        self._mesh = mesh
         self._tree: Any = None
         self._searches = 0
 
@@ -33,60 +33,60 @@ class Finder:
         # The tree finds nothing where the square of the distance overflows single precision.
         scaled = np.clip(self._scaled(points), -1e15, 1e15)
         if len(points) > _FEW:
-            return self._seats(self._search_in_bulk(scaled))[1:]
-        return self._seats(_rows(map(self._whole_tree().find_nearest, _each(scaled))))[1:]
+            return self._bindings(self._search_in_bulk(scaled))[1:]
+        return self._bindings(_rows(map(self._whole_tree().find_nearest, _each(scaled))))[1:]
 
     def cast(self, origins: Floats, directions: Floats) -> tuple[Bools, Ints, Floats]:
         """Which rays hit the surface, and the triangles and weights where those do."""
         if len(origins) > _FEW:
-            return self._seats(self._search_in_bulk(self._scaled(origins), unit(directions)))
+            return self._bindings(self._search_in_bulk(self._scaled(origins), unit(directions)))
         rays = _each(self._scaled(origins)), _each(directions)
-        return self._seats(_rows(map(self._whole_tree().ray_cast, *rays)))
+        return self._bindings(_rows(map(self._whole_tree().ray_cast, *rays)))
 
     def _search_in_bulk(self, origins: Floats, directions: Floats | None = None) -> Floats:
-        positions = self._scaled(self._surface.positions)
-        return bulk_search.search(positions, self._surface.triangles, origins, directions)
+        positions = self._scaled(self._mesh.positions)
+        return bulk_search.search(positions, self._mesh.triangles, origins, directions)
 
     def _nearest_to_one(self, point: Floats) -> tuple[Ints, Floats] | None:
         """Search only the triangles that come as near as the nearest vertex does."""
-        surface = self._surface
-        offsets = np.subtract(surface.positions.T, point.astype(np.float32)[:, None], order="C")
+        mesh = self._mesh
+        offsets = np.subtract(mesh.positions.T, point.astype(np.float32)[:, None], order="C")
         reach = np.sqrt(np.einsum("ij,ij->j", offsets, offsets).min()) * 1.01
-        sides = np.zeros(len(surface.positions), dtype=np.uint8)
+        sides = np.zeros(len(mesh.positions), dtype=np.uint8)
         for beyond in (*(offsets > reach), *(offsets < -reach)):
             sides += sides + beyond
-        first, second, third = sides.take(surface.triangles).T
+        first, second, third = sides.take(mesh.triangles).T
         near = np.flatnonzero(first & second & third == 0)
         if not 0 < len(near) < 10_000:
             return None
-        corners = surface.positions[surface.triangles[near].ravel()]
+        corners = mesh.positions[mesh.triangles[near].ravel()]
         tree = self._tree_of(corners, np.arange(len(corners)).reshape(-1, 3))
         answer = tree.find_nearest(self._scaled(point))
         # The nearest vertex may be a loose one, with the surface farther off.
         if answer[0] is None or answer[3] > reach * self._zoom + 1e-3:
             return None
-        return self._seats(np.array([(*answer[0], near[answer[2]])]))[1:]
+        return self._bindings(np.array([(*answer[0], near[answer[2]])]))[1:]
 
     @property
     def _zoom(self) -> float:
-        return _SIZE / np.ptp(self._surface.bounds, axis=0).max()
+        return _SIZE / np.ptp(self._mesh.bounds, axis=0).max()
 
     def _scaled(self, points: Floats) -> Floats:
-        return (points - self._surface.bounds.mean(axis=0)) * self._zoom
+        return (points - self._mesh.bounds.mean(axis=0)) * self._zoom
 
     def _whole_tree(self) -> Any:
-        self._tree = self._tree or self._tree_of(self._surface.positions, self._surface.triangles)
+        self._tree = self._tree or self._tree_of(self._mesh.positions, self._mesh.triangles)
         return self._tree
 
     def _tree_of(self, positions: Floats, triangles: Ints) -> Any:
         vertices = list(_each(self._scaled(positions)))
         return BVHTree.FromPolygons(vertices, list(_each(triangles)), all_triangles=True)
 
-    def _seats(self, rows: Floats) -> tuple[Bools, Ints, Floats]:
+    def _bindings(self, rows: Floats) -> tuple[Bools, Ints, Floats]:
         hit = rows[:, 3] >= 0
         triangles = rows[hit, 3].astype(np.intc)
-        points = rows[hit, :3] / self._zoom + self._surface.bounds.mean(axis=0)
-        return hit, triangles, self._surface.weights_of(triangles, points)
+        points = rows[hit, :3] / self._zoom + self._mesh.bounds.mean(axis=0)
+        return hit, triangles, self._mesh.weights_of(triangles, points)
 
 
 def _rows(answers: Iterator[Any]) -> Floats:

@@ -10,25 +10,25 @@ import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from ...common.blender import bulk, current, roles, scratch
+from ...common.blender import bulk, current, roles, scratch, state
 from ...common.blender.changes import DirtySet
 from ...common.maths.arrays import Bools, Floats, Ints, transform_points
 from ..model import billboard
-from ..model.triangle_mesh import Surface
-from ..render import carve
+from ..model.triangle_mesh import TriangleMesh
+from . import carving
 from .finder import Finder
 
 
-def read_surface(obj: Object, depsgraph: Depsgraph) -> Surface:
+def read_mesh(obj: Object, depsgraph: Depsgraph) -> TriangleMesh:
     """The triangles and shading normals of an object, after its modifiers, in its own space."""
     with bulk.evaluated_mesh(obj, depsgraph) as mesh:
         if not len(mesh.polygons):
             nothing = np.empty((0, 3), dtype=np.intc)
-            return Surface(np.empty((0, 3), dtype=np.float32), nothing.ravel(), nothing)
+            return TriangleMesh(np.empty((0, 3), dtype=np.float32), nothing.ravel(), nothing)
         attributes: Any = mesh.attributes
         by_corner = mesh.normals_domain == "CORNER"
         normals = mesh.corner_normals if by_corner else mesh.vertex_normals
-        return Surface(
+        return TriangleMesh(
             bulk.positions(mesh),
             bulk.array(attributes[".corner_vert"].data, "value", 1, np.intc),
             bulk.array(mesh.loop_triangles, "loops", 3, np.intc),
@@ -38,19 +38,19 @@ def read_surface(obj: Object, depsgraph: Depsgraph) -> Surface:
 
 
 def read_uvs(obj: Object, depsgraph: Depsgraph) -> Floats | None:
-    """The active UV map, one row per face corner: index it with `Surface.corners`."""
+    """The active UV map, one row per face corner: index it with `TriangleMesh.corners`."""
     with bulk.evaluated_mesh(obj, depsgraph) as mesh:
         layer = mesh.uv_layers.active
         return bulk.array(layer.uv, "vector", 2) if layer else None
 
 
 class Ground:
-    """A ground's surface as it is now. All points are in the ground's own space."""
+    """A ground's evaluated mesh as it is now. All points are in the ground's own space."""
 
-    def __init__(self, obj: Object, surface: Surface) -> None:
+    def __init__(self, obj: Object, mesh: TriangleMesh) -> None:
         self.obj = obj
-        self.surface = surface
-        self.finder = Finder(surface)
+        self.mesh = mesh
+        self.finder = Finder(mesh)
         self._group_weights: dict[str, Floats] = {}
 
     @property
@@ -83,7 +83,7 @@ class Ground:
 
     @cached_property
     def uvs(self) -> Floats | None:
-        with _bare(self.obj) as depsgraph:
+        with _uncarved(self.obj) as depsgraph:
             return read_uvs(self.obj, depsgraph)
 
     def group_weights(self, name: str) -> Floats:
@@ -91,21 +91,21 @@ class Ground:
         if name not in self.obj.vertex_groups:
             raise ValueError(f"vertex_group '{name}' is not a vertex group of '{self.obj.name}'")
         if name not in self._group_weights:
-            with _bare(self.obj) as depsgraph:
+            with _uncarved(self.obj) as depsgraph:
                 self._group_weights[name] = _read_group(self.obj.evaluated_get(depsgraph), name)
         return self._group_weights[name]
 
 
 @dataclass
-class _Kept:
+class _CacheEntry:
     ground: Ground
     dirty_set: DirtySet
 
 
 # By `session_uid`: the ground last worked on, which a brush or a slider would read again and again,
 # and those that are carved, which Blender has to carve anew after each reading.
-_kept: dict[int, _Kept] = {}
-_being_read: set[int] = set()
+_cache: state.Slot[dict[int, _CacheEntry]] = state.Slot(dict)
+_being_read: state.Slot[set[int]] = state.Slot(set)
 
 
 def of(obj: Object) -> Ground:
@@ -116,56 +116,52 @@ def of(obj: Object) -> Ground:
     if not (np.isfinite(matrix).all() and billboard.mean_scale(matrix) > 0):
         raise ValueError(f"ground '{obj.name}' has a scale of zero")
     uid, scene = obj.session_uid, current.scene()
-    kept = _kept.get(uid)
+    cached = _cache().get(uid)
     if (
-        kept
-        and kept.dirty_set.scene_uid == scene.session_uid
-        and uid not in kept.dirty_set.take().geometry
+        cached
+        and cached.dirty_set.scene_uid == scene.session_uid
+        and uid not in cached.dirty_set.take().geometry
     ):
-        return kept.ground
-    _kept.pop(uid, None)
+        return cached.ground
+    _cache().pop(uid, None)
     parents = (each.parent for each in roles.cached("CRATERS", scene))
-    carved = {parent.session_uid for parent in parents if parent and carve.is_carved(parent)}
-    for other in _kept.keys() - carved:
-        del _kept[other]
-    with _bare(obj) as depsgraph:
-        ground = Ground(obj, read_surface(obj, depsgraph))
-    _refuse_unfit(ground)
-    if kept and kept.ground.surface.shape == ground.surface.shape:
-        ground.finder = kept.ground.finder
-    _kept[uid] = _Kept(ground, DirtySet(scene))
+    carved = {parent.session_uid for parent in parents if parent and carving.is_carved(parent)}
+    for other in _cache().keys() - carved:
+        del _cache()[other]
+    with _uncarved(obj) as depsgraph:
+        ground = Ground(obj, read_mesh(obj, depsgraph))
+    _refuse_unusable(ground)
+    if cached and cached.ground.mesh.shape == ground.mesh.shape:
+        ground.finder = cached.ground.finder
+    _cache()[uid] = _CacheEntry(ground, DirtySet(scene))
     return ground
 
 
 def is_being_read(obj: Object) -> bool:
     """Whether a change of this ground comes only from reading it."""
-    return obj.session_uid in _being_read
-
-
-def forget() -> None:
-    _kept.clear()
+    return obj.session_uid in _being_read()
 
 
 @contextmanager
-def _bare(obj: Object) -> Iterator[Depsgraph]:
+def _uncarved(obj: Object) -> Iterator[Depsgraph]:
     """The scene evaluated without the ground's carving, into which craters would sink."""
     bpy.context.evaluated_depsgraph_get()
-    _being_read.add(obj.session_uid)
+    _being_read().add(obj.session_uid)
     try:
-        with carve.suspended(obj):
+        with carving.suspended(obj):
             yield bpy.context.evaluated_depsgraph_get()
     finally:
         bpy.context.evaluated_depsgraph_get()
-        _being_read.clear()
+        _being_read().clear()
 
 
-def _refuse_unfit(ground: Ground) -> None:
-    name, surface = ground.obj.name, ground.surface
-    if not len(surface.corners):
+def _refuse_unusable(ground: Ground) -> None:
+    name, mesh = ground.obj.name, ground.mesh
+    if not len(mesh.corners):
         raise ValueError(f"ground '{name}' has no faces")
-    if not np.isfinite(surface.positions).all():
+    if not np.isfinite(mesh.positions).all():
         raise ValueError(f"ground '{name}' has vertices that are not finite numbers")
-    if not surface.areas.any():
+    if not mesh.areas.any():
         raise ValueError(f"ground '{name}' has faces, but they have no area")
 
 

@@ -5,17 +5,19 @@ Copy, Append and Link bring a ground's sets along, and a duplicate of a ground t
 lacks. A set's pointer back keeps a deleted ground in the file until we have seen where it went.
 """
 
-from typing import Any, cast
+from typing import Annotated, Any, cast
 
 import bpy
 from bpy.props import CollectionProperty, IntProperty, PointerProperty
 from bpy.types import Object, PropertyGroup
 
 from ...common.blender import roles
+from ...common.blender.properties import typed
 
 
+@typed
 class CraterSetLink(PropertyGroup):
-    object: PointerProperty(type=Object)
+    object: Annotated[Object | None, PointerProperty(type=Object)]
 
 
 PROPERTIES = (

@@ -2,11 +2,11 @@
 
 from bpy.types import Object, ViewLayer
 
-from ...common.blender import roles
+from ...common.blender import roles, state
 from . import store
 
 # The `session_uid` of a set that was active at the last edit, while its ground was not selected.
-_active_alone: set[int] = set()
+_active_alone: state.Slot[set[int]] = state.Slot(set, outlasts_undo=True)
 
 
 def lock(obj: Object) -> None:
@@ -19,13 +19,13 @@ def follow(layer: ViewLayer) -> None:
 
     The Outliner can make a set active, and Edit mode includes the active object, selected or not.
     """
-    was_alone = _active_alone.copy()
-    _active_alone.clear()
+    was_alone = _active_alone().copy()
+    _active_alone().clear()
     if ground := _ground_of_active(layer):
         assert layer.objects.active
         uid = layer.objects.active.session_uid
         if not ground.select_get(view_layer=layer):
-            _active_alone.add(uid)
+            _active_alone().add(uid)
         elif uid in was_alone:
             activate_ground(layer)
 

@@ -1,18 +1,18 @@
 """The craters in a set's mesh: one vertex each, with point attributes."""
 
-import itertools
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, cast
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Mesh, Object
 
-from ...common.blender import bulk, current, roles
+from ...common.blender import bulk, current, roles, state
 from ...common.maths.arrays import Floats
+from .. import signals
 from ..model import billboard
 from ..model.crater_arrays import ALWAYS, CraterArrays
-from ..render import modifier as render
+from ..settings import settings_of as settings_of
 
 ORIENTATION = "orientation"
 # The name, type and member of the attribute that holds each column of `CraterArrays`.
@@ -29,26 +29,26 @@ _ATTRIBUTES = (
 # Up to this many craters are quicker to write one by one than by rewriting the set.
 _FEW = 256
 
-_epochs = itertools.count()
-
 
 class Revision(NamedTuple):
     """Equal revisions mean equal craters. Within an epoch, craters have only been appended."""
 
-    epoch: int
+    epoch: object
     length: int
 
 
 @dataclass
 class _History:
     # The craters as first read or written in this epoch, followed by those appended since.
-    pieces: list[CraterArrays] = field(default_factory=list)
+    batches: list[CraterArrays] = field(default_factory=list)
     is_edited: bool = False
-    epoch: int = field(default_factory=lambda: next(_epochs))
+    # A token that equals no other.
+    epoch: object = field(default_factory=object)
 
 
-_histories: dict[int, _History] = {}
-_writing: set[int] = set()
+# Both go by the `session_uid` of the set's mesh.
+_histories: state.Slot[dict[int, _History]] = state.Slot(dict)
+_writing: state.Slot[set[int]] = state.Slot(set)
 
 
 def ground_of(obj: Object) -> Object | None:
@@ -57,7 +57,7 @@ def ground_of(obj: Object) -> Object | None:
 
 
 def living_ground(obj: Object) -> Object | None:
-    """`ground_of`, less a deleted ground that a pointer keeps in the file. Not for redraws."""
+    """`ground_of`, but None for a deleted ground that a pointer keeps alive. Slow for redraws."""
     ground = ground_of(obj)
     return ground if ground and ground.users_collection else None
 
@@ -88,7 +88,7 @@ def claim(obj: Object) -> Object:
     ground, mesh = editable_ground(obj), _mesh(obj)
     if mesh.users - mesh.use_fake_user > 1:
         history, obj.data = _history(obj), mesh.copy()
-        _histories[_mesh(obj).session_uid] = _History(list(history.pieces), history.is_edited)
+        _histories()[_mesh(obj).session_uid] = _History(list(history.batches), history.is_edited)
     return ground
 
 
@@ -111,16 +111,12 @@ def lighting_set(obj: Object) -> Object:
     return next((it for it in reversed(sets_beside(obj)) if it.visible_get()), obj)
 
 
-def settings_of(obj: Object) -> Any:
-    return cast(Any, obj).perilune_craters
-
-
 def matrix_of(obj: Object) -> Floats:
     return np.array(obj.matrix_world, dtype=np.float64)
 
 
 def ground_matrix(obj: Object) -> Floats:
-    """A seated set's matrix, which Blender does not work out for one that is disabled."""
+    """The set's world matrix, taken from its ground: Blender does not update a disabled set's."""
     return matrix_of(obj.parent or obj)
 
 
@@ -139,7 +135,7 @@ def has_placed(obj: Object) -> bool:
 
 
 def has_births(obj: Object) -> bool:
-    """Whether any crater has a birth frame, likewise."""
+    """Whether any crater has a birth frame, at less cost than reading them all."""
     attribute = _attribute(_mesh(obj), "birth", "FLOAT")
     return bool(attribute and (bulk.array(attribute.data, "value") > ALWAYS).any())
 
@@ -152,32 +148,32 @@ def read(obj: Object) -> CraterArrays:
     """All the craters. In Edit mode, where a mesh has no arrays, they are those from before it."""
     mesh, history = _mesh(obj), _history(obj)
     if mesh.is_editmode:
-        return CraterArrays.joined(history.pieces)
+        return CraterArrays.joined(history.batches)
     craters = CraterArrays.blank(count(obj))
     for (name, kind, member), column in zip(_ATTRIBUTES, craters.columns(), strict=True):
         if attribute := _attribute(mesh, name, kind):
             attribute.data.foreach_get(
                 member, bulk.as_stored(attribute.data, member, column.ravel())
             )
-    if sum(map(len, history.pieces)) != len(craters):
-        history.pieces = [craters.copied()]  # callers change theirs in place
+    if sum(map(len, history.batches)) != len(craters):
+        history.batches = [craters.copied()]  # callers change theirs in place
     return craters
 
 
 def read_since(obj: Object, start: int) -> CraterArrays:
     """The craters appended since a revision of this epoch had `start` of them."""
     wanted, tail = count(obj) - start, list[CraterArrays]()
-    for piece in reversed(_history(obj).pieces):
+    for batch in reversed(_history(obj).batches):
         if wanted <= 0:
             break
-        tail.append(piece[-wanted:])
-        wanted -= len(piece)
+        tail.append(batch[-wanted:])
+        wanted -= len(batch)
     return CraterArrays.joined(tail[::-1]) if wanted <= 0 else read(obj)[start:]
 
 
 def write(obj: Object, craters: CraterArrays) -> None:
     _write_all(obj, craters)
-    _histories[_mesh(obj).session_uid] = _History([craters])
+    _histories()[_mesh(obj).session_uid] = _History([craters])
     _announce(obj)
 
 
@@ -192,7 +188,7 @@ def append(obj: Object, craters: CraterArrays) -> None:
             data = _ensured(mesh, name, kind).data
             for index, value in enumerate(column.tolist(), start):
                 setattr(data[index], member, value)
-    _history(obj).pieces.append(craters)
+    _history(obj).batches.append(craters)
     _announce(obj)
 
 
@@ -205,18 +201,18 @@ def is_intact(obj: Object) -> bool:
 def notice_edit(obj: Object) -> bool:
     """Take note if someone else has changed the set's mesh, and say whether they have."""
     uid = _mesh(obj).session_uid
-    if uid in _writing or _is_as_known(obj):
+    if uid in _writing() or _is_unchanged(obj):
         return False
-    _histories[uid] = _History(_history(obj).pieces if _mesh(obj).is_editmode else [], True)
+    _histories()[uid] = _History(_history(obj).batches if _mesh(obj).is_editmode else [], True)
     return True
 
 
-def _is_as_known(obj: Object) -> bool:
+def _is_unchanged(obj: Object) -> bool:
     """Blender reports the mesh as changed along with any setting of its object."""
-    pieces = _history(obj).pieces
-    if _mesh(obj).is_editmode or sum(map(len, pieces)) != count(obj):
+    batches = _history(obj).batches
+    if _mesh(obj).is_editmode or sum(map(len, batches)) != count(obj):
         return False
-    known = pieces[0] if len(pieces) == 1 else CraterArrays.joined(pieces)
+    known = batches[0] if len(batches) == 1 else CraterArrays.joined(batches)
     return all(map(np.array_equal, known.columns(), read(obj).columns()))
 
 
@@ -227,34 +223,30 @@ def take_edit(obj: Object) -> bool:
     return is_edited
 
 
-def forget() -> None:
-    _histories.clear()
-
-
-def _mesh(obj: Object) -> Any:
-    return (obj.original or obj).data
+def _mesh(obj: Object) -> Mesh:
+    return cast(Mesh, (obj.original or obj).data)
 
 
 def _history(obj: Object) -> _History:
     uid = _mesh(obj).session_uid
-    if uid not in _histories:
-        for gone in _histories.keys() - {mesh.session_uid for mesh in bpy.data.meshes}:
-            del _histories[gone]
-        _histories[uid] = _History()
-    return _histories[uid]
+    if uid not in _histories():
+        for gone in _histories().keys() - {mesh.session_uid for mesh in bpy.data.meshes}:
+            del _histories()[gone]
+        _histories()[uid] = _History()
+    return _histories()[uid]
 
 
-def _attribute(mesh: Any, name: str, kind: str) -> Any:
+def _attribute(mesh: Mesh, name: str, kind: str) -> Any:
     found = mesh.attributes.get(name)
     return found if found and (found.data_type, found.domain) == (kind, "POINT") else None
 
 
-def _ensured(mesh: Any, name: str, kind: str) -> Any:
+def _ensured(mesh: Mesh, name: str, kind: str) -> Any:
     if found := _attribute(mesh, name, kind):
         return found
     if name in mesh.attributes:
         mesh.attributes.remove(mesh.attributes[name])
-    return mesh.attributes.new(name, kind, "POINT")
+    return mesh.attributes.new(name, cast(Any, kind), "POINT")
 
 
 def _write_all(obj: Object, craters: CraterArrays) -> None:
@@ -271,12 +263,12 @@ def _write_all(obj: Object, craters: CraterArrays) -> None:
 def _announce(obj: Object) -> None:
     """Have the change evaluated now, while it is known to be ours."""
     mesh = _mesh(obj)
-    _writing.add(mesh.session_uid)
+    _writing().add(mesh.session_uid)
     try:
         if mesh.attributes.default_color_name != ORIENTATION:
             mesh.attributes.default_color_name = mesh.attributes.active_color_name = ORIENTATION
         mesh.update()
-        render.sync(obj)
+        signals.appearance_changed(obj)
         bpy.context.evaluated_depsgraph_get()
     finally:
-        _writing.discard(mesh.session_uid)
+        _writing().discard(mesh.session_uid)

@@ -19,21 +19,21 @@ from . import records, recovery, store
 from .ground import Ground
 
 
-def seated(obj: Object) -> Ground:
+def bound_ground(obj: Object) -> Ground:
     """The set's ground, once the craters lie on it as it is now."""
     ground = grounds.of(store.claim(obj))
     offset = np.array(obj.matrix_parent_inverse @ obj.matrix_basis)
-    is_reshaped = records.get(obj, "shape") != ground.surface.shape
+    is_reshaped = records.get(obj, "shape") != ground.mesh.shape
     if not np.allclose(offset, np.eye(4), atol=1e-6):
         # Apply Transform, Set Origin and Join on the ground hand the difference to the set.
         obj.matrix_parent_inverse = obj.matrix_basis = Matrix.Identity(4)
-        _reseat(obj, ground, offset)
+        _rebind(obj, ground, offset)
     elif is_reshaped and store.count(obj) + len(records.erased(obj)) + recovery.exist(obj):
-        _reseat(obj, ground, None)
+        _rebind(obj, ground, None)
     elif is_reshaped:
         _record(obj, ground)
     elif store.take_edit(obj):
-        _settle_moved(obj, ground)
+        _bind_moved(obj, ground)
     if records.get(obj, "is_separated"):
         records.put(obj, is_separated=False)
     return ground
@@ -44,13 +44,13 @@ def group_checksum(obj: Object, ground: Ground) -> int:
     return zlib.crc32(ground.group_weights(name).data) >> 1 if name else 0
 
 
-def _reseat(obj: Object, ground: Ground, offset: Floats | None) -> None:
-    craters, erased, surface = store.read(obj), records.erased(obj), ground.surface
-    same_faces = records.get(obj, "topology") == surface.topology
+def _rebind(obj: Object, ground: Ground, offset: Floats | None) -> None:
+    craters, erased, mesh = store.read(obj), records.erased(obj), ground.mesh
+    same_faces = records.get(obj, "topology") == mesh.topology
     store.take_edit(obj)
     is_afresh = offset is not None or not same_faces
     if is_afresh:
-        craters = recovery.brought_back(obj, craters)
+        craters = recovery.restored(obj, craters)
     spins, growth = craters.spins, 1.0
     if offset is not None:
         growth = billboard.mean_scale(offset) or 1.0
@@ -65,24 +65,24 @@ def _reseat(obj: Object, ground: Ground, offset: Floats | None) -> None:
     settings = store.settings_of(obj)
     settings.local_diameter = [diameter * growth for diameter in settings.local_diameter]
 
-    lost = _unseated(craters, ground) | (not same_faces)
+    lost = _unbound(craters, ground) | (not same_faces)
     if lost.any():
         craters.triangles[lost], craters.weights[lost] = ground.finder.nearest(
             craters.positions[lost]
         )
     before = craters.copied() if is_afresh or recovery.exist(obj) else None
-    craters.seat(surface, spins)
+    craters.bind(mesh, spins)
     if before is not None:
-        has_strayed, has_lost_its_faces = _displaced(before, craters, ground.stretch)
+        is_displaced, has_lost_its_faces = _displaced(before, craters, ground.stretch)
         if records.get(obj, "is_separated"):  # the others belong to the rest of the old ground
             craters = craters[~(lost & _has_left(before, craters))]
         elif is_afresh:
-            recovery.write(obj, before[lost & has_strayed])
+            recovery.write(obj, before[lost & is_displaced])
             craters = craters[craters.placed | ~(lost & has_lost_its_faces)]
         else:  # these were carried along on purpose, so their old places count no more
-            recovery.forget(obj, craters.ids[has_strayed])
+            recovery.discard(obj, craters.ids[is_displaced])
     if len(erased):
-        records.put(obj, erased=_seated_spots(erased, ground, same_faces))
+        records.put(obj, erased=_rebound_spots(erased, ground, same_faces))
     if not same_faces and store.settings_of(obj).vertex_group in ground.obj.vertex_groups:
         # New faces bring new weights, which are no reason to scatter again.
         records.put(obj, group=group_checksum(obj, ground))
@@ -109,42 +109,42 @@ def _has_left(before: CraterArrays, after: CraterArrays) -> Bools:
     return np.linalg.norm(after.positions - before.positions, axis=1) > 0.02 * before.diameters
 
 
-def _seated_spots(erased: Floats, ground: Ground, same_faces: bool) -> Floats:
+def _rebound_spots(erased: Floats, ground: Ground, same_faces: bool) -> Floats:
     """An erased spot whose faces are gone stays where it is, on no triangle."""
     if not same_faces:
-        seats = ground.finder.nearest(erased[:, :3])
-        gaps = np.linalg.norm(ground.surface.at(*seats)[0] - erased[:, :3], axis=1)
-        erased[:, 4], erased[:, 5:] = np.where(gaps <= erased[:, 3], seats[0], -1), seats[1]
+        bindings = ground.finder.nearest(erased[:, :3])
+        gaps = np.linalg.norm(ground.mesh.at(*bindings)[0] - erased[:, :3], axis=1)
+        erased[:, 4], erased[:, 5:] = np.where(gaps <= erased[:, 3], bindings[0], -1), bindings[1]
     on = erased[:, 4] >= 0
-    erased[on, :3] = ground.surface.at(erased[on, 4].astype(int), erased[on, 5:])[0]
+    erased[on, :3] = ground.mesh.at(erased[on, 4].astype(int), erased[on, 5:])[0]
     return erased
 
 
-def _settle_moved(obj: Object, ground: Ground) -> None:
-    """Seat the craters whose vertices a user has moved."""
+def _bind_moved(obj: Object, ground: Ground) -> None:
+    """Bind anew the craters whose vertices a user has moved."""
     craters = store.read(obj)
-    moved = _astray(craters, ground)
+    moved = _off_binding(craters, ground)
     if moved.any():
         part = craters[moved]
         part.triangles[:], part.weights[:] = ground.finder.nearest(part.positions)
-        part.seat(ground.surface, part.spins)
+        part.bind(ground.mesh, part.spins)
         for column, values in zip(craters.columns(), part.columns(), strict=True):
             column[moved] = values
         recovery.keep_only(obj, craters.ids[~moved])
         store.write(obj, craters)
 
 
-def _unseated(craters: CraterArrays, ground: Ground) -> Bools:
-    return (craters.triangles < 0) | (craters.triangles >= len(ground.surface.corners))
+def _unbound(craters: CraterArrays, ground: Ground) -> Bools:
+    return (craters.triangles < 0) | (craters.triangles >= len(ground.mesh.corners))
 
 
-def _astray(craters: CraterArrays, ground: Ground) -> Bools:
-    unseated = _unseated(craters, ground)
-    seats = ground.surface.at(np.where(unseated, 0, craters.triangles), craters.weights)[0]
-    slack = 1e-5 * np.abs(ground.surface.bounds).max()
-    return unseated | (np.abs(seats - craters.positions).max(axis=1) > slack)
+def _off_binding(craters: CraterArrays, ground: Ground) -> Bools:
+    unbound = _unbound(craters, ground)
+    bound = ground.mesh.at(np.where(unbound, 0, craters.triangles), craters.weights)[0]
+    slack = 1e-5 * np.abs(ground.mesh.bounds).max()
+    return unbound | (np.abs(bound - craters.positions).max(axis=1) > slack)
 
 
 def _record(obj: Object, ground: Ground) -> None:
-    surface = ground.surface
-    records.put(obj, shape=surface.shape, topology=surface.topology)
+    mesh = ground.mesh
+    records.put(obj, shape=mesh.shape, topology=mesh.topology)

@@ -9,7 +9,7 @@ from ...common.blender import bulk
 from ...common.gpu import gpu_data
 from ...common.maths.arrays import Floats, transform_points
 from ..model import billboard, triangle_tree
-from ..model.triangle_mesh import Surface
+from ..model.triangle_mesh import TriangleMesh
 from ..render import carve
 from ..storage import ground as reading
 
@@ -20,7 +20,7 @@ _LAMP_CLEARANCE = 0.2
 class Carving:
     """How carving has moved a ground. Its craters are stored where the ground was before."""
 
-    def __init__(self, surface: Surface, offsets: Floats) -> None:
+    def __init__(self, surface: TriangleMesh, offsets: Floats) -> None:
         distances = np.abs(offsets).sum(axis=1)
         triangles = surface.triangles[distances[surface.triangles].sum(axis=1) > 0]
         self._offsets = offsets[triangles]
@@ -35,7 +35,7 @@ class Carving:
 
 class UploadedGround:
     def __init__(self, obj: Object, depsgraph: Depsgraph) -> None:
-        surface = reading.read_surface(obj, depsgraph)
+        surface = reading.read_mesh(obj, depsgraph)
         positions, normals, triangles = surface.positions, surface.normals, surface.corners
         self.batch = None
         self.carving: Carving | None = None

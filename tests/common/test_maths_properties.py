@@ -8,8 +8,7 @@ from mathutils import Euler, Matrix
 
 from bl_ext.user_default.perilune.common.maths import colour
 from bl_ext.user_default.perilune.common.maths.view import View
-from bl_ext.user_default.perilune.craters.model import billboard, random_numbers
-from bl_ext.user_default.perilune.craters.scatter import spacing
+from bl_ext.user_default.perilune.craters.model import billboard, random_numbers, spacing
 
 quick = settings(deadline=None, max_examples=60, derandomize=True, database=None)
 

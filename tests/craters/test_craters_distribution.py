@@ -11,8 +11,8 @@ from mathutils.kdtree import KDTree
 
 from bl_ext.user_default.perilune import api
 from bl_ext.user_default.perilune.common.blender import jobs
-from bl_ext.user_default.perilune.craters.model import random_numbers
-from bl_ext.user_default.perilune.craters.scatter import chronology, spacing
+from bl_ext.user_default.perilune.craters.model import random_numbers, spacing
+from bl_ext.user_default.perilune.craters.scatter import chronology
 from support import scenes
 from support.crater_data import distances_to, grid
 

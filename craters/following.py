@@ -1,4 +1,4 @@
-"""Has sets follow a ground that is duplicated, joined into another mesh, deleted or imported.
+"""Makes sets follow a ground that is duplicated, joined into another mesh, deleted or imported.
 
 Blender records a command's undo step before it tells us of it. So all of this works from the state
 that the command leaves, and is done again after a redo.
@@ -13,20 +13,20 @@ import numpy as np
 from bpy.types import ID, Object, Scene
 from mathutils import Matrix
 
-from ...common.blender import bulk, jobs, roles, undo_guard
-from ...common.maths.arrays import Floats
-from ...common.nodes import owned
-from ..handle import CraterSet
-from ..scatter import scattering
-from . import collection_sync, joins, links, records, selection, store
+from ..common.blender import bulk, jobs, roles, state, undo_guard
+from ..common.maths.arrays import Floats
+from ..common.nodes import owned
+from .handle import CraterSet
+from .scatter import scattering
+from .storage import collection_sync, joins, links, records, selection, store
 
 # These go by `session_uid`, which outlasts undo and is not used again in another file.
 # The sets that have been seen on a ground. No other is deleted for want of one.
-_seen: set[int] = set()
+_seen: state.Slot[set[int]] = state.Slot(set, outlasts_undo=True)
 # The sets from other files that have yet to be seen in a collection.
-_imported: set[int] = set()
+_imported: state.Slot[set[int]] = state.Slot(set, outlasts_undo=True)
 # The grounds' last world matrices. One changes in a Join that also takes the ground's parent.
-_matrices: dict[int, Floats] = {}
+_matrices: state.Slot[dict[int, Floats]] = state.Slot(dict, outlasts_undo=True)
 
 
 def on_edit(scene: Scene, reshaped: Container[int], *, is_regrouped: bool) -> None:
@@ -35,14 +35,14 @@ def on_edit(scene: Scene, reshaped: Container[int], *, is_regrouped: bool) -> No
         catch_up(scene, reshaped)
     for obj in sets:
         if ground := store.ground_of(obj):
-            _matrices[ground.session_uid] = store.matrix_of(ground)
+            _matrices()[ground.session_uid] = store.matrix_of(ground)
 
 
 def on_import(imported: set[ID], _unasked: set[ID]) -> None:
     sets = [it for it in imported if isinstance(it, Object) and roles.role_of(it) == "CRATERS"]
     for obj in sets:
         selection.lock(obj)
-        _imported.add(obj.session_uid)
+        _imported().add(obj.session_uid)
     if sets:
         finish_later()
 
@@ -57,8 +57,8 @@ def catch_up(scene: Scene, reshaped: Container[int] = ()) -> None:
     for obj in sets:
         selection.lock(obj)
         if (ground := store.ground_of(obj)) and obj in in_scene and ground in in_scene:
-            _seen.add(obj.session_uid)
-            _imported.discard(obj.session_uid)
+            _seen().add(obj.session_uid)
+            _imported().discard(obj.session_uid)
         if ground and not links.are_linked(obj, ground) and obj.users_collection:
             links.link(obj, ground)
             undo_guard.count_update()
@@ -92,7 +92,7 @@ def _copy_missing_sets(ground: Object, sets: list[Object]) -> None:
         else:
             continue
         _move(obj, ground, np.eye(4))
-        _seen.add(obj.session_uid)
+        _seen().add(obj.session_uid)
         roles.forget()
 
 
@@ -134,7 +134,7 @@ def _follow_joins(sets: list[Object], candidates: list[Object]) -> None:
     targets = {}
     for ground in set(filter(None, map(store.ground_of, sets))):
         now = store.matrix_of(ground)
-        matrices = now, _matrices.get(ground.session_uid, now)
+        matrices = now, _matrices().get(ground.session_uid, now)
         targets[ground] = joins.target_of(ground, matrices, candidates)
     for obj in sets:
         if obj.parent and (found := targets.get(obj.parent)):
@@ -146,7 +146,7 @@ def _follow_joins(sets: list[Object], candidates: list[Object]) -> None:
 def _move(obj: Object, ground: Object, matrix: Floats) -> None:
     offset = Matrix(matrix.tolist()) @ obj.matrix_parent_inverse
     obj.parent = ground
-    obj.matrix_parent_inverse = offset  # seating moves this into the craters
+    obj.matrix_parent_inverse = offset  # surface binding moves this into the craters
     collection_sync.place_beside(ground, obj)
     links.link(obj, ground)
     undo_guard.count_update()
@@ -159,7 +159,7 @@ def _finish() -> None:
     in_scenes = {obj for scene in bpy.data.scenes for obj in scene.objects}
     for obj in roles.find("CRATERS"):
         ground = store.ground_of(obj)
-        if obj.session_uid in _imported and ground in in_scenes and not obj.users_collection:
+        if obj.session_uid in _imported() and ground in in_scenes and not obj.users_collection:
             assert ground
             collection_sync.place_beside(ground, obj)
             roles.forget()
@@ -175,9 +175,9 @@ def _remove_if_deleted(obj: Object, in_scenes: set[Object]) -> None:
 
     ground = links.ground_of(obj)
     if is_deleted(ground):
-        is_due = obj.session_uid in _seen and not (ground and ground.use_fake_user)
+        is_due = obj.session_uid in _seen() and not (ground and ground.use_fake_user)
     else:
-        is_due = is_deleted(obj) and not obj.use_fake_user and obj.session_uid not in _imported
+        is_due = is_deleted(obj) and not obj.use_fake_user and obj.session_uid not in _imported()
     if is_due:
         uid = ground.session_uid if ground else 0
         CraterSet(obj).remove()
