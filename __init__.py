@@ -6,12 +6,14 @@ import bpy
 
 from .common.blender import roles
 from .common.blender.part import Part
-from .common.gpu import handlers
+from .common.gpu import handlers, passes
 from .craters import part as craters
 from .craters.render import part as crater_render
+from .craters.viewport import drawing as crater_drawing
 from .lifecycle import Lifecycle
 from .mirror import part as mirror
 from .mirror.render import part as mirror_render
+from .mirror.viewport import drawing as mirror_drawing
 from .operators import bake as bake_operators
 from .operators import command_line, playblast
 from .operators import gltf as gltf_operators
@@ -37,7 +39,6 @@ _PARTS = (
     craters.PART,
     mirror_render.PART,
     crater_render.PART,
-    handlers.PART,
     path_overlay.PART,
     orbit_operators.PART,
     mirror_operators.PART,
@@ -55,6 +56,9 @@ _PARTS = (
     general_panels.PART,
 )
 
+# Craters come first, so that a polished ground reflects over its own craters.
+_PASSES = (crater_drawing.PASS, mirror_drawing.PASS)
+
 _undo = ExitStack()
 
 glTF2ExportUserExtension = InstanceKeeper
@@ -65,6 +69,7 @@ def register() -> None:
     with ExitStack() as undo:
         for part in _PARTS:
             _register_part(part, undo)
+        passes.register(_PASSES, undo)
         handlers.install([draw for part in _PARTS for draw in part.overlays], undo)
         Lifecycle(_PARTS).install(undo)
         _undo.push(undo.pop_all())

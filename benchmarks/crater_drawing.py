@@ -10,7 +10,7 @@ import harness
 from bl_ext.user_default.perilune import api
 from bl_ext.user_default.perilune.common.gpu import gpu_context
 from bl_ext.user_default.perilune.common.gpu.frame import Frame
-from bl_ext.user_default.perilune.craters.viewport import gathering
+from bl_ext.user_default.perilune.craters.viewport import draw_list
 from harness import Row, seconds
 from support import relief, scenes
 from support.window import Window
@@ -121,7 +121,7 @@ def adding() -> Iterator[Row]:
     def uploaded_after(change: Callable[[], object]) -> float:
         def work() -> None:
             change()
-            gathering.gather(frame)
+            draw_list.gather(frame)
 
         return seconds(work)
 

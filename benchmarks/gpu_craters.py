@@ -1,7 +1,7 @@
 """A million craters at 1920 × 1080 on a real GPU, with the extension's own GLSL files.
 
 It needs NumPy and moderngl, and no Blender: python benchmarks/gpu_craters.py [--pictures FOLDER]
-The passes are those of viewport/craters. Beside them stand the same craters as bare quads: one
+The passes are those of craters/viewport. Beside them stand the same craters as bare quads: one
 normal-mapped, blended quad of the crater's diameter each, with no ground and no culling.
 """
 
@@ -12,21 +12,23 @@ import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import moderngl
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
+# An empty package stands in for the extension's own __init__.py, which needs bpy.
+package = sys.modules["perilune"] = ModuleType("perilune")
+package.__path__ = [str(Path(__file__).resolve().parent.parent)]
 
-from core import crater_packing as packing
-from core.crater_arrays import CraterArrays
-from core.crater_cells import Cells, Choice
-from core.layers import limit_of
-from core.view import View
-
-from gpu_shaders import source
-from gpu_shaders.uniform_blocks import pack
+from perilune.common.maths.view import View  # noqa: E402
+from perilune.craters.model.crater_arrays import CraterArrays  # noqa: E402
+from perilune.craters.model.layers import limit_of  # noqa: E402
+from perilune.craters.viewport import packing  # noqa: E402
+from perilune.craters.viewport.culling import Cells, VisibleCraters  # noqa: E402
+from perilune.gpu_shaders import source  # noqa: E402
+from perilune.gpu_shaders.uniform_blocks import pack  # noqa: E402
 
 SIZE = (1920, 1080)
 HALF = np.array((16, 9)) / 9
@@ -120,7 +122,7 @@ class Passes:
             **pictures,
             **{name: texture(each) for name, each in packing.crater_textures(craters).items()},
             "atlas": texture(packing.atlas_texture(), "f2"),
-            "grit": texture(packing.grit_texture(), "f2"),
+            "detail_map": texture(packing.detail_texture(), "f2"),
             "rectangle": (-1, -1, 1, 1),
             "ViewBlock": gl.buffer(reserve=1024),
             "StudioBlock": gl.buffer(pack("studio.glsl", studio)),
@@ -149,13 +151,13 @@ class Passes:
 
     def choose(self, view: View) -> int:
         """The CPU's part, which a moving view needs only now and then."""
-        choice = Choice(self.cells, self.cells.seen(view, np.eye(4))[1])
+        visible = VisibleCraters(self.cells, self.cells.seen(view, np.eye(4))[1])
         self.lists = {
-            layer: texture(packing.in_rows(packing.QUADS, choice.entries(layer)))
-            for layer in sorted(choice.layers, reverse=True)
+            layer: texture(packing.in_rows(packing.QUADS, visible.entries(layer)))
+            for layer in sorted(visible.layers, reverse=True)
         }
         self.inputs["ViewBlock"].write(pack("view.glsl", view.uniform_fields()))
-        return len(choice)
+        return len(visible)
 
     def use(self, name: str, clear: tuple[float, ...] | None = None, depth: bool = False) -> None:
         target = self.targets[name]
@@ -196,7 +198,7 @@ class Passes:
         self.use("scene")
         gl.enable_only(gl.DEPTH_TEST | gl.BLEND)
         gl.blend_func = gl.DST_COLOR, gl.ZERO
-        self.fill("apply", "FRINGE")
+        self.fill("composite", "FRINGE")
 
     def bare_frame(self) -> None:
         self.use("layer", (0, 0, 0, 0))

@@ -127,16 +127,16 @@ def _python_cost(is_moving: bool) -> tuple[float, int]:
     passes = importlib.import_module(f"{PACKAGE}.common.gpu.passes").PASSES
     counts = importlib.import_module(f"{PACKAGE}.common.solid.counts").counts
     mesh_type = importlib.import_module(f"{PACKAGE}.common.solid.meshes").Mesh
-    draw, batch, times = passes["Mirror"], mesh_type.batch, []
+    mirror_pass, batch, times = passes["Mirror"], mesh_type.batch, []
     idle = types.SimpleNamespace(draw_instanced=lambda shader, instance_count: None)
 
     def timed(frame: object) -> None:
         counts.clear()
         start = time.thread_time()
-        draw(frame)
+        mirror_pass.draw(frame)
         times.append(time.thread_time() - start)
 
-    passes["Mirror"] = timed
+    passes["Mirror"] = mirror_pass._replace(draw=timed)
     mesh_type.batch = lambda mesh: batch(mesh) and idle
     try:
         for _ in range(7):
@@ -146,7 +146,7 @@ def _python_cost(is_moving: bool) -> tuple[float, int]:
             scenes.viewport()[2].region_3d.view_distance *= 1.001
             harness.redraw()
     finally:
-        passes["Mirror"], mesh_type.batch = draw, batch
+        passes["Mirror"], mesh_type.batch = mirror_pass, batch
     return statistics.median(times), counts["draw calls"]
 
 

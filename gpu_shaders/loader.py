@@ -1,6 +1,5 @@
 """Compiles the GLSL files for whichever backend Blender runs on."""
 
-from functools import cache
 from typing import Any
 
 import gpu
@@ -17,9 +16,8 @@ _SAMPLERS = {
 }
 
 
-@cache
 def shader(vertex: str, fragment: str, *defines: str) -> GPUShader:
-    """The shader made of two files, with these names defined."""
+    """Compile the shader made of two files, with these names defined."""
     if fragment not in PROGRAMS.get(vertex, ()):
         raise ValueError(f"{vertex} with {fragment} is not listed in programs.py")
     return compile_text(source.read(vertex), source.read(fragment), *defines)

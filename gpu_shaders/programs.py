@@ -13,8 +13,8 @@ from . import source
 PROGRAMS = {
     "screen.vert": (
         "craters/add.frag",
-        "craters/apply.frag",
-        "craters/apply_smoothly.frag",
+        "craters/composite.frag",
+        "craters/composite_antialiased.frag",
         "craters/clear.frag",
         "craters/light.frag",
         "mirror/blur_down.frag",

@@ -13,7 +13,7 @@ from ..common.maths.colour import linear_to_display
 from ..common.nodes.graph import Graph
 from ..craters.model import billboard, layers, profile
 from ..craters.storage import custom_textures, store
-from ..craters.viewport.packing import mark_extent
+from ..craters.viewport.packing import custom_texture_extent
 from . import gltf_materials
 from .gltf_materials import Look
 
@@ -44,7 +44,7 @@ def stand_in(obj: Object, ground: Object, look: Look) -> Object:
         places = (places + tiles) / (profile.COLUMNS, profile.ROWS)
         slope, tone, alpha = _built_in(settings)
     else:
-        extents = np.array([mark_extent(settings.aspect)])
+        extents = np.array([custom_texture_extent(settings.aspect)])
         slope, tone, alpha = own[..., :2], 1 - settings.stain, own[..., 2]
     lift = np.linspace(*_LIFT, len(craters)) * ground.dimensions.length
     offsets = _CORNERS * (extents * diameters[:, None] / 2)[:, None]

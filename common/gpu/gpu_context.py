@@ -10,6 +10,7 @@ from ..blender import scratch, versions
 
 @cache
 def ensure() -> None:
+    """Cached for the life of the process, as the context is. It keeps no GPU object."""
     if not bpy.app.background:
         return
     if versions.CAN_START_GPU:

@@ -21,9 +21,15 @@ from gpu.types import (
 from numpy.typing import ArrayLike
 
 from ...gpu_shaders import loader, uniform_blocks
+from ..blender import state
 from ..maths.arrays import Floats, Ints
 
 Inputs = Mapping[str, GPUTexture | GPUUniformBuf | Sequence[float] | float]
+
+# By their files and defines. Compiling again after every undo would make the viewport stutter.
+compiled_shaders: state.Slot[dict[tuple[str, ...], GPUShader]] = state.Slot(
+    dict, outlasts_undo=True
+)
 
 
 def bound(target: GPUFrameBuffer | GPUOffScreen) -> AbstractContextManager[None]:
@@ -33,7 +39,10 @@ def bound(target: GPUFrameBuffer | GPUOffScreen) -> AbstractContextManager[None]
 
 def bound_shader(vertex: str, fragment: str, inputs: Inputs, *defines: str) -> GPUShader:
     """The shader made of two files, bound along with its inputs."""
-    made = loader.shader(vertex, fragment, *defines)
+    shaders, key = compiled_shaders(), (vertex, fragment, *defines)
+    if key not in shaders:
+        shaders[key] = loader.shader(vertex, fragment, *defines)
+    made = shaders[key]
     made.bind()
     for name, value in inputs.items():
         if isinstance(value, GPUTexture):
@@ -84,7 +93,7 @@ def read_colour(framebuffer: GPUFrameBuffer, size: tuple[int, int], slot: int = 
 
 
 def copied_depth(source: GPUFrameBuffer, x: int, y: int, width: int, height: int) -> GPUTexture:
-    """Python cannot sample the scene's depth, so it takes the long way, through main memory."""
+    """Python cannot sample the scene's depth, so it is copied through main memory."""
     depths: Any = Buffer("FLOAT", width * height)
     source.read_depth(x, y, width, height, data=depths)
     return GPUTexture((width, height), format="R32F", data=depths)
@@ -93,20 +102,20 @@ def copied_depth(source: GPUFrameBuffer, x: int, y: int, width: int, height: int
 @contextmanager
 def restored_state() -> Iterator[None]:
     """Leave the GPU's state as it was found, even after a fault."""
-    state: Any = gpu.state
+    gpu_state: Any = gpu.state
     blend, depth_test, depth_mask = (
-        state.blend_get(),
-        state.depth_test_get(),
-        state.depth_mask_get(),
+        gpu_state.blend_get(),
+        gpu_state.depth_test_get(),
+        gpu_state.depth_mask_get(),
     )
     try:
         yield
     finally:
-        state.blend_set(blend)
-        state.depth_test_set(depth_test)
-        state.depth_mask_set(depth_mask)
+        gpu_state.blend_set(blend)
+        gpu_state.depth_test_set(depth_test)
+        gpu_state.depth_mask_set(depth_mask)
         # These cannot be read, and Blender leaves them at their defaults.
-        state.face_culling_set("NONE")
-        state.front_facing_set(False)
-        state.clip_distances_set(0)
-        state.color_mask_set(True, True, True, True)
+        gpu_state.face_culling_set("NONE")
+        gpu_state.front_facing_set(False)
+        gpu_state.clip_distances_set(0)
+        gpu_state.color_mask_set(True, True, True, True)

@@ -10,9 +10,7 @@ import gpu
 from bpy.types import SpaceView3D
 from gpu.types import GPUFrameBuffer
 
-from ...gpu_shaders import loader
-from ..blender import current, faults, roles
-from ..blender.part import Part
+from ..blender import current, faults, roles, state
 from ..blender.view import View
 from . import gpu_data, passes
 from .frame import Frame
@@ -30,7 +28,7 @@ class _Viewports:
         if roles.marked(current.scene()):
             self._scene_buffer = gpu.state.active_framebuffer_get()
         elif self._drawn:
-            self.forget()
+            self._close_all()
 
     def after_scene(self) -> None:
         framebuffer, self._scene_buffer = self._scene_buffer, None
@@ -50,9 +48,9 @@ class _Viewports:
                 View.from_region(context.region, context.region_data),
                 framebuffer,
             )
-            for name, draw in passes.PASSES.items():
+            for name, draw_pass in passes.PASSES.items():
                 with faults.recorded(name):
-                    passes.run(draw, frame)
+                    passes.run(draw_pass, frame)
 
     def _close_vanished(self) -> None:
         if len(self._drawn) < 2:
@@ -65,15 +63,17 @@ class _Viewports:
             for region in area.regions
         }
         for viewport in self._drawn - shown:
-            passes.close_viewport(viewport)
+            for draw_pass in passes.PASSES.values():
+                draw_pass.close_viewport(viewport)
         self._drawn &= shown
 
-    def forget(self) -> None:
+    def _close_all(self) -> None:
         self._drawn.clear()
-        passes.forget()
+        for draw_pass in passes.PASSES.values():
+            draw_pass.close_all()
 
 
-_viewports = _Viewports()
+_viewports = state.Slot(_Viewports)
 
 
 def install(overlays: Sequence[Callable[[], None]], undo: ExitStack) -> None:
@@ -84,22 +84,13 @@ def install(overlays: Sequence[Callable[[], None]], undo: ExitStack) -> None:
                     draw()
 
     stages: tuple[tuple[Callable[[], None], Any], ...] = (
-        (_viewports.before_scene, "PRE_VIEW"),
-        (_viewports.after_scene, "POST_VIEW"),
+        (lambda: _viewports().before_scene(), "PRE_VIEW"),
+        (lambda: _viewports().after_scene(), "POST_VIEW"),
         (draw_overlays, "POST_VIEW"),
     )
     for callback, stage in stages:
         handle = SpaceView3D.draw_handler_add(callback, (), "WINDOW", stage)
         undo.callback(SpaceView3D.draw_handler_remove, handle, "WINDOW")
     # Blender crashes on exit if a GPU object outlives its context.
-    atexit.register(_free_gpu_objects)
-    undo.callback(atexit.unregister, _free_gpu_objects)
-    undo.callback(_free_gpu_objects)
-
-
-def _free_gpu_objects() -> None:
-    _viewports.forget()
-    loader.shader.cache_clear()
-
-
-PART = Part(forget=_viewports.forget)
+    atexit.register(state.reset)
+    undo.callback(atexit.unregister, state.reset)

@@ -1,8 +1,7 @@
-"""Buffers, and passes that cover a rectangle of one."""
+"""Offscreen textures, and full-screen shader passes limited to a rectangle."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from gpu.types import (
     GPUTexture,
 )
 
+from ..blender import state
 from ..maths.screen_bounds import Rectangle
 from . import gpu_data
 
@@ -52,11 +52,7 @@ def cover(rectangle: Rectangle, fragment: str, inputs: gpu_data.Inputs, *defines
     _square().draw(gpu_data.bound_shader("screen.vert", f"{fragment}.frag", inputs, *defines))
 
 
-def forget() -> None:
-    _square.cache_clear()
-
-
-@cache
+@state.cached
 def _square() -> GPUBatch:
     return gpu_data.batch(
         {"corner": np.array(((0, 0), (1, 0), (0, 1), (0, 1), (1, 0), (1, 1)), np.float32)}

@@ -1,13 +1,13 @@
 """What one draw call draws: many objects merged into a chunk, or many copies of one mesh."""
 
 from collections.abc import Sequence
-from itertools import count
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from gpu.types import GPUShader
 
+from ..blender import state
 from ..gpu import gpu_data
 from ..maths import merging
 from ..maths.arrays import Floats
@@ -21,8 +21,7 @@ from .reader import Placement
 _COPIES_PER_ROW = 512
 _TEXELS_PER_COPY = 5
 
-_serials = count()
-_piece_meshes: WeakKeyDictionary[Piece, Mesh] = WeakKeyDictionary()
+_piece_meshes: state.Slot[WeakKeyDictionary[Piece, Mesh]] = state.Slot(WeakKeyDictionary)
 
 
 class Style(NamedTuple):
@@ -50,7 +49,8 @@ class Drawable:
         self.style = style
         self.low, self.high = low, high
         self.origin = (low + high) / 2
-        self.serial = next(_serials)
+        # A token that is replaced whenever the drawable changes.
+        self.serial = object()
 
     def prepare(self, shader: GPUShader) -> Mesh:
         """Give the shader what it needs, and return the mesh to draw with it."""
@@ -71,7 +71,7 @@ class Chunk(Drawable):
             kept = [member.owner not in owners for member in self.members]
             self._mesh.keep(np.repeat(kept, [len(member.matrices) for member in self.members]))
         self.members = [member for member in self.members if member.owner not in owners]
-        self.serial = next(_serials)
+        self.serial = object()
 
     def prepare(self, shader: GPUShader) -> Mesh:
         self._mesh = self._mesh or self._upload()
@@ -101,9 +101,9 @@ class Copies(Drawable):
         piece = self._piece
         if self._rows is not None:
             self._table, self._rows = self._upload(self._rows), None
-        if (mesh := _piece_meshes.get(piece)) is None:
+        if (mesh := _piece_meshes().get(piece)) is None:
             sizes, bodies = [len(piece.positions)], np.array([len(piece.triangles)])
-            mesh = _piece_meshes[piece] = Mesh(piece, np.ones((1, 8)), sizes, bodies)
+            mesh = _piece_meshes()[piece] = Mesh(piece, np.ones((1, 8)), sizes, bodies)
         shader.uniform_sampler("table", self._table)
         return mesh
 
@@ -125,10 +125,6 @@ def copy_rows(members: Sequence[Placement], matrices: Floats) -> Floats:
     squares = np.maximum(np.einsum("nij,nij->n", linear, linear), 1e-30)
     rows[:, 4, 0] = np.where(np.linalg.det(linear) < 0, -1, 1) / squares
     return rows
-
-
-def forget() -> None:
-    _piece_meshes.clear()
 
 
 def _paint_rows(members: Sequence[Placement]) -> Floats:

@@ -1,7 +1,7 @@
 """The viewport's matcap and background."""
 
 import tempfile
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ import gpu
 import numpy as np
 from gpu.types import GPUTexture
 
+from ..blender import state
 from ..gpu import gpu_data
 from ..gpu.frame import Frame
 from ..maths.arrays import Floats
@@ -27,7 +28,7 @@ class Sky(NamedTuple):
     gradient: int = _GRADIENTS["SINGLE_COLOR"]
 
 
-@cache
+@state.cached
 def blank() -> GPUTexture:
     """Stands in for a texture that a shader declares and has no use for."""
     return gpu_data.texture(np.zeros((1, 1, 4)), "RGBA16F")
@@ -41,7 +42,7 @@ def matcap_path(frame: Frame) -> str | None:
 def matcap(frame: Frame) -> tuple[GPUTexture, GPUTexture]:
     """The matcap's diffuse and specular layers."""
     path = matcap_path(frame)
-    diffuse, specular = _matcap_layers(path) if path else (blank(), blank())
+    diffuse, specular = _matcap_loader()(path) if path else (blank(), blank())
     return diffuse, specular if frame.space.shading.show_specular_highlight else blank()
 
 
@@ -58,9 +59,8 @@ def sky(frame: Frame) -> Sky:
     return _theme_sky(kind, theme.gradient[:], theme.high_gradient[:])
 
 
-def forget() -> None:
-    blank.cache_clear()
-    _matcap_layers.cache_clear()
+# Only the last few are kept, because a user may click through all the matcaps.
+_matcap_loader = state.Slot(lambda: lru_cache(maxsize=4)(_load_matcap))
 
 
 @lru_cache(maxsize=1)
@@ -69,8 +69,7 @@ def _theme_sky(kind: int, low: tuple[float, ...], high: tuple[float, ...]) -> Sk
     return Sky(colours[0], colours[1], kind)
 
 
-@lru_cache(maxsize=4)
-def _matcap_layers(path: str) -> tuple[GPUTexture, GPUTexture]:
+def _load_matcap(path: str) -> tuple[GPUTexture, GPUTexture]:
     content = Path(path).read_bytes()
     header = content[:_EXR_HEADER]
     if b"specular.R\0" not in header:

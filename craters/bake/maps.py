@@ -48,7 +48,7 @@ class Baker:
         craters = craters[texels >= _LEAST_TEXELS]
         if not len(craters):
             return
-        maps, look = sets.Maps(settings), sets.look_of(settings)
+        maps, look = sets.UploadedAtlas(settings), sets.look_of(settings)
         diameters = craters.diameters * scale
         rows, _ = profile.tiles_of(
             craters.ids, craters.colours[:, 3], diameters / look.complex_above
@@ -58,7 +58,7 @@ class Baker:
         has_ball = np.column_stack((np.ones(len(own), dtype=bool), wiped > own.min()))
         indices, only_wipes = np.nonzero(has_ball)
         reaches = np.where(only_wipes, layers.WIPE_END, profile.REACH[rows[indices]])
-        radii = diameters[indices] / 2 * (2**0.5 if maps.tiles.is_own else reaches)
+        radii = diameters[indices] / 2 * (2**0.5 if maps.tiles.is_custom else reaches)
         centres = arrays.transform_points(matrix, craters.positions[indices])
         found = layout.footprints(centres.astype(np.float32), radii.astype(np.float32))
         rectangles = found.rectangles + np.array((-1, -1, 1, 1)) / self._size

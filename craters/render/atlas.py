@@ -15,7 +15,7 @@ from ...common.nodes import owned
 from ...common.nodes.graph import Value
 from ..model import layers, profile
 from ..storage import custom_textures
-from ..viewport.packing import mark_extent
+from ..viewport.packing import custom_texture_extent
 
 _TILE = 256
 # Eight bits hold these ranges. Zero is stored exactly, or flat ground would show each patch.
@@ -55,7 +55,7 @@ def maps_of(settings: Any) -> Maps:
     own = custom_textures.read(settings)
     maps = Maps()
     if own is not None:
-        maps = Maps(zlib.crc32(own.tobytes()), mark_extent(settings.aspect))
+        maps = Maps(zlib.crc32(own.tobytes()), custom_texture_extent(settings.aspect))
     if not maps.image:
         pixels = _built_in() / 255 if own is None else _encoded(own[..., :2], 0, own[..., 2])
         owned.claim(packed_image(".Perilune Atlas", pixels), "Atlas", maps.checksum)

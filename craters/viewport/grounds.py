@@ -14,11 +14,11 @@ from ..render import carve
 from ..storage import ground as reading
 
 # A lamp nearer to a ground than this share of its size leaves most of it in the dark.
-_LAMP_CLEARANCE = 0.2
+_LIGHT_CLEARANCE = 0.2
 
 
 class Carving:
-    """How carving has moved a ground. Its craters are stored where the ground was before."""
+    """How carving displaced a ground. Craters are stored on the undisplaced ground."""
 
     def __init__(self, surface: TriangleMesh, offsets: Floats) -> None:
         distances = np.abs(offsets).sum(axis=1)
@@ -45,7 +45,7 @@ class UploadedGround:
         self.bounds[:] = surface.bounds
         with bulk.evaluated_mesh(obj, depsgraph) as mesh:
             if normals is None:
-                # Those of the faces, as Blender shades them: a bent quad's triangles have others.
+                # Blender shades a bent quad with one normal, not with those of its triangles.
                 normals = bulk.array(mesh.corner_normals, "vector", 3)
             carved: Any = mesh.attributes.get(carve.OFFSET.name)
             if carved and (offsets := bulk.array(carved.data, "vector", 3)).any():
@@ -65,4 +65,4 @@ class UploadedGround:
         if np.linalg.norm(self._mean_normal) > 0.5:
             clearance = float(gap @ billboard.transform_normals(matrix, self._mean_normal))
         diagonal = matrix[:3, :3] @ (self.bounds[1] - self.bounds[0])
-        return bool(clearance > _LAMP_CLEARANCE * np.linalg.norm(diagonal))
+        return bool(clearance > _LIGHT_CLEARANCE * np.linalg.norm(diagonal))

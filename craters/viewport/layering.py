@@ -10,16 +10,16 @@ from ...common.gpu.gpu_data import Inputs
 from ...common.maths.screen_bounds import Rectangle
 from . import resources
 
-# An area, of the 4 that a whole buffer has.
-_WORTH_A_WHOLE_CLEAR = 0.5
+# Above this area in clip space, where the whole buffer is 4, clearing all of it is faster.
+_FULL_CLEAR_AREA = 0.5
 
 
 def clear(rectangle: Rectangle) -> None:
-    """Of the bound buffer. A scene of many small grounds would pay for each one's whole picture."""
+    """Clear part of the bound buffer. A full clear for each of many small grounds is slow."""
     gpu.state.blend_set("NONE")
     gpu.state.depth_test_set("NONE")
     left, bottom, right, top = rectangle
-    if (right - left) * (top - bottom) > _WORTH_A_WHOLE_CLEAR:
+    if (right - left) * (top - bottom) > _FULL_CLEAR_AREA:
         gpu.state.active_framebuffer_get().clear(color=screen.NOTHING)
     else:
         screen.cover(rectangle, "craters/clear", {})

@@ -1,4 +1,4 @@
-"""Craters, their maps and their settings in the layouts that the shaders read."""
+"""Craters, their textures and their settings in the layouts that the shaders read."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -12,18 +12,18 @@ from ...common.maths.arrays import Floats, Ints
 from ..model import layers, profile
 from ..model.billboard import mean_scale
 from ..model.crater_arrays import CraterArrays
-from .cells import FULL_PIXELS, LEAST_PIXELS
+from .culling import FULL_PIXELS, LEAST_PIXELS
 
 # Instances of a single quad would leave most of a GPU idle, so one instance is this many.
 QUADS = 512
 LEVELS = 7
-# The user's images fill this share of their tile, which leaves room to blur into.
-MARK_SHARE = 3 / 4
+# Custom textures fill this share of their tile, which leaves room to blur into.
+CUSTOM_TEXTURE_FILL = 3 / 4
 _TEXTURE_WIDTH = 2048
 
 
 class Display(IntEnum):
-    """What light.frag makes of the ground."""
+    """The display modes of light.frag."""
 
     RELIT = 0
     CRATERS_ONLY = 1
@@ -57,10 +57,10 @@ class Lighting(NamedTuple):
 
 @dataclass(frozen=True)
 class Tiles:
-    """How a texture of maps is divided."""
+    """How an atlas is divided. A custom texture is an atlas of one tile."""
 
     texels: int = profile.TILE
-    is_own: bool = False
+    is_custom: bool = False
 
 
 def quads(count: int = QUADS) -> tuple[Floats, Ints]:
@@ -92,28 +92,29 @@ def crater_textures(craters: CraterArrays) -> dict[str, Floats]:
 
 @cache
 def atlas_texture() -> Floats:
-    """Kept, because every undo drops what is on the GPU."""
-    return _with_levels(_texels(profile.atlas())).astype(np.float16)
+    """The built-in atlas. It is slow to compute, and is uploaded again after every undo."""
+    return _with_mipmaps(_texels(profile.atlas())).astype(np.float16)
 
 
-def grit_texture() -> Floats:
+def detail_texture() -> Floats:
     return np.pad(_texels(profile.grit()), ((0, 1), (0, 1), (0, 0)), mode="wrap")
 
 
-def _texels(maps: profile.Atlas) -> Floats:
-    return np.dstack((maps.slope, maps.albedo, maps.height))
+def _texels(atlas: profile.Atlas) -> Floats:
+    return np.dstack((atlas.slope, atlas.albedo, atlas.height))
 
 
-def mark_texture(mark: Floats) -> tuple[Floats, Tiles]:
+def custom_texture(pixels: Floats) -> tuple[Floats, Tiles]:
     """A square of slopes and mask, whose side is 3 × a power of two, in the atlas's layout."""
-    side = round(len(mark) / MARK_SHARE)
+    side = round(len(pixels) / CUSTOM_TEXTURE_FILL)
     tile = np.zeros((side, side, 4), dtype=np.float32)
     inner = tile[side // 8 : -side // 8, side // 8 : -side // 8]
-    inner[..., :2], inner[..., 3] = mark[..., :2] * mark[..., 2:], mark[..., 2]
-    return _with_levels(tile), Tiles(side, is_own=True)
+    inner[..., :2], inner[..., 3] = pixels[..., :2] * pixels[..., 2:], pixels[..., 2]
+    return _with_mipmaps(tile), Tiles(side, is_custom=True)
 
 
-def _with_levels(level: Floats) -> Floats:
+def _with_mipmaps(level: Floats) -> Floats:
+    """Add mipmaps in a column to the right, because Python's textures cannot have real ones."""
     height, width = level.shape[:2]
     texture = np.zeros((height, width * 3 // 2, 4), dtype=np.float32)
     texture[:, :width] = level
@@ -126,32 +127,32 @@ def _with_levels(level: Floats) -> Floats:
     return texture
 
 
-def mark_extent(aspect: float) -> tuple[float, float]:
-    """Half the width and height of the user's images, in rim radii."""
+def custom_texture_extent(aspect: float) -> tuple[float, float]:
+    """Half the width and height of a custom texture, in rim radii."""
     return min(aspect, 1), min(1 / aspect, 1)
 
 
 def set_fields(matrix: Floats, look: Look, tiles: Tiles, frame: float) -> dict[str, ArrayLike]:
     """The fields of `SetData` in set_data.glsl."""
     reaches = np.zeros(8)
-    reaches[: profile.ROWS] = 1 / MARK_SHARE if tiles.is_own else profile.REACH
+    reaches[: profile.ROWS] = 1 / CUSTOM_TEXTURE_FILL if tiles.is_custom else profile.REACH
     return {
         "to_world": matrix,
         "normal_to_world": _normal_matrix(matrix),
         "wear_steps": profile.WEAR_STEPS,
         "reaches": reaches.reshape(2, 4),
-        "tiles": (1, 1) if tiles.is_own else (profile.COLUMNS, profile.ROWS),
-        "extent": mark_extent(look.aspect) if tiles.is_own else (0, 0),
+        "tiles": (1, 1) if tiles.is_custom else (profile.COLUMNS, profile.ROWS),
+        "extent": custom_texture_extent(look.aspect) if tiles.is_custom else (0, 0),
         "texels": tiles.texels,
         "last_level": LEVELS - 1,
         "scale": mean_scale(matrix),
         "frame": frame,
         "complex_above": look.complex_above,
-        "carve_above": 1e38 if tiles.is_own or not look.carve_above else look.carve_above,
+        "carve_above": 1e38 if tiles.is_custom or not look.carve_above else look.carve_above,
         "depth": look.depth,
         "rays": look.rays,
         "stain": look.stain,
-        "shadows": look.shadows and not tiles.is_own,
+        "shadows": look.shadows and not tiles.is_custom,
         "wear_loss": profile.WEAR_LOSS,
         "complex_row": profile.COMPLEX_ROW,
         "complex_wear_step": profile.COMPLEX_WEAR_STEP,

@@ -14,7 +14,7 @@ from ...common.maths.view import View
 from ..model.crater_arrays import ALWAYS, CraterArrays
 from ..storage import custom_textures, store
 from . import packing, resources
-from .cells import Cells, Choice
+from .culling import Cells, VisibleCraters
 from .grounds import Carving
 from .packing import QUADS, Look, Tiles
 
@@ -32,24 +32,24 @@ def crater_textures(craters: CraterArrays) -> dict[str, GPUTexture]:
     return {name: data_texture(texels) for name, texels in packed.items()}
 
 
-class Listing:
-    """The craters of a piece that one viewport draws."""
+class InstanceLists:
+    """For each layer, the craters of a segment that one viewport draws."""
 
-    def __init__(self, choice: Choice) -> None:
-        self.choice = choice
+    def __init__(self, visible: VisibleCraters) -> None:
+        self.visible = visible
         self._lists: dict[int, GPUTexture | None] = {}
 
     def of_layer(self, layer: int) -> GPUTexture | None:
         """One row of entries for each instance of the batch of quads."""
         if layer not in self._lists:
-            entries = self.choice.entries(layer)
+            entries = self.visible.entries(layer)
             is_empty = not len(entries)
             self._lists[layer] = None if is_empty else data_texture(packing.in_rows(QUADS, entries))
         return self._lists[layer]
 
 
-class Piece:
-    """A run of craters that were uploaded together."""
+class Segment:
+    """Consecutive craters of a set that were uploaded together."""
 
     def __init__(self, craters: CraterArrays, carving: Carving | None) -> None:
         if carving:
@@ -57,34 +57,36 @@ class Piece:
         self.count = len(craters)
         self.textures = crater_textures(craters)
         self.births = np.unique(craters.births[craters.births > ALWAYS])
-        self.listings: dict[Hashable, dict[int, Listing]] = {}
+        self.lists_by_viewport: dict[Hashable, dict[int, InstanceLists]] = {}
         self._cells = Cells(craters.positions, craters.diameters)
 
-    def listing(self, viewport: Hashable, number: int, view: View, matrix: Floats) -> Listing:
+    def instance_lists(
+        self, viewport: Hashable, number: int, view: View, matrix: Floats
+    ) -> InstanceLists:
         needed, spare = self._cells.seen(view, matrix)
-        listings = self.listings.setdefault(viewport, {})
-        listing = listings.get(number)
-        if listing is None or not listing.choice.serves(needed, spare):
-            listing = listings[number] = Listing(Choice(self._cells, spare))
-        return listing
+        lists = self.lists_by_viewport.setdefault(viewport, {})
+        found = lists.get(number)
+        if found is None or not found.visible.can_reuse(needed, spare):
+            found = lists[number] = InstanceLists(VisibleCraters(self._cells, spare))
+        return found
 
 
-class Maps:
-    """The built-in atlas, or the user's own images."""
+class UploadedAtlas:
+    """The built-in atlas, or a set's custom textures, on the GPU."""
 
     def __init__(self, settings: Any) -> None:
         self.signature = custom_textures.signature(settings)
         self.images = {image.session_uid for image in (settings.normal_map, settings.mask) if image}
-        mark = custom_textures.read(settings)
+        pixels = custom_textures.read(settings)
         self.tiles = Tiles()
-        self._own: GPUTexture | None = None
-        if mark is not None:
-            texels, self.tiles = packing.mark_texture(mark)
-            self._own = gpu_data.texture(texels, "RGBA16F")
+        self._custom: GPUTexture | None = None
+        if pixels is not None:
+            texels, self.tiles = packing.custom_texture(pixels)
+            self._custom = gpu_data.texture(texels, "RGBA16F")
 
     @property
     def texture(self) -> GPUTexture:
-        return self._own or resources.atlas()
+        return self._custom or resources.atlas()
 
 
 def look_of(settings: Any) -> Look:
@@ -95,31 +97,33 @@ class UploadedSet:
     """Keeps in step with a set, and uploads no more than has changed."""
 
     def __init__(self) -> None:
-        self.pieces: list[Piece] = []
-        self.maps: Maps | None = None
+        self.segments: list[Segment] = []
+        self.atlas: UploadedAtlas | None = None
         self._revision: store.Revision | None = None
         self._carving: Carving | None = None
 
-    def update(self, obj: Object, carving: Carving | None) -> Maps:
+    def update(self, obj: Object, carving: Carving | None) -> UploadedAtlas:
         if carving is not self._carving:
             self._revision, self._carving = None, carving
-        self._update_pieces(obj)
+        self._update_segments(obj)
         settings = store.settings_of(obj)
-        if self.maps is None or self.maps.signature != custom_textures.signature(settings):
-            self.maps = Maps(settings)
-        return self.maps
+        if self.atlas is None or self.atlas.signature != custom_textures.signature(settings):
+            self.atlas = UploadedAtlas(settings)
+        return self.atlas
 
     def births_until(self, frame: float) -> tuple[int, ...]:
-        return tuple(int(piece.births.searchsorted(frame, "right")) for piece in self.pieces)
+        return tuple(int(segment.births.searchsorted(frame, "right")) for segment in self.segments)
 
-    def _update_pieces(self, obj: Object) -> None:
+    def _update_segments(self, obj: Object) -> None:
         before, now = self._revision, store.revision(obj)
         if before == now:
             return
-        kept = self.pieces[0].count if self.pieces and before and before.epoch == now.epoch else 0
+        kept = (
+            self.segments[0].count if self.segments and before and before.epoch == now.epoch else 0
+        )
         if kept and 0 < now.length - kept <= max(_LONGEST_TAIL, kept // 8):
-            self.pieces = [self.pieces[0], Piece(store.read_since(obj, kept), self._carving)]
+            self.segments = [self.segments[0], Segment(store.read_since(obj, kept), self._carving)]
         else:
             craters = store.read(obj)
-            self.pieces = [Piece(craters, self._carving)] if len(craters) else []
+            self.segments = [Segment(craters, self._carving)] if len(craters) else []
         self._revision = now

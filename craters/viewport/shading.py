@@ -16,23 +16,23 @@ from ...common.maths.view import View
 from ...common.solid import studio
 from ..model.layers import limit_of
 from . import packing, resources
-from .gathering import GroundToDraw
+from .draw_list import GroundToDraw
 from .layering import clear, sum_layers
 
-# How far, in pixels, the scene's depth may be from ours.
+# Depth bias in pixels, without and with the jitter of Blender's anti-aliasing.
 _SLACK, _JITTER_SLACK = 0.25, 1.0
 
 
 class Buffers:
-    """One viewport's offscreen pictures."""
+    """One viewport's render targets."""
 
     def __init__(self, size: tuple[int, int]) -> None:
         def texture(texture_format: Any) -> GPUTexture:
             return GPUTexture(size, format=texture_format)
 
         self.size = size
-        # What `factors` shows, and how many edits the scene had seen at the last redraw.
-        self.holds: Hashable = None
+        # The signature of what `factors` holds, and the scene's edit count at the last redraw.
+        self.signature: Hashable = None
         self.edits = 0
         self.positions, self.normals = texture("RGBA32F"), texture("RGBA16F")
         self.layer, self.shares = texture("RGBA16F"), texture("RGBA16F")
@@ -52,7 +52,7 @@ def shade(frame: Frame, grounds: list[tuple[GroundToDraw, Rectangle]], buffers: 
         gpu.state.depth_mask_set(False)
     lights = studio.lights(frame).uniform_buffer()
     for ground, rectangle in grounds:
-        inputs = _blocks(frame, ground)
+        inputs = _uniform_blocks(frame, ground)
         with gpu_data.bound(buffers.target(buffers.positions)):
             clear(rectangle)
         _draw_ground(frame, ground, inputs, buffers)
@@ -66,7 +66,7 @@ def shade(frame: Frame, grounds: list[tuple[GroundToDraw, Rectangle]], buffers: 
             screen.cover(rectangle, "craters/light", {**inputs, **surface, **others})
 
 
-def _blocks(frame: Frame, ground: GroundToDraw) -> Inputs:
+def _uniform_blocks(frame: Frame, ground: GroundToDraw) -> Inputs:
     shift = np.eye(4)
     shift[:3, 3] = ground.matrix[:3, 3]
     view = View(frame.view.view_matrix @ shift, frame.view.projection, frame.view.size)
@@ -84,7 +84,7 @@ def _blocks(frame: Frame, ground: GroundToDraw) -> Inputs:
 
 
 def _is_jittered(frame: Frame) -> bool:
-    """Anti-aliasing shifts each sample, and only overlays make Solid shading keep the first."""
+    """Whether the scene's depth is from a jittered sample. Solid with overlays keeps the first."""
     return frame.space.shading.type != "SOLID" or not frame.space.overlay.show_overlays
 
 
@@ -98,13 +98,13 @@ def _draw_ground(frame: Frame, ground: GroundToDraw, inputs: Inputs, buffers: Bu
         gpu.state.depth_test_set("LESS_EQUAL")
         gpu.state.depth_mask_set(True)
         # The back of a ground has no craters, and the scene's own depth hides what lies behind it.
-        gpu.state.front_facing_set(frame.view.is_mirrored != _mirrors(ground.matrix))
+        gpu.state.front_facing_set(frame.view.is_mirrored != _is_flipped(ground.matrix))
         gpu.state.face_culling_set("BACK")
         defines = () if frame.clip_plane is None else ("CLIPPED",)
         ground.mesh.batch.draw(resources.shader("ground", "ground", inputs, *defines))
 
 
-def _mirrors(matrix: Floats) -> bool:
+def _is_flipped(matrix: Floats) -> bool:
     return bool(np.linalg.det(matrix) < 0)
 
 
@@ -113,18 +113,21 @@ def _layers(
 ) -> Iterator[list[Inputs]]:
     # The first layer is drawn straight into the sum, so it cannot read that too.
     beneath: Inputs = {"coarser": buffers.layer, "is_first_layer": 1.0}
-    for pieces, maps, look, matrix, number in ground.sets:
+    for segments, atlas, look, matrix, number in ground.sets:
         shifted = packing.from_origin(matrix, ground.matrix[:3, 3])
-        fields = packing.set_fields(shifted, look, maps.tiles, frame.scene.frame_float)
+        fields = packing.set_fields(shifted, look, atlas.tiles, frame.scene.frame_float)
         block = gpu_data.uniform_buffer("craters/set_data.glsl", fields)
-        shared = {**inputs, "crater_set": block, "grit": resources.grit()}
-        listings = [piece.listing(frame.viewport, number, frame.view, matrix) for piece in pieces]
-        present = set[int]().union(*(listing.choice.layers for listing in listings))
+        shared = {**inputs, "crater_set": block, "detail_map": resources.detail_map()}
+        culled = [
+            segment.instance_lists(frame.viewport, number, frame.view, matrix)
+            for segment in segments
+        ]
+        present = set[int]().union(*(lists.visible.layers for lists in culled))
         for layer in sorted(present, reverse=True):
-            common = {**shared, **beneath, "atlas": maps.texture, "layer_limit": limit_of(layer)}
+            common = {**shared, **beneath, "atlas": atlas.texture, "layer_limit": limit_of(layer)}
             yield [
-                {**common, **piece.textures, "crater_list": entries}
-                for piece, listing in zip(pieces, listings, strict=True)
-                if (entries := listing.of_layer(layer))
+                {**common, **segment.textures, "crater_list": entries}
+                for segment, lists in zip(segments, culled, strict=True)
+                if (entries := lists.of_layer(layer))
             ]
             beneath = {"coarser": buffers.shares, "is_first_layer": 0.0}

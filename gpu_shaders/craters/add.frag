@@ -1,9 +1,9 @@
 // Adds one layer of craters to the sum of the others.
 uniform sampler2D layer;
 
-out vec4 share;
+out vec4 contribution;
 
 void main()
 {
-  share = texelFetch(layer, ivec2(gl_FragCoord.xy), 0);
+  contribution = texelFetch(layer, ivec2(gl_FragCoord.xy), 0);
 }

@@ -1,4 +1,4 @@
-// One crater's share of a baked texel. No view zooms here, so levels need no blending.
+// One crater's contribution to a baked texel. The scale is fixed, so mipmaps need no blending.
 #define NEAREST_LEVEL
 #include "craters/relief.glsl"
 
@@ -6,7 +6,7 @@ flat in float v_island;
 
 // For NORMAL the gradient of the height in world space, else the height and the log albedo; and
 // how much of older craters is wiped out.
-out vec4 share;
+out vec4 contribution;
 
 void main()
 {
@@ -22,5 +22,5 @@ void main()
 #else
   vec3 values = vec3(relief.height / v_centre.w, relief.albedo, 0.0);
 #endif
-  share = vec4(values * relief.shown, relief.wipe);
+  contribution = vec4(values * relief.opacity, relief.wipe);
 }

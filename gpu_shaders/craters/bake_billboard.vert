@@ -9,10 +9,10 @@ flat out float v_island;
 
 void main()
 {
-  gl_Position = NOWHERE;
+  gl_Position = CULLED;
   Crater crater;
-  if (read_crater(listed_entry(), crater)) {
-    hand_on(crater, 1.0);
+  if (read_crater(instance_entry(), crater)) {
+    write_varyings(crater, 1.0);
     ivec2 texel = ivec2(int(corner.z), gl_InstanceID);
     vec4 rectangle = texelFetch(crater_rectangles, texel, 0);
     v_island = texelFetch(crater_list, texel, 0).y;

@@ -14,7 +14,7 @@ out vec4 texel;
 void main()
 {
   ivec2 pixel = ivec2(gl_FragCoord.xy);
-  vec3 share = texelFetch(shares, pixel, 0).xyz;
+  vec3 contribution = texelFetch(shares, pixel, 0).xyz;
 #ifdef OWN_MAP
   vec3 own = texelFetch(own_map, pixel, 0).xyz;
 #elif defined(NORMAL)
@@ -31,15 +31,15 @@ void main()
   mat3 normal_to_world = transpose(inverse(matrix));
   vec3 up = normalize(normal_to_world * n);
   vec3 bumped = normalize(normal_to_world * (frame * (own * 2.0 - 1.0)));
-  vec3 cratered = bumped / max(dot(bumped, up), 0.05) - share;  // slopes add
+  vec3 cratered = bumped / max(dot(bumped, up), 0.05) - contribution;  // slopes add
   vec3 result = determinant(frame) == 0.0 ? vec3(0.0, 0.0, 1.0) :
                                             normalize(inverse(frame) * (cratered * matrix));
   texel = vec4(0.5 + 0.5 * result * vec3(1.0, green_sign, 1.0), 1.0);
 #elif defined(COLOUR)
-  vec3 light = clamp(own * exp(min(share.y, 2.0)), 1e-9, 1.0);
+  vec3 light = clamp(own * exp(min(contribution.y, 2.0)), 1e-9, 1.0);
   vec3 curved = 1.055 * pow(light, vec3(1.0 / 2.4)) - 0.055;
   texel = vec4(mix(light * 12.92, curved, step(0.0031308, light)), 1.0);
 #else
-  texel = vec4(share.xxx, 1.0);
+  texel = vec4(contribution.xxx, 1.0);
 #endif
 }

@@ -6,16 +6,16 @@
 uniform sampler2D coarser;
 uniform float is_first_layer;
 // Slope along U and V, log albedo and height. Its last row and column repeat its first.
-uniform sampler2D grit;
+uniform sampler2D detail_map;
 
 flat in vec4 v_light;
 flat in vec4 v_eye;
 
 // Added N.L, added N.H, log of albedo times shadow; and how much of older craters is wiped out.
-out vec4 share;
+out vec4 contribution;
 
-// In a rim radius, in the coarsest octave.
-#define GRIT_TEXELS 72.0
+// Texels of the detail map per rim radius, in its coarsest octave.
+#define DETAIL_TEXELS 72.0
 // A bowl seen at a slant shows more of its far wall. This is about half of the true shift, which
 // keeps the picture close both to real geometry and to a render's flat patches.
 #define PARALLAX 0.6
@@ -26,16 +26,16 @@ vec3 towards(vec4 source, Relief relief)
 }
 
 // Rubble that is finer than the atlas, for craters that are large on the screen.
-void roughen(inout Relief relief)
+void add_detail(inout Relief relief)
 {
-  float side = float(textureSize(grit, 0).x);
+  float side = float(textureSize(detail_map, 0).x);
   float radius = length(relief.at);
   float amount = (0.45 + 0.55 * smoothstep(0.3, 0.9, radius)) * min(v_u.w, 1.0) *
                  (1.0 - smoothstep(1.0, min(v_tile.z, 2.4), radius));
-  vec2 texel = relief.at * GRIT_TEXELS + 61.0 * v_tile.xy;
-  float size = 1.0 / GRIT_TEXELS;
+  vec2 texel = relief.at * DETAIL_TEXELS + 61.0 * v_tile.xy;
+  float size = 1.0 / DETAIL_TEXELS;
   for (int octave = 0; octave < 4 && relief.footprint < 1.6 * size; octave++) {
-    vec4 fine = textureLod(grit, (mod(texel, side - 1.0) + 0.5) / side, 0.0);
+    vec4 fine = textureLod(detail_map, (mod(texel, side - 1.0) + 0.5) / side, 0.0);
     fine *= amount * (1.0 - smoothstep(0.8, 1.6, relief.footprint / size));
     relief.slope += fine.xy;
     relief.albedo += fine.z;
@@ -46,7 +46,7 @@ void roughen(inout Relief relief)
 }
 
 // How much of the light clears the rim and the peak.
-float unshadowed(Relief relief, vec3 light)
+float light_visibility(Relief relief, vec3 light)
 {
   float level_length = max(length(light.xy), 1e-6);
   vec2 along = light.xy / level_length;
@@ -65,18 +65,18 @@ float unshadowed(Relief relief, vec3 light)
   float to_rim = to_middle + (beyond_rim > 0.0 ? -sqrt(chord) : sqrt(chord));
   float footprint = relief.footprint;
   float level = floor(relief.level + 0.5);
-  // The skyline is at the crest or a little before it. Small craters get by with one look.
+  // The horizon is at the crest or a little before it. Small craters take one sample.
   int steps = int(clamp(0.25 / footprint, 1.0, 7.0));
-  float skyline = -1.0;
+  float horizon = -1.0;
   for (int i = 0; i < steps; i++) {
     float back = float((i + 1) / 2);
     float run = to_rim + (i % 2 == 0 ? 0.04 * back : -0.05 * back * back);
     run = max(i == 4 && beyond_rim < 0.0 ? to_middle : run, 0.03 + footprint);
     float rise = atlas_level(relief.at + along * run, level).w * v_u.w - relief.height;
-    skyline = max(skyline, rise / run);
+    horizon = max(horizon, rise / run);
   }
   float blur = 0.012 + 0.3 * footprint * v_u.w;
-  return smoothstep(-blur, blur, elevation - skyline);
+  return smoothstep(-blur, blur, elevation - horizon);
 }
 
 void main()
@@ -86,18 +86,18 @@ void main()
   if (position.w <= 0.0 || !read_relief(position.xyz, PARALLAX * normalize(v_eye.xyz).xy, relief)) {
     discard;
   }
-  share = vec4(0.0, 0.0, 0.0, relief.wipe);
-  if (relief.shown > 0.0) {
-    if (!has_own_images()) {
-      roughen(relief);
+  contribution = vec4(0.0, 0.0, 0.0, relief.wipe);
+  if (relief.opacity > 0.0) {
+    if (!has_custom_textures()) {
+      add_detail(relief);
     }
     vec3 light = towards(v_light, relief);
     vec3 sum = light + towards(v_eye, relief);
     vec3 halfway = sum / max(length(sum), 1e-6);
     vec3 tilt = normalize(vec3(-relief.slope, 1.0)) - vec3(0.0, 0.0, 1.0);
-    share.xyz = relief.shown * vec3(dot(tilt, light), dot(tilt, halfway), relief.albedo);
+    contribution.xyz = relief.opacity * vec3(dot(tilt, light), dot(tilt, halfway), relief.albedo);
     if (crater_set.shadows > 0.5) {
-      share.z += log(max(mix(1.0, unshadowed(relief, light), relief.shown), 0.004));
+      contribution.z += log(max(mix(1.0, light_visibility(relief, light), relief.opacity), 0.004));
     }
   }
 }

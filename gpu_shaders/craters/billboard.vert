@@ -22,8 +22,8 @@ vec4 clip_row(int row)
   return vec4(m[0][row], m[1][row], m[2][row], m[3][row]);
 }
 
-// The most that a linear function of position reaches in a ball.
-float greatest(vec4 plane, vec3 centre, float radius)
+// The maximum of a linear function of position within a sphere.
+float max_in_sphere(vec4 plane, vec3 centre, float radius)
 {
   return dot(plane, vec4(centre, 1.0)) + radius * length(plane.xyz);
 }
@@ -38,17 +38,17 @@ float thickness(Crater crater)
 
 void main()
 {
-  gl_Position = NOWHERE;
+  gl_Position = CULLED;
   Crater crater;
-  if (!read_crater(listed_entry(), crater)) {
+  if (!read_crater(instance_entry(), crater)) {
     return;
   }
-  float radius = ball_radius(crater);
+  float radius = bounding_radius(crater);
   vec4 x = clip_row(0), y = clip_row(1), z = clip_row(2), w = clip_row(3);
   float in_frustum = min(
-      min(greatest(w + x, crater.centre, radius), greatest(w - x, crater.centre, radius)),
-      min(greatest(w + y, crater.centre, radius), greatest(w - y, crater.centre, radius)));
-  float nearest_w = -greatest(-w, crater.centre, radius);
+      min(max_in_sphere(w + x, crater.centre, radius), max_in_sphere(w - x, crater.centre, radius)),
+      min(max_in_sphere(w + y, crater.centre, radius), max_in_sphere(w - y, crater.centre, radius)));
+  float nearest_w = -max_in_sphere(-w, crater.centre, radius);
 
   vec3 outwards = towards_eye(crater.centre);
   float facing = min(abs(dot(outwards, crater.frame[2])), 1.0);
@@ -57,28 +57,29 @@ void main()
   // A large crater need not wipe a layer whose own craters are too small to be seen there.
   bool has_work = pixels * layer_limit * crater_set.scale > crater_set.least_pixels * crater.diameter;
   pixels *= sqrt(max(facing, 0.1));
-  float shown = smoothstep(crater_set.least_pixels, crater_set.full_pixels, pixels);
-  if (!has_work || shown <= 0.0 || in_frustum < 0.0 || greatest(w, crater.centre, radius) <= 0.0) {
+  float opacity = smoothstep(crater_set.least_pixels, crater_set.full_pixels, pixels);
+  if (!has_work || opacity <= 0.0 || in_frustum < 0.0 ||
+      max_in_sphere(w, crater.centre, radius) <= 0.0) {
     return;
   }
-  hand_on(crater, shown);
+  write_varyings(crater, opacity);
   vec4 light = from_centre(ground.light, crater);
   vec4 eye = from_centre(view.eye.w > 0.5 ? view.eye : vec4(outwards, 0.0), crater);
   v_light = vec4(light.xyz * crater.frame, light.w);
   v_eye = vec4(eye.xyz * crater.frame, eye.w);
 
-  if (-greatest(-w, crater.centre, 2.0 * radius) <= 0.0) {
-    gl_Position = vec4(corner.xy, -1.0, 1.0);  // the eye is all but inside the ball
+  if (-max_in_sphere(-w, crater.centre, 2.0 * radius) <= 0.0) {
+    gl_Position = vec4(corner.xy, -1.0, 1.0);  // the eye is nearly inside the bounding sphere
     return;
   }
-  // The quad faces the eye from the front of the ball, and is as flat as the ground allows.
+  // The quad faces the eye from the front of the sphere, and is as flat as the ground allows.
   vec3 across = facing < 0.999 ? normalize(cross(crater.frame[2], outwards)) :
                                  normalize(cross(crater.frame[1], outwards));
   float height = min(radius, radius * facing + thickness(crater) * sqrt(1.0 - facing * facing));
   height = facing < 0.999 ? height : radius;
   vec3 point = crater.centre + radius * (outwards + corner.x * across);
   gl_Position = view.view_projection * vec4(point + corner.y * height * cross(outwards, across), 1.0);
-  // At the ball's least depth, the depth test drops craters behind hills before they are shaded.
-  float closeness = greatest(w - z, crater.centre, radius) / nearest_w;
+  // At the sphere's least depth, the depth test drops craters behind hills before shading.
+  float closeness = max_in_sphere(w - z, crater.centre, radius) / nearest_w;
   gl_Position.z = clamp(1.0 - closeness - 2e-6, -1.0, 0.999999) * gl_Position.w;
 }

@@ -1,4 +1,4 @@
-// The vertex stage's half of a crater: reads it from the set's textures and hands it on.
+// Reads a crater from the set's textures and passes it to the fragment stage.
 #include "craters/set_data.glsl"
 #include "craters/decode.glsl"
 
@@ -12,10 +12,10 @@ in vec3 corner;
 
 flat out vec4 v_centre;  // w: 1 / rim radius
 flat out vec4 v_u;       // w: factor on the relief
-flat out vec4 v_normal;  // w: how much of it shows
+flat out vec4 v_normal;  // w: opacity
 flat out vec4 v_tile;    // column, row (-1 if it only wipes), reach, level for a footprint of 1
 
-#define NOWHERE vec4(2.0, 2.0, 2.0, 1.0)
+#define CULLED vec4(2.0, 2.0, 2.0, 1.0)
 
 struct Crater {
   vec3 centre;
@@ -27,7 +27,7 @@ struct Crater {
 };
 
 // A list holds index + 1, negated for a crater that only wipes this layer, and 0 as padding.
-float listed_entry()
+float instance_entry()
 {
   return texelFetch(crater_list, ivec2(int(corner.z), gl_InstanceID), 0).x;
 }
@@ -54,9 +54,9 @@ bool read_crater(float entry, out Crater crater)
   float complex_row = crater_set.complex_row + step(crater_set.complex_wear_step, wear);
   float row = size >= 1.0 ? complex_row : worn.x + worn.y + worn.z;
   float shallowing = max(pow(max(size, 1.0), crater_set.complex_exponent), crater_set.least_relief);
-  crater.relief = has_own_images() ? 1.0 : (1.0 - crater_set.wear_loss * wear) * shallowing;
+  crater.relief = has_custom_textures() ? 1.0 : (1.0 - crater_set.wear_loss * wear) * shallowing;
   crater.relief *= crater.diameter >= crater_set.carve_above ? 0.0 : crater_set.depth;
-  crater.tile = has_own_images() ? vec2(0.0) : vec2(extras.x, row);
+  crater.tile = has_custom_textures() ? vec2(0.0) : vec2(extras.x, row);
   crater.reach = crater_set.reaches[int(crater.tile.y) / 4][int(crater.tile.y) % 4];
   if (entry < 0.0) {
     crater.tile.y = -1.0;
@@ -64,17 +64,17 @@ bool read_crater(float entry, out Crater crater)
   return entry != 0.0 && extras.y <= crater_set.frame && crater.diameter > 0.0;
 }
 
-// The radius of the ball in which a crater changes the ground.
-float ball_radius(Crater crater)
+// The radius of the bounding sphere in which a crater changes the ground.
+float bounding_radius(Crater crater)
 {
   float radii = crater.tile.y < 0.0 ? crater_set.wipe_end : crater.reach;
-  return 0.5 * crater.diameter * (has_own_images() ? length(crater_set.extent) : radii);
+  return 0.5 * crater.diameter * (has_custom_textures() ? length(crater_set.extent) : radii);
 }
 
-void hand_on(Crater crater, float shown)
+void write_varyings(Crater crater, float opacity)
 {
   v_centre = vec4(crater.centre, 2.0 / crater.diameter);
   v_u = vec4(crater.frame[0], crater.relief);
-  v_normal = vec4(crater.frame[2], shown);
+  v_normal = vec4(crater.frame[2], opacity);
   v_tile = vec4(crater.tile, crater.reach, log2(crater_set.texels / (crater.reach * crater.diameter)));
 }

@@ -1,4 +1,4 @@
-// What light.frag made: a factor on the scene's colour, and the ground's depth, or 0 without any.
+// The output of light.frag: a factor on the scene's colour, and the ground's depth or 0.
 uniform sampler2D factors;
 
 vec4 factor_at(ivec2 pixel)

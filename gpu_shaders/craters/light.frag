@@ -21,15 +21,17 @@ out vec4 factor_and_depth;
 #define OTHER_LIGHT 0.08
 
 // The light that comes back from a white ground, given N.L and N.H of the bare ground.
-float shade(vec2 bare, vec3 share, float ambient)
+float shade(vec2 bare, vec3 contribution, float ambient)
 {
-  float cosine = max(bare.x + share.x, 0.0);
-  float highlight = pow(clamp(bare.y + share.y, 1e-6, 1.0), SHININESS) * min(4.0 * cosine, 1.0);
+  float cosine = max(bare.x + contribution.x, 0.0);
+  float highlight = pow(clamp(bare.y + contribution.y, 1e-6, 1.0), SHININESS) *
+                    min(4.0 * cosine, 1.0);
   // Just past the terminator, rims still catch the light.
   float day = smoothstep(-0.08, 0.01, bare.x);
   // A wall in the shade faces the sunlit one, which keeps its relief readable.
-  float bounce = clamp(1.0 - 1.5 * share.x, 0.3, 1.6);
-  return (cosine + ground.specular * highlight) * day * exp(min(share.z, 2.0)) + ambient * bounce;
+  float bounce = clamp(1.0 - 1.5 * contribution.x, 0.3, 1.6);
+  return (cosine + ground.specular * highlight) * day * exp(min(contribution.z, 2.0)) +
+         ambient * bounce;
 }
 
 void main()
@@ -40,27 +42,27 @@ void main()
     discard;
   }
   vec3 normal = texelFetch(ground_normals, pixel, 0).xyz;
-  vec3 share = texelFetch(shares, pixel, 0).xyz;
+  vec3 contribution = texelFetch(shares, pixel, 0).xyz;
   vec3 light = normalize(ground.light.xyz - position.xyz * ground.light.w);
   vec3 eye = towards_eye(position.xyz);
   vec2 bare = vec2(dot(normal, light), dot(normal, light + eye) / max(length(light + eye), 1e-6));
 
   vec3 factor;
   if (ground.display >= N_DOT_L) {
-    vec2 cosines = bare + share.xy;
+    vec2 cosines = bare + contribution.xy;
     factor = vec3(-clamp(ground.display == N_DOT_H ? cosines.y : cosines.x, 1e-4, 1.0));
   }
   else if (ground.display == RELIT) {
-    factor = shade(bare, share, ground.ambient) * ground.light_colour;
+    factor = shade(bare, contribution, ground.ambient) * ground.light_colour;
     if (ground.is_studio_lit > 0.5) {
-      // Takes Blender's own lighting out.
+      // Divide out Blender's studio lighting.
       vec3 base = ground.base_colour;
       factor *= base / max(studio_light(base, ground.roughness, ground.metallic, normal, eye), 1e-4);
     }
   }
   else {
     float ambient = ground.ambient + OTHER_LIGHT;
-    factor = vec3(shade(bare, share, ambient) / shade(bare, vec3(0.0), ambient));
+    factor = vec3(shade(bare, contribution, ambient) / shade(bare, vec3(0.0), ambient));
   }
   factor_and_depth = vec4(factor, position.w);
 }

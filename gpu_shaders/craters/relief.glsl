@@ -1,9 +1,9 @@
-// The fragment stage's half of a crater: its relief at the ground point behind this pixel.
+// Samples a crater's relief at the ground point behind this pixel.
 #include "craters/set_data.glsl"
 
 uniform sampler2D ground_positions;
 uniform sampler2D ground_normals;  // w: log2 of a pixel's footprint
-uniform sampler2D atlas;           // slope along U and V, log albedo, height (or the user's mask)
+uniform sampler2D atlas;           // slope along U and V, log albedo, height (or a custom mask)
 
 flat in vec4 v_centre;
 flat in vec4 v_u;
@@ -19,7 +19,7 @@ struct Relief {
   vec2 slope;
   float height;
   float albedo;
-  float shown;
+  float opacity;
   float wipe;
 };
 
@@ -31,7 +31,7 @@ mat3 tangent_frame()
 // Python's textures have no mipmaps, so the smaller levels stand in a column beside the first.
 vec4 atlas_level(vec2 at, float lod)
 {
-  vec2 span = has_own_images() ? crater_set.extent : vec2(1.0);
+  vec2 span = has_custom_textures() ? crater_set.extent : vec2(1.0);
   vec2 tile = max(v_tile.xy, 0.0);
   vec2 uv = (tile + 0.5 + 0.5 * clamp(at / (span * v_tile.z), -1.0, 1.0)) / crater_set.tiles;
   float size = exp2(-lod);
@@ -48,27 +48,27 @@ bool read_relief(vec3 position, vec2 slant, out Relief relief)
   // The true distance, so that a crater is not drawn out into streaks over a ridge.
   float radius = length(relief.offset);
   relief.at = relief.offset.xy * (radius / max(length(relief.offset.xy), 1e-12));
-  bool only_wipes = v_tile.y < 0.0;
-  float reach = only_wipes ? crater_set.wipe_end : v_tile.z;
-  if (!(radius < (has_own_images() ? length(crater_set.extent) : reach))) {
+  bool only_erases = v_tile.y < 0.0;
+  float reach = only_erases ? crater_set.wipe_end : v_tile.z;
+  if (!(radius < (has_custom_textures() ? length(crater_set.extent) : reach))) {
     return false;
   }
   vec4 normal = texelFetch(ground_normals, ivec2(gl_FragCoord.xy), 0);
   relief.ground_normal = normal.xyz * frame;
-  // The far side of a thin wall is inside the ball too.
-  relief.shown = v_normal.w * smoothstep(-0.5, -0.1, relief.ground_normal.z);
-  relief.wipe = relief.shown * (1.0 - smoothstep(crater_set.wipe_full, crater_set.wipe_end, radius));
+  // The far side of a thin wall is inside the bounding sphere too.
+  relief.opacity = v_normal.w * smoothstep(-0.5, -0.1, relief.ground_normal.z);
+  relief.wipe = relief.opacity * (1.0 - smoothstep(crater_set.wipe_full, crater_set.wipe_end, radius));
   relief.footprint = exp2(normal.w) * v_centre.w;
   relief.level = clamp(normal.w + v_tile.w, 0.0, crater_set.last_level);
   relief.slope = vec2(0.0);
   relief.height = 0.0;
   relief.albedo = 0.0;
-  if (only_wipes && !has_own_images()) {
-    relief.shown = 0.0;
+  if (only_erases && !has_custom_textures()) {
+    relief.opacity = 0.0;
     return true;
   }
 
-  if (!has_own_images()) {
+  if (!has_custom_textures()) {
     float bowl = max(1.0 - radius * radius, 0.0) * (v_tile.y < crater_set.complex_row ? 0.32 : 0.15);
     relief.at -= slant * bowl * min(v_u.w, 1.5);
   }
@@ -82,10 +82,10 @@ bool read_relief(vec3 position, vec2 slant, out Relief relief)
   }
 #endif
   relief.slope = texel.xy * v_u.w;
-  if (has_own_images()) {
-    relief.wipe = relief.shown * texel.w;
+  if (has_custom_textures()) {
+    relief.wipe = relief.opacity * texel.w;
     relief.albedo = log(max(1.0 - crater_set.stain * texel.w, 0.004));
-    relief.shown *= only_wipes ? 0.0 : 1.0;
+    relief.opacity *= only_erases ? 0.0 : 1.0;
   }
   else {
     relief.height = texel.w * v_u.w;

@@ -6,7 +6,7 @@ struct SetData {
   vec3 wear_steps;  // the wear at which a simple crater takes the next row of the atlas
   vec4 reaches[2];
   vec2 tiles;       // columns, rows
-  vec2 extent;      // of the user's own images, in rim radii; 0 without them
+  vec2 extent;      // of the custom textures, in rim radii; 0 without them
   float texels;     // across a tile
   float last_level;
   float scale;
@@ -29,7 +29,7 @@ struct SetData {
 };
 layout(std140) uniform SetBlock { SetData crater_set; };
 
-bool has_own_images()
+bool has_custom_textures()
 {
   return crater_set.extent.x > 0.0;
 }

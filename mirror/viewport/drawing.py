@@ -9,14 +9,13 @@ import gpu
 import numpy as np
 from bpy.types import Object
 
-from ...common.blender import placements
+from ...common.blender import placements, state
 from ...common.blender.changes import DirtySet
+from ...common.gpu import passes
 from ...common.gpu.frame import Frame
 from ...common.maths.queues import Queue
 from ...common.maths.screen_bounds import Rectangle
-from ...common.solid import batches, look
 from ...common.solid.model import Model, model_key
-from ...craters.viewport import drawing as craters
 from ..maths import reflection
 from . import finish
 from .antialiasing import Seams
@@ -52,13 +51,14 @@ class _Viewport:
 
     def keep_reflections(self, count: int) -> None:
         for dropped in self.reflections[count:]:
-            craters.close_viewport(dropped.picture.key)
+            for draw_pass in passes.in_reflections():
+                draw_pass.close_viewport(dropped.picture.key)
         del self.reflections[count:]
 
 
-_viewports: dict[Hashable, _Viewport] = {}
-_sheets: WeakValueDictionary[Hashable, Sheets] = WeakValueDictionary()
-_models: WeakValueDictionary[Hashable, Model] = WeakValueDictionary()
+_viewports: state.Slot[dict[Hashable, _Viewport]] = state.Slot(dict)
+_sheets: state.Slot[WeakValueDictionary[Hashable, Sheets]] = state.Slot(WeakValueDictionary)
+_models: state.Slot[WeakValueDictionary[Hashable, Model]] = state.Slot(WeakValueDictionary)
 
 
 def draw(frame: Frame) -> None:
@@ -71,15 +71,15 @@ def draw(frame: Frame) -> None:
     # X-ray leaves no depth to tell what is in front of a mirror.
     if shading.type != "SOLID" or (shading.show_xray and shading.xray_alpha < 1):
         return
-    viewport = _viewports.setdefault(frame.viewport, _Viewport())
+    viewport = _viewports().setdefault(frame.viewport, _Viewport())
     layer = frame.scene.session_uid, frame.depsgraph.as_pointer()
-    viewport.sheets = _sheets[layer] = _sheets.get(layer) or Sheets(DirtySet(frame.scene))
+    viewport.sheets = _sheets()[layer] = _sheets().get(layer) or Sheets(DirtySet(frame.scene))
     groups = _coplanar_groups(viewport.sheets.sightings(frame, mirrors))
     viewport.keep_reflections(len(groups))
     if not groups:
         return
     key = model_key(frame)
-    model = viewport.model = _models[key] = _models.get(key) or Model(frame)
+    model = viewport.model = _models()[key] = _models().get(key) or Model(frame)
     model.update(frame)
     shown = tuple(mirror.uid for group in groups for mirror in group)
     scene = key, model.revision, shown, shading.show_backface_culling
@@ -104,27 +104,27 @@ def draw(frame: Frame) -> None:
 
 def close_viewport(viewport: Hashable) -> None:
     """Free the buffers of a viewport that is gone."""
-    if closed := _viewports.pop(viewport, None):
+    if closed := _viewports().pop(viewport, None):
         closed.keep_reflections(0)
 
 
-def forget() -> None:
-    """Free everything."""
-    _viewports.clear()
-    _sheets.clear()
-    _models.clear()
-    batches.forget()
-    look.forget()
+def close_all() -> None:
+    """Free the GPU's memory, once the scene has nothing left to draw."""
+    for slot in (_viewports, _sheets, _models):
+        slot.drop()
+
+
+PASS = passes.Pass("Mirror", draw, close_viewport, close_all)
 
 
 def undrawn() -> list[str]:
     """The objects that reflections lack, each with the reason."""
-    return sorted({name for model in _models.values() for name in model.survey.undrawn()})
+    return sorted({name for model in _models().values() for name in model.survey.undrawn()})
 
 
 def has_lost_its_plane(mirror: Object) -> bool:
     uid = mirror.session_uid
-    return any(sheets.by_uid.get(uid, True) is None for sheets in _sheets.values())
+    return any(sheets.by_uid.get(uid, True) is None for sheets in _sheets().values())
 
 
 def _coplanar_groups(mirrors: list[Sighting]) -> list[list[Sighting]]:

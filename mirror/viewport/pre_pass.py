@@ -9,7 +9,7 @@ import gpu
 import numpy as np
 from gpu.types import GPUTexture
 
-from ...common.gpu import gpu_data, screen
+from ...common.gpu import gpu_data, passes, screen
 from ...common.gpu.frame import Frame
 from ...common.maths.arrays import Bools, Floats
 from ...common.maths.queues import Queues, build_queues
@@ -19,7 +19,6 @@ from ...common.solid import look, studio
 from ...common.solid.counts import counts
 from ...common.solid.model import Model
 from ...common.solid.painter import Painter
-from ...craters.viewport import drawing as craters
 from ..maths import reflection
 from . import shaders
 
@@ -87,7 +86,7 @@ class Picture:
             bool(images) and model.image_revision,
             # Nothing tells of a change to an image that is being painted.
             any(image.is_dirty for image in images) and self.revision + 1,
-            self._is_reflection and craters.signature(own),
+            self._is_reflection and passes.reflection_signature(own),
         )
         if signature == self._signature:
             return
@@ -122,8 +121,9 @@ class Picture:
             with _scissors(part, size):
                 painter.draw(np.concatenate(queues[:2]), "opaque")
             if self._is_reflection:
-                with gpu_data.restored_state():
-                    craters.draw(replace(painter.frame, framebuffer=framebuffer))
+                for draw_pass in passes.in_reflections():
+                    with gpu_data.restored_state():
+                        draw_pass.draw(replace(painter.frame, framebuffer=framebuffer))
         if not len(queues.transparent):
             return
         weighted = self._textures.get("weighted", size)

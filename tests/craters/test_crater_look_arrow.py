@@ -8,8 +8,9 @@ import pytest
 from mathutils import Matrix, Vector
 
 from bl_ext.user_default.perilune import api
+from bl_ext.user_default.perilune.common.gpu import gpu_data
 from bl_ext.user_default.perilune.common.maths.colour import display_to_linear
-from bl_ext.user_default.perilune.gpu_shaders import loader, source
+from bl_ext.user_default.perilune.gpu_shaders import source
 from support import relief, scenes
 
 SIZE = (320, 320)
@@ -109,9 +110,9 @@ def light_is_not_turned(monkeypatch):
         return text.replace(turned, unspun).replace("void main", function + "void main")
 
     monkeypatch.setattr(source, "read", mutated)
-    loader.shader.cache_clear()
+    gpu_data.compiled_shaders.drop()
     yield
-    loader.shader.cache_clear()
+    gpu_data.compiled_shaders.drop()
 
 
 def test_it_fails_when_only_the_turning_of_the_light_is_taken_out(light_is_not_turned):

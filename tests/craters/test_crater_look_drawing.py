@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 from bl_ext.user_default.perilune import api
-from bl_ext.user_default.perilune.craters.viewport import cells as crater_cells
-from bl_ext.user_default.perilune.craters.viewport import sets, shading
+from bl_ext.user_default.perilune.craters.viewport import culling, sets, shading
 from support import relief, scenes
 
 SIZE = (160, 120)
@@ -29,7 +28,7 @@ def calls(monkeypatch):
         monkeypatch.setattr(owner, name, counting)
 
     count(sets, "crater_textures", "uploaded", len)
-    count(sets, "Listing", "listed", len)
+    count(sets, "InstanceLists", "listed", len)
     count(shading, "shade", "shaded", lambda *_: 1)
     return counted
 
@@ -49,7 +48,7 @@ def test_culling_leaves_out_most_craters_and_changes_no_pixel(eye, calls, monkey
     def everything(cells, *_):
         return np.ones((2, len(cells.counts)), dtype=bool)
 
-    monkeypatch.setattr(crater_cells.Cells, "seen", everything)
+    monkeypatch.setattr(culling.Cells, "seen", everything)
     camera.data.clip_end += 1  # or the last picture would be used again
     assert np.abs(api.capture(size=SIZE) - culled).max() < 0.01
     assert calls["listed"][-1] == 100_000

@@ -96,7 +96,8 @@ def test_a_fault_in_a_pass_is_told_once_and_blender_goes_on(window):
         handle = bpy.types.SpaceView3D.draw_handler_add(
             lambda: states.append(gpu.state.blend_get()), (), "WINDOW", "POST_VIEW"
         )
-        working, passes.PASSES["Craters"] = passes.PASSES["Craters"], broken
+        working = passes.PASSES["Craters"]
+        passes.PASSES["Craters"] = working._replace(draw=broken)
         try:
             bpy.ops.wm.redraw_timer(type="DRAW_SWAP", iterations=3)
         finally:

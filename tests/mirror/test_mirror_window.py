@@ -57,7 +57,7 @@ def assert_reflected(window, picture=None, colour=RED):
 
 def viewports_with_buffers():
     drawing = importlib.import_module("bl_ext.user_default.perilune.mirror.viewport.drawing")
-    return len(drawing._viewports)
+    return len(drawing._viewports())
 
 
 def test_right_in_the_first_redraw_after_a_jump_of_the_view_or_of_an_object(any_window):

@@ -3,27 +3,27 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Object, Scene, View3DShading
 
-from ...common.blender import placements
+from ...common.blender import placements, state
 from ...common.blender.changes import DirtySet
 from ...common.blender.placements import Placement
 from ...common.gpu.frame import Frame
 from ...common.maths.arrays import Floats
-from ...common.solid import paints as solid
+from ...common.solid import paints
 from ..storage import store
-from . import lamps
+from . import lights
 from .grounds import UploadedGround
 from .packing import Display, Lighting, Look
-from .sets import Maps, Piece, UploadedSet, look_of
+from .sets import Segment, UploadedAtlas, UploadedSet, look_of
 
 
 class SetToDraw(NamedTuple):
-    pieces: list[Piece]
-    maps: Maps
+    segments: list[Segment]
+    atlas: UploadedAtlas
     look: Look
     matrix: Floats
     # Tells the instances of one set apart.
@@ -39,13 +39,13 @@ class GroundToDraw:
     signature: Hashable
 
 
-class SceneCache:
-    """The uploads of one view layer."""
+class UploadCache:
+    """The sets and grounds of one view layer on the GPU, uploaded again when they change."""
 
     def __init__(self, scene: Scene) -> None:
         self.sets: dict[int, UploadedSet] = {}
         self._grounds: dict[int, UploadedGround] = {}
-        self._lamps = lamps.Lamps()
+        self._light_finder = lights.LightFinder()
         self._dirty_set = DirtySet(scene)
         self.edits = 0
 
@@ -53,7 +53,7 @@ class SceneCache:
         self._catch_up([placement.obj for placement in placed])
         by_ground: dict[tuple[Object, bytes], dict[int, Placement]] = {}
         for number, placement in enumerate(placed):
-            if (ground := store.ground_of(placement.obj)) and _shows(placement, ground, frame):
+            if (ground := store.ground_of(placement.obj)) and _is_visible(placement, ground, frame):
                 by_ground.setdefault((ground, placement.offset.tobytes()), {})[number] = placement
         gathered = (self._ground(frame, ground, sets) for (ground, _), sets in by_ground.items())
         return [ground for ground in gathered if ground]
@@ -62,15 +62,15 @@ class SceneCache:
         changes = self._dirty_set.take()
         self.edits += bool(changes)
         if changes.types & {"SCENE", "COLLECTION", "LIGHT"}:
-            self._lamps = lamps.Lamps()
+            self._light_finder = lights.LightFinder()
         for uid in self.sets.keys() - {obj.session_uid for obj in objects}:
             del self.sets[uid]
         unchanged = {obj.parent.session_uid for obj in objects if obj.parent} - changes.geometry
         for uid in self._grounds.keys() - unchanged:
             del self._grounds[uid]
         for uploaded in self.sets.values():
-            if uploaded.maps and uploaded.maps.images & changes.touched:
-                uploaded.maps = None
+            if uploaded.atlas and uploaded.atlas.images & changes.touched:
+                uploaded.atlas = None
 
     def _ground(
         self, frame: Frame, ground: Object, placed: dict[int, Placement]
@@ -85,12 +85,12 @@ class SceneCache:
         sets, signatures = [], []
         for number, (obj, _, offset) in placed.items():
             uploaded = self.sets.setdefault(obj.session_uid, UploadedSet())
-            maps, set_matrix = uploaded.update(obj, mesh.carving), _matrix(obj, offset, frame)
+            atlas, set_matrix = uploaded.update(obj, mesh.carving), _matrix(obj, offset, frame)
             if set_matrix is not None:
                 look = look_of(store.settings_of(obj))
-                sets.append(SetToDraw(uploaded.pieces, maps, look, set_matrix, number))
+                sets.append(SetToDraw(uploaded.segments, atlas, look, set_matrix, number))
                 born = uploaded.births_until(frame.scene.frame_float)
-                signatures.append((store.revision(obj), maps, look, set_matrix.tobytes(), born))
+                signatures.append((store.revision(obj), atlas, look, set_matrix.tobytes(), born))
         lighting = self._lighting(frame, ground, last, partial(mesh.is_lit_from, matrix))
         signature = mesh, matrix.tobytes(), lighting, *signatures
         return GroundToDraw(mesh, matrix, lighting, sets, signature)
@@ -102,7 +102,7 @@ class SceneCache:
         placement: Placement,
         is_well_placed: Callable[[Floats], bool],
     ) -> Lighting:
-        """A ground has one light, that of its last set: the one which its panel shows."""
+        """A ground has one light, that of its last set, which is the set that its panel shows."""
         settings = store.settings_of(placement.obj)
         shading = frame.space.shading
         if settings.display != "LIT":
@@ -111,32 +111,33 @@ class SceneCache:
             display = Display.RELIT
         else:
             display = Display.CRATERS_ONLY
-        light, colour = self._lamps.light(settings.light, placement, frame, is_well_placed)
+        light, colour = self._light_finder.light(settings.light, placement, frame, is_well_placed)
         paint = _paint(ground.evaluated_get(frame.depsgraph), shading)
         return Lighting(light, colour, settings.ambient, settings.specular, display, paint)
 
 
-def _paint(ground: Object, shading: Any) -> tuple[float, ...] | None:
-    """For `Lighting.studio_paint`. It only weighs Blender's highlights against its diffuse light.
+def _paint(ground: Object, shading: View3DShading) -> tuple[float, ...] | None:
+    """The material that Blender drew the ground with, so that its lighting can be divided out.
 
-    Of several materials the brightest stands for all, which at worst leaves a sheen on the others.
+    It only sets the ratio of highlights to diffuse light. So the brightest of several materials
+    is used for all, which at worst leaves a sheen on the others.
     """
     if shading.light != "STUDIO":
         return None
     if shading.color_type in {"MATERIAL", "TEXTURE"}:
         is_textured = shading.color_type == "TEXTURE"
-        paints = [
-            solid.material_paint(slot.material, textured=is_textured)
+        found = [
+            paints.material_paint(slot.material, textured=is_textured)
             for slot in ground.material_slots
         ]
     else:
-        paints = [] if shading.color_type == "VERTEX" else [solid.object_paint(ground, shading)]
-    paint = max(paints, key=lambda each: sum(each.colour[:3]), default=solid.Paint())
-    colour = solid.Paint().colour if paint.texture else paint.colour
+        found = [] if shading.color_type == "VERTEX" else [paints.object_paint(ground, shading)]
+    paint = max(found, key=lambda each: sum(each.colour[:3]), default=paints.Paint())
+    colour = paints.Paint().colour if paint.texture else paint.colour
     return *(max(channel, 0.004) for channel in colour[:3]), paint.roughness, paint.metallic
 
 
-def _shows(placement: Placement, ground: Object, frame: Frame) -> bool:
+def _is_visible(placement: Placement, ground: Object, frame: Frame) -> bool:
     obj, instancer, _ = placement
     shading = frame.space.shading.type
     if shading == "WIREFRAME" or (
@@ -148,7 +149,9 @@ def _shows(placement: Placement, ground: Object, frame: Frame) -> bool:
     if not (instancer or ground).visible_get(view_layer=frame.view_layer, viewport=frame.space):
         return False
     return (
-        not (obj.hide_viewport or ground.hide_viewport) if instancer else lamps.is_shown(obj, frame)
+        not (obj.hide_viewport or ground.hide_viewport)
+        if instancer
+        else lights.is_shown(obj, frame)
     )
 
 
@@ -158,7 +161,7 @@ def _matrix(obj: Object, offset: Floats, frame: Frame) -> Floats | None:
     return matrix if np.isfinite(matrix).all() and np.linalg.det(matrix) else None
 
 
-_caches: dict[tuple[int, str], SceneCache] = {}
+_caches: state.Slot[dict[tuple[int, str], UploadCache]] = state.Slot(dict)
 
 
 def _key(frame: Frame) -> tuple[int, str]:
@@ -166,27 +169,27 @@ def _key(frame: Frame) -> tuple[int, str]:
 
 
 def edit_count(frame: Frame) -> int:
-    """Grows with each edit or change of frame that `gather` has heard of."""
-    return _caches[_key(frame)].edits
+    """How many times `gather` has found the scene edited or the frame changed."""
+    return _caches()[_key(frame)].edits
 
 
 def gather(frame: Frame) -> list[GroundToDraw]:
     key = _key(frame)
     placed = placements.of("CRATERS", frame.depsgraph, frame.scene)
     if not placed:
-        _caches.pop(key, None)
+        _caches().pop(key, None)
         return []
-    if key not in _caches:
-        _caches[key] = SceneCache(frame.scene)
-    return _caches[key].gather(frame, placed)
+    if key not in _caches():
+        _caches()[key] = UploadCache(frame.scene)
+    return _caches()[key].gather(frame, placed)
 
 
 def close_viewport(viewport: Hashable) -> None:
-    for cache in _caches.values():
+    for cache in _caches().values():
         for uploaded in cache.sets.values():
-            for piece in uploaded.pieces:
-                piece.listings.pop(viewport, None)
+            for segment in uploaded.segments:
+                segment.lists_by_viewport.pop(viewport, None)
 
 
-def forget() -> None:
-    _caches.clear()
+def free_uploads() -> None:
+    _caches.drop()

@@ -1,4 +1,4 @@
-// As apply.frag, with exact edges.
+// As composite.frag, but correct in pixels that anti-aliasing has mixed.
 #include "craters/edges.glsl"
 
 out vec4 colour;

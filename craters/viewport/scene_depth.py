@@ -1,7 +1,7 @@
 """Gives the scene's buffer its depth where Blender has not.
 
 With overlays off, EEVEE and Cycles leave none, and craters would be laid over all that stands on
-their ground, or over nothing. The batches that mirrors are drawn from can supply it.
+their ground, or over nothing. So the scene is drawn again, depth only, by common/solid.
 """
 
 from collections.abc import Hashable
@@ -10,6 +10,7 @@ from dataclasses import replace
 import gpu
 import numpy as np
 
+from ...common.blender import state
 from ...common.gpu import gpu_data
 from ...common.gpu.frame import Frame
 from ...common.maths.queues import build_queues
@@ -19,7 +20,7 @@ from ...common.solid.painter import Painter
 
 _NO_CLIPPING = (0.0, 0.0, 0.0, 1.0)
 
-_models: dict[Hashable, tuple[Hashable, Model]] = {}
+_models: state.Slot[dict[Hashable, tuple[Hashable, Model]]] = state.Slot(dict)
 
 
 def ensure_depth(frame: Frame) -> None:
@@ -27,9 +28,9 @@ def ensure_depth(frame: Frame) -> None:
         close_viewport(frame.viewport)
         return
     key = model_key(frame)
-    if frame.viewport not in _models or _models[frame.viewport][0] != key:
-        _models[frame.viewport] = key, Model(frame)
-    model = _models[frame.viewport][1]
+    if frame.viewport not in _models() or _models()[frame.viewport][0] != key:
+        _models()[frame.viewport] = key, Model(frame)
+    model = _models()[frame.viewport][1]
     model.update(frame)
     everything = model.mask(None, frozenset())
     queues = build_queues(frame.view, model.low, model.high, model.queues, everything)
@@ -43,8 +44,8 @@ def ensure_depth(frame: Frame) -> None:
 
 
 def close_viewport(viewport: Hashable) -> None:
-    _models.pop(viewport, None)
+    _models().pop(viewport, None)
 
 
-def forget() -> None:
-    _models.clear()
+def free_models() -> None:
+    _models.drop()

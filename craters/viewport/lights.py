@@ -22,8 +22,8 @@ def is_shown(obj: Object, frame: Frame) -> bool:
     return frame.space.local_view is not None and not hidden
 
 
-class Lamps:
-    """Remembers which objects are lamps, so make it anew when that may have changed."""
+class LightFinder:
+    """Caches which objects are lights. Make a new one when that may have changed."""
 
     def __init__(self) -> None:
         self._ranked: dict[int, list[Object]] = {}
@@ -35,24 +35,24 @@ class Lamps:
         frame: Frame,
         is_well_placed: Callable[[Floats], bool],
     ) -> Light:
-        """The light as `Lighting` holds it, and its colour."""
+        """The direction or position of the light, as in `Lighting.light`, and its colour."""
         offsets: dict[Object, Floats] = {}
-        lamps = self._among(frame.scene.session_uid, frame.scene.objects)
+        lamps = self._ranked_lights(frame.scene.session_uid, frame.scene.objects)
         collection = placement.instancer and placement.instancer.instance_collection
         if collection and placement.obj.name in collection.all_objects:
-            beside = self._among(collection.session_uid, collection.all_objects)
+            beside = self._ranked_lights(collection.session_uid, collection.all_objects)
             offsets = {lamp: placement.offset for lamp in beside if not lamp.hide_viewport}
             lamps = sorted([*lamps, *offsets], key=_rank)
         if chosen in lamps:
-            return _shining(chosen, offsets.get(chosen, np.eye(4)), frame)
+            return _light_of(chosen, offsets.get(chosen, np.eye(4)), frame)
         for lamp in lamps:
             if lamp in offsets or is_shown(lamp, frame):
-                light, colour = _shining(lamp, offsets.get(lamp, np.eye(4)), frame)
+                light, colour = _light_of(lamp, offsets.get(lamp, np.eye(4)), frame)
                 if not light[3] or is_well_placed(np.array(light[:3])):
                     return light, colour
         return (*_key_light(frame), 0), (1, 1, 1)
 
-    def _among(self, owner: int, objects: Iterable[Object]) -> list[Object]:
+    def _ranked_lights(self, owner: int, objects: Iterable[Object]) -> list[Object]:
         if owner not in self._ranked:
             self._ranked[owner] = sorted((obj for obj in objects if obj.type == "LIGHT"), key=_rank)
         return self._ranked[owner]
@@ -63,7 +63,7 @@ def _rank(lamp: Any) -> tuple[bool, float, str]:
     return lamp.data.type != "SUN", -lamp.data.energy, lamp.name
 
 
-def _shining(obj: Any, offset: Floats, frame: Frame) -> Light:
+def _light_of(obj: Any, offset: Floats, frame: Frame) -> Light:
     lamp: Any = obj.evaluated_get(frame.depsgraph)
     matrix = offset @ np.array(lamp.matrix_world)
     if lamp.data.type != "SUN":

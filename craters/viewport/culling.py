@@ -1,4 +1,4 @@
-"""Finds the craters that a view can see, without looking at each of them."""
+"""Culls craters by frustum and by size on the screen, a grid cell at a time."""
 
 import numpy as np
 
@@ -14,7 +14,8 @@ LEAST_PIXELS, FULL_PIXELS = 1.6, 3.0
 _CRATERS_IN_A_CELL = 512
 _CLASSES_IN_AN_OCTAVE = 2
 _TINY = 1e-30
-# A choice also takes what is this much smaller or this far outside, to last while the view moves.
+# Craters this much smaller or this far outside the view are kept too, so that the result of
+# culling can be reused while the view moves.
 _SPARE_SIZE, _SPARE_ANGLE = 1.15, 0.1
 
 
@@ -31,7 +32,7 @@ class Cells:
         least_class = classes.min()
         classes -= least_class
 
-        # Each class has its own grid. A ground is a surface, so about side² cells are filled.
+        # Each size class has its own grid. A ground is a surface, so about side² cells are filled.
         axes = np.nan_to_num(positions.T.copy(), copy=False, posinf=0, neginf=0)
         low, high = axes.min(axis=1), axes.max(axis=1)
         longest = max(float((high - low).max()), _TINY)
@@ -74,7 +75,7 @@ class Cells:
         return needed, near & (pixels * _SPARE_SIZE > LEAST_PIXELS)
 
 
-class Choice:
+class VisibleCraters:
     """The craters of some cells, oldest first, as a list for each layer."""
 
     def __init__(self, cells: Cells, chosen: Bools) -> None:
@@ -87,8 +88,8 @@ class Choice:
     def __len__(self) -> int:
         return len(self._indices)
 
-    def serves(self, needed: Bools, spare: Bools) -> bool:
-        """Whether this has all that is needed, and not much more than a new choice would."""
+    def can_reuse(self, needed: Bools, spare: Bools) -> bool:
+        """Whether this holds every needed cell, and not much more than culling again would."""
         wasteful = len(self) > 1.3 * self._cells.counts[spare].sum() + _CRATERS_IN_A_CELL
         return not wasteful and not (needed & ~self._chosen).any()
 
