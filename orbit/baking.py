@@ -7,10 +7,10 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..common.blender import curves, roles, sampling
+from ..common.blender.rig_paths import reads_rig
 from ..common.maths.arrays import unit
 from .maths import rotations
 from .rig import controls, optics, solved
-from .rig.definition import reads_rig
 from .solve.solver import MOST_FRAMES
 
 _TYPES = ("PERSP", "ORTHO")

@@ -9,9 +9,9 @@ from bpy.types import Depsgraph, Object, Scene
 from ..common.blender import current, curves, jobs, roles, sampling, threads
 from ..common.blender.changes import Changes
 from ..common.blender.dependencies import Inputs
+from ..common.blender.rig_paths import reads_rig
 from .rig import anchoring, controls, optics, origins, solved, subject
 from .rig import drivers as wiring
-from .rig.definition import reads_rig
 from .solve import obstacles, solver
 
 _SETTINGS = ("bone", "second_bone", "follow", "frame_start", "frame_end")

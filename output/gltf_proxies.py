@@ -9,13 +9,12 @@ from bpy.types import Collection, Object
 
 from ..common import progress
 from ..common.blender import arguments, current, roles
-from ..common.nodes import materials, owned
+from ..common.nodes import material_layers, materials, owned
 from ..craters.bake import baked_materials, mesh_copies
 from ..craters.bake.baking import bake_sets
 from ..craters.bake.settings import BakeSettings
 from ..craters.render import carve
 from ..craters.storage import carving, store
-from ..mirror.render import modifier
 from ..orbit.public import Rig
 from . import gltf_materials, gltf_quads, gltf_shape_keys
 
@@ -72,7 +71,7 @@ class _StandIns:
             return []
         if role == "ORBIT":
             return [Rig(obj).bake()]
-        self._undo.enter_context(modifier.suspended(obj))
+        self._undo.enter_context(material_layers.suspended(obj))
         if sets and not self._as_quads:
             return [self._baked(obj, sets)]
         if sets:

@@ -14,8 +14,8 @@ import bpy
 import numpy as np
 from bpy.types import ID, Object, Scene
 
-from ...orbit.rig.definition import is_rig_path, reads_rig
 from . import bulk, current, curves, roles, simulations, user_handlers, versions
+from .rig_paths import is_rig_path, reads_rig
 
 _TRANSFORM = (
     *("location", "scale", "rotation_mode"),

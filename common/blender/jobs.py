@@ -36,6 +36,20 @@ class _Job:
     share: float = 0
 
 
+@dataclass(frozen=True)
+class _ObjectWork:
+    """Holds no reference to its object, which may be deleted before the job starts."""
+
+    function: Callable[[Object], None]
+    role: roles.Role | None
+    uid: int
+
+    def __call__(self) -> None:
+        for found in roles.find(self.role) if self.role else ():
+            if found.session_uid == self.uid and found.users_collection:
+                self.function(found)
+
+
 # Jobs that set each other off for ever must not keep a file from being saved.
 _MOST_STARTS = 100
 
@@ -62,22 +76,22 @@ def request(key: Hashable, label: str, work: Work, need: Need = Need.VIEW) -> No
         listener()
 
 
-def request_for(obj: Object, label: str, work: Callable[[Object], None], need: Need) -> None:
-    """`request` work on one of our objects, if it is still there and still ours by then."""
-    role, uid = roles.role_of(obj), obj.session_uid
+def request_for(
+    obj: Object, label: str, work: Callable[[Object], None], need: Need, *, name: Hashable = None
+) -> None:
+    """`request` work on one of our objects, if it is still there and still ours by then.
 
-    def start() -> None:
-        for found in roles.find(role) if role else ():
-            if found.session_uid == uid and found.users_collection:
-                work(found)
-
-    request((work, uid), label, start, need)
+    `hasten` finds the job by its `name`, which is the function `work` unless one is given.
+    """
+    uid = obj.session_uid
+    request((name or work, uid), label, _ObjectWork(work, roles.role_of(obj), uid), need)
 
 
-def hasten(obj: Object, work: Callable[[Object], None]) -> None:
-    """Do this work now, if it has been requested for the object."""
-    if is_pending(key := (work, obj.session_uid)):
-        work(obj)
+def hasten(obj: Object, work: Hashable) -> None:
+    """Do now the work of this name or function, if it has been requested for the object."""
+    job = _jobs.get(key := (work, obj.session_uid))
+    if job and isinstance(job.work, _ObjectWork):
+        job.work.function(obj)
         cancel(key)
 
 

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Mesh, Object
 
 from ...common.blender import bulk, scratch
-from ...mirror.render import modifier
+from ...common.nodes import material_layers
 from ..storage import carving
 
 _NEW_UV_MAP = "Perilune Bake"
@@ -40,7 +40,7 @@ def staged(mesh: Mesh, like: Object) -> Iterator[Object]:
 @contextmanager
 def plain_mesh(ground: Object) -> Iterator[Mesh]:
     """A copy of the ground after its modifiers, but for ours."""
-    with carving.suspended(ground), modifier.suspended(ground):
+    with carving.suspended(ground), material_layers.suspended(ground):
         depsgraph = bpy.context.evaluated_depsgraph_get()
         mesh = bpy.data.meshes.new_from_object(
             ground.evaluated_get(depsgraph), preserve_all_data_layers=True, depsgraph=depsgraph

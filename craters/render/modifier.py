@@ -14,9 +14,8 @@ from bpy.types import Material, Object
 
 from ...common.blender import jobs, roles
 from ...common.blender.changes import Changes
-from ...common.nodes import fields, materials, owned, values
+from ...common.nodes import fields, material_layers, materials, owned, values
 from ...common.nodes.graph import Graph, Value
-from ...mirror.render import modifier
 from ..model.crater_arrays import ALWAYS
 from ..storage import carving, collection_sync, store
 from . import atlas, beneath, billboards, carve, crater_material, dress, grounds, patches, suns
@@ -120,7 +119,7 @@ def _refit(obj: Object) -> None:
     if obj.mode == "EDIT":
         return
     collection_sync.follow(ground, obj)  # first, because the sun is that of its scene
-    layers = modifier.layers(ground)
+    layers = material_layers.added_to(ground)
     depsgraph, tree = bpy.context.evaluated_depsgraph_get(), owned.tree_of(obj, _KIND)
     worn = materials.without_ours(ground, depsgraph, tree)
     plan = _Plan(

@@ -5,7 +5,6 @@ faces. The user's own materials, slots and mesh are never written to.
 """
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, cast
 
@@ -15,12 +14,12 @@ from bpy.types import Depsgraph, Material, Object
 
 from ...common.blender import bulk, jobs, roles
 from ...common.blender.changes import Changes
-from ...common.nodes import materials, owned, values
+from ...common.nodes import material_layers, materials, owned, values
 from ...common.nodes.graph import Graph
 from .. import facing, flat_part
 from . import probes, ray_tracing
 
-_KIND = "Mirror"
+_KIND = material_layers.KIND
 # Custom properties of the modifier's tree.
 _FINISH, _PLANE = "finish", "plane"
 # Of a layered material: the slot of the one that it was copied from.
@@ -58,19 +57,6 @@ def tidy(mirrors: Sequence[Object]) -> None:
     ray_tracing.follow(living)
 
 
-def suspended(obj: Object) -> AbstractContextManager[None]:
-    """The object in its own materials."""
-    return owned.suspended(obj, _KIND)
-
-
-def layers(obj: Object) -> list[Material]:
-    """The materials that our modifier adds to a mirror's own, in the order of their indices."""
-    jobs.hasten(obj, _follow_materials)
-    tree = owned.tree_of(obj, _KIND)
-    nodes = [node for node in tree.nodes if node.type == "SET_MATERIAL"] if tree else []
-    return [node.inputs["Material"].default_value for node in nodes]
-
-
 def on_edit(obj: Object, depsgraph: Depsgraph, changes: Changes) -> None:
     # Solid shading shows the copies too, so they cannot wait.
     if materials.may_have_changed(obj, changes):
@@ -80,7 +66,7 @@ def on_edit(obj: Object, depsgraph: Depsgraph, changes: Changes) -> None:
 
 
 def verify(obj: Object) -> None:
-    jobs.request_for(obj, "Render data", _follow_materials, jobs.Need.ALL)
+    material_layers.refresh_later(obj, _follow_materials)
     _refit_later(obj)
 
 

@@ -9,11 +9,8 @@ from typing import Any, NamedTuple
 from bpy.types import ID, Object
 
 from ...common.blender import scratch
+from ...common.blender.rig_paths import PREFIX
 
-PREFIX = "Orbit "
-# Custom properties that carry a value from one driver to the next.
-STAGE = "orbit_stage_"
-SOLVED = "orbit_solved_"
 # Blender cuts a longer expression short, and says nothing.
 _LONGEST_EXPRESSION = 255
 
@@ -67,17 +64,6 @@ def driven_path(path: str) -> str:
     lose their result to it and are a frame late. With a final dot, the path is ordered too.
     """
     return f"{path}." if path.startswith('["') else path
-
-
-def is_rig_path(path: str) -> bool:
-    """Whether a data path on a camera object leads into the rig's own workings."""
-    return path.startswith((f'constraints["{PREFIX}', f'["{STAGE}', f'["{SOLVED}'))
-
-
-def reads_rig(curve: Any) -> bool:
-    """Whether a driver on a camera's data is one of a rig's."""
-    variables = curve.driver.variables
-    return any(item.targets[0].data_path.startswith('["orbit_') for item in variables)
 
 
 def number(value: float) -> str:

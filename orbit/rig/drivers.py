@@ -13,17 +13,10 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ...common.blender import arguments, curves
+from ...common.blender.rig_paths import PREFIX, STAGE, is_rig_path
 from . import controls, optics, solved
 from .anchoring import PREFIXES, Anchor, anchors, has_bone
-from .definition import (
-    PREFIX,
-    STAGE,
-    Circuit,
-    apply_constraints,
-    apply_drivers,
-    is_rig_path,
-    number,
-)
+from .definition import Circuit, apply_constraints, apply_drivers, number
 
 BACK_AWAY = f"{PREFIX}Distance"
 # Disabled constraints, which only keep track of what a bone is called.

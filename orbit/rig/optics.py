@@ -6,9 +6,10 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...common.blender import curves
+from ...common.blender.rig_paths import reads_rig
 from ...common.maths.arrays import Floats
 from . import controls, solved
-from .definition import Circuit, apply_drivers, number, reads_rig
+from .definition import Circuit, apply_drivers, number
 
 # While a zoom drives the camera's focal length, the user's own lives in this custom property.
 _LENS = "orbit_lens"

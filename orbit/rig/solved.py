@@ -10,8 +10,9 @@ import numpy as np
 from bpy.types import Object
 
 from ...common.blender import bulk, scratch
+from ...common.blender.rig_paths import SOLVED
 from ...common.maths.arrays import Floats
-from .definition import SOLVED, constraint_path, driven_path, new_driver
+from .definition import constraint_path, driven_path, new_driver
 
 Kind = Literal["shift", "turn", "pull"]
 
