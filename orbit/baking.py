@@ -9,31 +9,33 @@ from bpy.types import Object, Scene
 from ..common.blender import curves, roles, sampling
 from ..common.blender.rig_paths import reads_rig
 from ..common.maths.arrays import unit
+from . import controls
 from .maths import rotations
-from .rig import controls, optics, solved
+from .rig import optics, solved
+from .settings import frame_range
 from .solve.solver import MOST_FRAMES
 
 _TYPES = ("PERSP", "ORTHO")
 
 
 def bake(camera: Object, scene: Scene) -> Object:
-    start, end = controls.frame_range(camera)
+    start, end = frame_range(camera)
     # The rig goes on turning outside its own range.
     if max(end, scene.frame_end) - min(start, scene.frame_start) < MOST_FRAMES:
         start, end = min(start, scene.frame_start), max(end, scene.frame_end)
     frames = np.arange(start, end + 1)
-    source: Any = camera.data
+    source = controls.data_of(camera)
     paths = [curve.data_path for curve in curves.drivers(source) if reads_rig(curve)]
     varies = _optics_vary(camera)
     poses = sampling.Poses(len(frames))
     rows: list[list[Any]] = []
 
     def setup(stage: sampling.Stage) -> sampling.Reader:
-        rig: Any = camera.evaluated_get(stage.evaluate())
+        rig = camera.evaluated_get(stage.evaluate())
         read_pose = poses.reader(rig)
 
         def read_optics() -> None:
-            values = map(rig.data.path_resolve, paths)
+            values = map(controls.data_of(rig).path_resolve, paths)
             rows.append([_TYPES.index(item) if item in _TYPES else item for item in values])
 
         def read_both() -> None:
@@ -51,8 +53,8 @@ def bake(camera: Object, scene: Scene) -> Object:
     data = optics.plain_copy(source)
     baked = bpy.data.objects.new(f"{camera.name} Baked", data)
     data.name, baked.rotation_mode = baked.name, "QUATERNION"
-    homes = list(filter(roles.may_change, camera.users_collection))
-    for collection in homes or [scene.collection]:
+    collections = list(filter(roles.may_change, camera.users_collection))
+    for collection in collections or [scene.collection]:
         collection.objects.link(baked)
     channels = {
         "location": matrices[:, :3, 3],
@@ -73,7 +75,7 @@ def bake(camera: Object, scene: Scene) -> Object:
 
 
 def _optics_vary(camera: Object) -> bool:
-    data: Any = camera.data
+    data = controls.data_of(camera)
     return (
         solved.has(camera, "pull")
         or any(curves.keyed(data))

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from bpy.types import Object
 
-from ..common.blender import jobs, sampling
+from ..common.blender import jobs, sampling, state
 from ..common.maths.arrays import Floats
 from . import update_handlers
-from .rig import controls
+from .settings import frame_range, settings_of
 
 _MOST_POINTS = 1000
 
@@ -20,12 +20,13 @@ class _Path:
     signature: str = ""
 
 
-_paths: dict[int, _Path] = {}
+# By the camera's `session_uid`.
+_paths: state.Slot[dict[int, _Path]] = state.Slot(dict)
 
 
 def points(camera: Object) -> Floats | None:
     """The path as it was last sampled. If it may have moved since, sampling is asked for."""
-    path = _paths.setdefault(camera.session_uid, _Path())
+    path = _paths().setdefault(camera.session_uid, _Path())
     key = "orbit path", camera.session_uid
     if path.edits != update_handlers.edits(camera) and not jobs.is_pending(key):
         jobs.request(key, "Orbit path", lambda: _sample(camera, path))
@@ -37,10 +38,10 @@ def _sample(camera: Object, path: _Path) -> jobs.Steps:
         scene = update_handlers.scene_of(camera)
         path.edits = update_handlers.edits(camera)
         signature = update_handlers.signature(camera, scene, with_camera=True)
-        signature += controls.settings_of(camera).signature
+        signature += settings_of(camera).signature
         if signature == path.signature:
             return
-        start, end = controls.frame_range(camera)
+        start, end = frame_range(camera)
         frames = sampling.spread(start, end, _MOST_POINTS)
         poses = sampling.Poses(len(frames))
 
@@ -49,7 +50,3 @@ def _sample(camera: Object, path: _Path) -> jobs.Steps:
 
         yield from sampling.visit(scene, [camera], frames, setup, at_once=False)
         path.points, path.signature = poses.matrices()[:, :3, 3], signature
-
-
-def forget() -> None:
-    _paths.clear()

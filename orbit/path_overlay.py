@@ -30,4 +30,4 @@ def draw() -> None:
                 lines.draw(points, width, (*colour[:3], 1), "LESS_EQUAL")
 
 
-PART = Part(overlays=(draw,), forget=path.forget)
+PART = Part(overlays=(draw,))

@@ -1,4 +1,4 @@
-"""Public names."""
+"""The orbit camera's part of `api`."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -12,9 +12,9 @@ from ..common import progress
 from ..common.blender import arguments, current, roles
 from ..common.maths import arrays
 from ..common.maths.view import View
-from . import baking, posing, update_handlers
-from .rig import anchoring, controls, optics, subject
-from .settings import OrbitSettings
+from . import baking, controls, posing, update_handlers
+from .rig import anchoring, optics, subject
+from .settings import OrbitSettings, frame_range, settings_of
 from .solve import fitting, solver
 
 __all__ = ["Rig", "orbit"]
@@ -29,8 +29,8 @@ class Rig:
         self.camera = camera
 
     @property
-    def settings(self) -> Any:
-        return controls.settings_of(arguments.existing_object("camera", self.camera))
+    def settings(self) -> OrbitSettings:
+        return settings_of(arguments.existing_object("camera", self.camera))
 
     def update(self) -> None:
         """Solve the shot now, where an edit would have it solved a moment later."""
@@ -44,7 +44,7 @@ class Rig:
         fitted = 0.2 if solver.needs_curves(camera) else 1
         with progress.part(0, fitted):
             self.settings.distance = fitting.distance(camera, scene, from_all_sides=from_all_sides)
-        optics.fit_orthographic(camera.data, self.settings.distance)
+        optics.fit_orthographic(controls.data_of(camera), self.settings.distance)
         with progress.part(fitted, 1):
             self.update()
         return self.settings.distance
@@ -67,7 +67,7 @@ class Rig:
         camera = self._tracking()
         eye = view.eye
         if not view.is_perspective:  # it has no eye, so show as much as it does
-            width = optics.sensor(camera.data, update_handlers.scene_of(camera))[0]
+            width = optics.sensor(controls.data_of(camera), update_handlers.scene_of(camera))[0]
             distance = 2 / view.projection[0, 0] * self.settings.lens / width
             eye = posing.eye_and_centre(camera)[1][:] - view.forward * distance
         posing.move_eye(camera, _point("view", eye))
@@ -75,7 +75,7 @@ class Rig:
     def bake(self) -> Object:
         """Add a plain camera with a key on each frame of the shot. The rig stays as it is."""
         camera = arguments.existing_object("camera", self.camera)
-        solver.refuse_long(*controls.frame_range(camera))
+        solver.refuse_long(*frame_range(camera))
         with progress.part(0, 0.1):
             update_handlers.refresh(camera)
         with progress.part(0.1, 1):
@@ -134,11 +134,11 @@ def orbit(target: Object | Collection | Iterable[Object], **settings: Any) -> Ri
     except BaseException:
         _delete(camera)
         raise
-    # The stack overrides this pose. The camera falls back on it if its target is lost.
+    # The constraints override this pose. The camera falls back on it if its target is lost.
     camera.matrix_basis = camera.matrix_world
     for locks in ("lock_location", "lock_rotation", "lock_scale"):
         setattr(camera, locks, (True, True, True))
-    data: Any = camera.data
+    data = controls.data_of(camera)
     data.display_size = rig.settings.distance / 10
     rig.settings.previous_camera = scene.camera.name if scene.camera else ""
     scene.camera = camera
@@ -154,7 +154,7 @@ def _point(name: str, value: ArrayLike) -> Vector:
 
 def _successor(camera: Object, scene: Scene) -> Object | None:
     """The camera that the scene had before, or any other if that has been renamed."""
-    name = controls.settings_of(camera).previous_camera
+    name = settings_of(camera).previous_camera
     others = [obj for obj in scene.objects if obj.type == "CAMERA" and obj != camera]
     return min(others, key=lambda obj: obj.name != name) if name and others else None
 
@@ -196,7 +196,7 @@ def _check(values: dict[str, Any], scene: Scene) -> None:
 
 def _delete(camera: Object) -> None:
     update_handlers.release(camera)
-    data: Any = camera.data
+    data = controls.data_of(camera)
     actions = {item.animation_data.action for item in (camera, data) if item.animation_data}
     bpy.data.objects.remove(camera)
     if not data.users:

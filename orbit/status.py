@@ -3,7 +3,8 @@
 from bpy.types import Context, Object
 
 from ..common.blender import roles
-from .rig import anchoring, controls, subject
+from .rig import anchoring, subject
+from .settings import moves_with, settings_of
 from .solve import solver
 
 
@@ -23,17 +24,18 @@ def active_rig(context: Context) -> Object | None:
 
 def problems(camera: Object) -> list[str]:
     """What keeps the rig from doing what its settings say."""
-    settings = controls.settings_of(camera)
+    settings = settings_of(camera)
     if not roles.may_change(camera):
         return ["This rig comes from another file, and is solved there"]
     found = []
-    for prefix, role in zip(anchoring.PREFIXES, ("target", "second target"), strict=True):
-        obj, bone = getattr(settings, f"{prefix}target"), getattr(settings, f"{prefix}bone")
+    for role, (obj, bone) in zip(("target", "second target"), settings.tracked(), strict=True):
         if obj is None:
-            found += [] if prefix else ["The target was deleted or cleared. Choose another"]
+            found += (
+                [] if role != "target" else ["The target was deleted or cleared. Choose another"]
+            )
         elif not obj.users_collection:
             found.append(f"The {role} '{obj.name}' was deleted. Choose another")
-        elif anchoring.moves_with(obj, camera):
+        elif moves_with(obj, camera):
             found.append(f"The {role} '{obj.name}' moves with this camera. Choose another")
         elif bone and obj.type == "ARMATURE" and not anchoring.has_bone(obj, bone):
             found.append(f"'{obj.name}' has no bone '{bone}', so its middle is tracked")
@@ -45,9 +47,9 @@ def problems(camera: Object) -> list[str]:
 
 
 def _tracks(camera: Object, objects: list[Object]) -> bool:
-    settings = controls.settings_of(camera)
+    settings = settings_of(camera)
     return (
         settings.target in objects
         or settings.second_target in objects
-        or objects[0] in subject.companions(camera)
+        or objects[0] in subject.group_members(camera)
     )

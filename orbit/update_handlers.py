@@ -1,17 +1,17 @@
-"""Keeps rigs wired and solved as the file changes."""
+"""Keeps each rig's drivers and solved curves up to date as the file changes."""
 
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from typing import Any
 
 from bpy.types import Depsgraph, Object, Scene
 
-from ..common.blender import current, curves, jobs, roles, sampling, threads
+from ..common.blender import current, curves, jobs, roles, sampling, state, threads
 from ..common.blender.changes import Changes
 from ..common.blender.dependencies import Inputs
 from ..common.blender.rig_paths import reads_rig
-from .rig import anchoring, controls, optics, origins, solved, subject
-from .rig import drivers as wiring
+from . import controls
+from .rig import anchoring, drivers, optics, origins, solved, subject
+from .settings import settings_of
 from .solve import obstacles, solver
 
 _SETTINGS = ("bone", "second_bone", "follow", "frame_start", "frame_end")
@@ -19,7 +19,9 @@ _CURVE_SETTINGS = ("turns", "damping", "avoid_time", "auto_clip")
 
 
 @dataclass
-class _Watch:
+class _RigState:
+    """What is known about one rig at run time."""
+
     # The `session_uid`s of all that the rig depended on when it was last looked at.
     uids: set[int] = field(default_factory=set)
     timing: tuple[float, ...] = ()
@@ -27,20 +29,21 @@ class _Watch:
     solving: str = ""
     # Counts the edits that may have moved the camera's path.
     edits: int = 0
-    # What the signature cannot vouch for, as `Inputs` has it.
+    # Inputs that a signature cannot hold: code, files or simulations, and these objects' weights.
     is_opaque: bool = False
     weighted: set[int] = field(default_factory=set)
-    # Whether an edit since the last solve may have changed that. Most have not, so the solve is
-    # repeated only when its result is about to be used, and then `is_due` is set.
-    is_doubtful: bool = False
-    is_due: bool = False
+    # Whether an edit since the last solve may have changed those. Most have not, so the solve is
+    # repeated only when its result is about to be used, and then `must_solve` is set.
+    may_be_stale: bool = False
+    must_solve: bool = False
 
 
-_watches: dict[int, _Watch] = {}
+# By the camera's `session_uid`.
+_states: state.Slot[dict[int, _RigState]] = state.Slot(dict)
 
 
-def _watch(camera: Object) -> _Watch:
-    return _watches.setdefault(camera.session_uid, _Watch())
+def _state_of(camera: Object) -> _RigState:
+    return _states().setdefault(camera.session_uid, _RigState())
 
 
 def _job(camera: Object) -> tuple[str, int]:
@@ -58,7 +61,7 @@ def share_solved(camera: Object) -> float | None:
 
 
 def edits(camera: Object) -> int:
-    return _watch(camera).edits
+    return _state_of(camera).edits
 
 
 def _timing(scene: Scene) -> tuple[float, ...]:
@@ -68,10 +71,10 @@ def _timing(scene: Scene) -> tuple[float, ...]:
 
 
 def signature(camera: Object, scene: Scene, *, with_camera: bool = False) -> str:
-    """Changes whenever the solve's answer may; `with_camera`, whenever the camera's path may."""
-    settings = controls.settings_of(camera)
+    """Changes whenever the solve's result may; `with_camera`, whenever the camera's path may."""
+    settings = settings_of(camera)
     targets = subject.targets(camera)
-    roots: list[Any] = [*targets, *subject.parts(targets, scene)]
+    roots = [*targets, *subject.parts(targets, scene)]
     values = [getattr(settings, name) for name in _SETTINGS]
     if with_camera or solver.needs_curves(camera):
         roots += [camera, *obstacles.objects_of(camera, scene)]
@@ -79,39 +82,40 @@ def signature(camera: Object, scene: Scene, *, with_camera: bool = False) -> str
         values += [_timing(scene), *controls.unkeyed_values(camera)]
     inputs = Inputs(roots, scene=scene)
     inputs.add(tuple(values))
-    watch = _watch(camera)
-    watch.uids |= inputs.uids.keys()
-    watch.is_opaque, watch.weighted = inputs.is_opaque, inputs.weighted
+    known = _state_of(camera)
+    known.uids |= inputs.uids.keys()
+    known.is_opaque, known.weighted = inputs.is_opaque, inputs.weighted
     return inputs.signature()
 
 
-def _stamp(camera: Object, inputs: str) -> str:
-    """What is saved of a solve. It names the curves too, for the user may delete them."""
+def _saved_signature(camera: Object, inputs: str) -> str:
+    """The signature that is saved. It lists the solved curves, since the user may delete them."""
     return " ".join([inputs, *solved.kinds(camera)])
 
 
 def changed(camera: Object) -> None:
     """Bring the live rig up to date now, and the solve once the edit has ended."""
-    _watch(camera).edits += 1
-    # On another thread, the caller is a handler of the user's, which that thread waits for.
+    _state_of(camera).edits += 1
+    # Wait while a render or bake reads the data. A call from that thread itself is safe: it comes
+    # from a handler of the user's, which the thread waits for.
     if threads.is_main() and threads.is_busy():
         jobs.request_for(camera, "Orbit", changed, jobs.Need.ALL)
-    elif _may_wire(camera):
-        _own_data(camera)
+    elif _may_edit(camera):
+        _make_data_single_user(camera)
         origins.remember(camera)
-        wiring.follow_renamed_bones(camera)
+        drivers.follow_renamed_bones(camera)
         if solved.kinds(camera) and not solver.needs_curves(camera):
             solved.store(camera, 0, {})
-        wiring.wire(camera, scene_of(camera))
+        drivers.sync(camera, scene_of(camera))
         _request(camera)
 
 
 def retargeted(camera: Object) -> None:
     if threads.is_busy():
         jobs.request_for(camera, "Orbit", retargeted, jobs.Need.ALL)
-    elif _may_wire(camera) and anchoring.anchors(camera):
-        _own_data(camera)
-        solver.take_stances(camera, scene_of(camera))
+    elif _may_edit(camera) and anchoring.anchors(camera):
+        _make_data_single_user(camera)
+        solver.store_initial_states(camera, scene_of(camera))
     changed(camera)
 
 
@@ -121,9 +125,9 @@ def update(camera: Object) -> None:
     changed(camera)
     jobs.cancel(_job(camera))
     sampling.run(solver.solve(camera, scene, at_once=True))
-    controls.settings_of(camera).signature = _stamp(camera, signature(camera, scene))
-    current.depsgraph_of(scene)  # the solve's own writes are heard now, and raise no doubt
-    _watch(camera).is_doubtful = _watch(camera).is_due = False
+    settings_of(camera).signature = _saved_signature(camera, signature(camera, scene))
+    current.depsgraph_of(scene)  # report the solve's own writes now, before the flags are cleared
+    _state_of(camera).may_be_stale = _state_of(camera).must_solve = False
 
 
 def refresh(camera: Object) -> None:
@@ -131,54 +135,55 @@ def refresh(camera: Object) -> None:
     threads.refuse_while_busy()
     if roles.may_change(camera):
         current.depsgraph_of(scene_of(camera))
-        _settle_doubt(camera)
+        _expire_if_unsure(camera)
         changed(camera)
         jobs.cancel(_job(camera))
-        sampling.run(_solve_if_stale(camera, _watch(camera), at_once=True))
+        sampling.run(_solve_if_stale(camera, _state_of(camera), at_once=True))
 
 
 def release(camera: Object) -> None:
     """Call before a rig is deleted."""
     jobs.cancel(_job(camera))
-    _watches.pop(camera.session_uid, None)
+    _states().pop(camera.session_uid, None)
 
 
-def _settle_doubt(camera: Object) -> None:
-    watch = _watch(camera)
-    if watch.is_doubtful and solver.needs_curves(camera):
-        watch.is_due, watch.solving = True, ""
+def _expire_if_unsure(camera: Object) -> None:
+    """The result is about to be used, so force a solve if an unseen input may have changed."""
+    known = _state_of(camera)
+    if known.may_be_stale and solver.needs_curves(camera):
+        known.must_solve, known.solving = True, ""
 
 
-def _may_wire(camera: Object) -> bool:
+def _may_edit(camera: Object) -> bool:
     return roles.may_change(camera) and not anchoring.awaits_edit(camera)
 
 
-def _own_data(camera: Object) -> None:
-    """A linked duplicate shares camera data whose drivers read the original."""
-    data: Any = camera.data
-    drivers = curves.drivers(data) if data.users > 1 else ()
-    sources = {c.driver.variables[0].targets[0].id for c in drivers if reads_rig(c)}
+def _make_data_single_user(camera: Object) -> None:
+    """Give a linked duplicate its own camera data, since the shared drivers read the original."""
+    data = controls.data_of(camera)
+    shared = curves.drivers(data) if data.users > 1 else ()
+    sources = {c.driver.variables[0].targets[0].id for c in shared if reads_rig(c)}
     if any(getattr(obj, "data", None) == data for obj in sources - {camera}):
         camera.data = optics.copy_of(data)
 
 
 def _request(camera: Object) -> None:
-    watch = _watch(camera)
+    known = _state_of(camera)
     # Sampling itself can look like an edit. That must not start a long solve over and over.
-    if watch.solving and watch.solving == signature(camera, scene_of(camera)):
+    if known.solving and known.solving == signature(camera, scene_of(camera)):
         return
-    jobs.request(_job(camera), "Orbit", lambda: _solve_if_stale(camera, watch), jobs.Need.ALL)
+    jobs.request(_job(camera), "Orbit", lambda: _solve_if_stale(camera, known), jobs.Need.ALL)
 
 
-def _solve_if_stale(camera: Object, watch: _Watch, *, at_once: bool = False) -> jobs.Steps:
+def _solve_if_stale(camera: Object, known: _RigState, *, at_once: bool = False) -> jobs.Steps:
     # Whatever was deleted between two steps, the edit that follows asks for a new solve.
     with suppress(ReferenceError):
-        scene, settings = scene_of(camera), controls.settings_of(camera)
+        scene, settings = scene_of(camera), settings_of(camera)
         wanted = signature(camera, scene)
-        is_solved = _stamp(camera, wanted) == settings.signature and not watch.is_due
-        if is_solved or solver.is_too_long(camera) or not _may_wire(camera):
+        is_solved = _saved_signature(camera, wanted) == settings.signature and not known.must_solve
+        if is_solved or solver.is_too_long(camera) or not _may_edit(camera):
             return
-        watch.solving, watch.is_doubtful = wanted, False
+        known.solving, known.may_be_stale = wanted, False
         try:
             with closing(solver.solve(camera, scene, at_once=at_once)) as steps:
                 for _ in steps:
@@ -186,35 +191,30 @@ def _solve_if_stale(camera: Object, watch: _Watch, *, at_once: bool = False) -> 
                     if not camera.users_collection:
                         return
         finally:
-            watch.solving = ""
-        settings.signature = _stamp(camera, wanted)
-        watch.is_due = False
-        watch.edits += 1
+            known.solving = ""
+        settings.signature = _saved_signature(camera, wanted)
+        known.must_solve = False
+        known.edits += 1
 
 
 def on_edit(scene: Scene, depsgraph: Depsgraph, changes: Changes) -> None:
     for camera in roles.cached("ORBIT", scene):
-        if _may_wire(camera):
+        if _may_edit(camera):
             origins.follow(camera, depsgraph, changes)
-        watch = _watch(camera)
+        known = _state_of(camera)
         if not jobs.is_running():
-            watch.is_doubtful |= watch.is_opaque or not watch.weighted.isdisjoint(changes.geometry)
+            known.may_be_stale |= known.is_opaque or not known.weighted.isdisjoint(changes.geometry)
         if (
-            watch.timing != _timing(scene)
+            known.timing != _timing(scene)
             or "COLLECTION" in changes.types
             or camera.session_uid in changes.touched
-            or not watch.uids.isdisjoint(changes.touched)
+            or not known.uids.isdisjoint(changes.touched)
         ):
-            watch.timing = _timing(scene)
+            known.timing = _timing(scene)
             changed(camera)
 
 
 def verify(scene: Scene) -> None:
     for camera in roles.find("ORBIT", scene):
-        _settle_doubt(camera)
+        _expire_if_unsure(camera)
         changed(camera)
-
-
-def forget() -> None:
-    _watches.clear()
-    origins.forget()

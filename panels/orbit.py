@@ -1,12 +1,10 @@
 """The Orbit panel."""
 
-from typing import Any
-
 from bpy.types import Context, Object, UILayout
 
 from ..common.blender.part import Part
-from ..orbit import status, update_handlers
-from ..orbit.rig import controls, optics
+from ..orbit import controls, status, update_handlers
+from ..orbit.settings import OrbitSettings, settings_of
 from .base import SidebarPanel, paragraph
 
 
@@ -17,7 +15,7 @@ def _keyable(layout: UILayout, camera: Object, *names: str) -> None:
         layout.prop(camera, controls.path(name), text=control.label, slider=is_share)
 
 
-def _target(layout: UILayout, settings: Any, prefix: str) -> None:
+def _target(layout: UILayout, settings: OrbitSettings, prefix: str) -> None:
     layout.prop(settings, f"{prefix}target", text="Target")
     obj = getattr(settings, f"{prefix}target")
     if obj and obj.type == "ARMATURE":
@@ -34,7 +32,7 @@ class OrbitPanel(SidebarPanel):
         camera = status.active_rig(context)
         if camera is None:
             return
-        settings = controls.settings_of(camera)
+        settings = settings_of(camera)
         for problem in status.problems(camera):
             paragraph(layout, context, problem, "ERROR")
         _target(layout, settings, "")
@@ -68,9 +66,9 @@ class _RigPanel(SidebarPanel):
 
     def draw(self, context: Context) -> None:
         if camera := status.active_rig(context):
-            self.lay_out(self.settings_layout(), camera, controls.settings_of(camera))
+            self.lay_out(self.settings_layout(), camera, settings_of(camera))
 
-    def lay_out(self, layout: UILayout, camera: Object, settings: Any) -> None:
+    def lay_out(self, layout: UILayout, camera: Object, settings: OrbitSettings) -> None:
         raise NotImplementedError
 
 
@@ -78,7 +76,7 @@ class FramingPanel(_RigPanel):
     bl_idname = "PERILUNE_PT_orbit_framing"
     bl_label = "Framing"
 
-    def lay_out(self, layout: UILayout, camera: Object, settings: Any) -> None:
+    def lay_out(self, layout: UILayout, camera: Object, settings: OrbitSettings) -> None:
         layout.operator("perilune.orbit_fit", icon="ZOOM_SELECTED")
         layout.prop(settings, "margin")
         layout.prop(settings, "group")
@@ -93,10 +91,11 @@ class LensPanel(_RigPanel):
     bl_idname = "PERILUNE_PT_orbit_lens"
     bl_label = "Lens"
 
-    def lay_out(self, layout: UILayout, camera: Object, settings: Any) -> None:
-        data: Any = camera.data
-        layout.prop(data, optics.lens_path(data), text="Lens")
+    def lay_out(self, layout: UILayout, camera: Object, settings: OrbitSettings) -> None:
+        data = controls.data_of(camera)
+        layout.prop(data, controls.lens_path(data), text="Lens")
         _keyable(layout, camera, "dolly_zoom", "ortho_blend")
+        assert data.dof
         layout.prop(data.dof, "use_dof", text="Depth of Field")
         if data.dof.use_dof:
             layout.prop(data.dof, "aperture_fstop")
@@ -107,7 +106,7 @@ class SecondTargetPanel(_RigPanel):
     bl_idname = "PERILUNE_PT_orbit_second"
     bl_label = "Second Target"
 
-    def lay_out(self, layout: UILayout, camera: Object, settings: Any) -> None:
+    def lay_out(self, layout: UILayout, camera: Object, settings: OrbitSettings) -> None:
         _target(layout, settings, "second_")
         row = layout.row()
         row.active = settings.second_target is not None
@@ -118,7 +117,7 @@ class ShotPanel(_RigPanel):
     bl_idname = "PERILUNE_PT_orbit_shot"
     bl_label = "Shot"
 
-    def lay_out(self, layout: UILayout, camera: Object, settings: Any) -> None:
+    def lay_out(self, layout: UILayout, camera: Object, settings: OrbitSettings) -> None:
         column = layout.column(align=True)
         column.prop(settings, "frame_start")
         column.prop(settings, "frame_end")

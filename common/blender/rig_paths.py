@@ -8,14 +8,14 @@ from bpy.types import FCurve
 # The start of the name of each of a rig's constraints.
 PREFIX = "Orbit "
 # Custom properties that carry a value from one driver to the next.
-STAGE = "orbit_stage_"
+INTERMEDIATE = "orbit_stage_"
 # Custom properties that hold the result of a solve.
 SOLVED = "orbit_solved_"
 
 
 def is_rig_path(path: str) -> bool:
     """Whether a data path on a camera object leads to something that the rig has generated."""
-    return path.startswith((f'constraints["{PREFIX}', f'["{STAGE}', f'["{SOLVED}'))
+    return path.startswith((f'constraints["{PREFIX}', f'["{INTERMEDIATE}', f'["{SOLVED}'))
 
 
 def reads_rig(curve: FCurve) -> bool:

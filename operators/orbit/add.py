@@ -1,24 +1,26 @@
 """The main button."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty
 from bpy.types import Context
 
 from ... import api
 from ...common.blender import roles
+from ...common.blender.properties import typed
 from ...orbit.rig import subject
-from ...orbit.settings import OrbitSettings
+from ...orbit.settings import Follow, OrbitSettings
 from ..base import Action, active_object
 from .base import viewport_view
 
 
-def _like(name: str) -> dict[str, Any]:
+def _setting_options(name: str) -> dict[str, Any]:
     """The options of a setting, for a property of the redo panel."""
     options = OrbitSettings.__annotations__[name].keywords
     return {key: value for key, value in options.items() if key not in {"get", "set", "update"}}
 
 
+@typed
 class AddOrbit(Action):
     bl_idname = "perilune.orbit"
     bl_label = "Orbit Camera"
@@ -27,14 +29,17 @@ class AddOrbit(Action):
         "and make it the scene's camera"
     )
 
-    follow: EnumProperty(**_like("follow"))
-    turns: FloatProperty(**_like("turns"))
-    azimuth: FloatProperty(**_like("azimuth"))
-    elevation: FloatProperty(**_like("elevation"))
-    damping: FloatProperty(**_like("damping"))
-    from_view: BoolProperty(
-        name="From View", description="Start from where the viewport looks from, on this frame"
-    )
+    follow: Annotated[Follow, EnumProperty(**_setting_options("follow"))]
+    turns: Annotated[float, FloatProperty(**_setting_options("turns"))]
+    azimuth: Annotated[float, FloatProperty(**_setting_options("azimuth"))]
+    elevation: Annotated[float, FloatProperty(**_setting_options("elevation"))]
+    damping: Annotated[float, FloatProperty(**_setting_options("damping"))]
+    from_view: Annotated[
+        bool,
+        BoolProperty(
+            name="From View", description="Start from where the viewport looks from, on this frame"
+        ),
+    ]
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:

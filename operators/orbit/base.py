@@ -6,8 +6,8 @@ from bpy.types import Context
 
 from ... import api
 from ...common.blender import roles
-from ...orbit import status
-from ...orbit.rig import anchoring, controls
+from ...orbit import controls, status
+from ...orbit.rig import anchoring
 from ..base import Action
 
 POSE = ("distance", "azimuth", "elevation", "pan")

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-from bpy.types import Context, Event
+from bpy.types import Context, Event, Header
 from mathutils import Vector
 
 from ... import api
@@ -12,7 +12,7 @@ from ...common.blender import roles
 from ...orbit import posing
 from .base import RigAction, active_rig, auto_key, pose_of
 
-_HINTS = (
+_HINTS: tuple[tuple[tuple[Any, ...], str], ...] = (
     (("MOUSE_MMB_DRAG",), "Orbit"),
     (("EVENT_SHIFT", "MOUSE_MMB_DRAG"), "Pan"),
     (("EVENT_CTRL", "MOUSE_MMB_DRAG"), "Zoom"),
@@ -22,11 +22,12 @@ _HINTS = (
 )
 _WIDE_ICONS = {"EVENT_CTRL", "EVENT_ESC"}
 _WHEEL = {"WHEELUPMOUSE": 1 / 1.2, "WHEELDOWNMOUSE": 1.2}
-_ZOOM_A_PIXEL = 0.005
+_ZOOM_PER_PIXEL = 0.005
 
 
-def _draw_hints(header: Any, _context: Context) -> None:
+def _draw_hints(header: Header, _context: Context) -> None:
     for icons, text in _HINTS:
+        assert header.layout
         row = header.layout.row(align=True)
         for icon in icons:
             row.label(icon=icon)
@@ -127,7 +128,7 @@ class Steer(RigAction):
         settings, inputs = self._rig.settings, context.preferences.inputs
         if zooms:
             sign = 1 if inputs.invert_mouse_zoom else -1
-            settings.distance *= math.exp(sign * _ZOOM_A_PIXEL * step.y)
+            settings.distance *= math.exp(sign * _ZOOM_PER_PIXEL * step.y)
         elif event.shift:
             self._pan(step)
         else:

@@ -39,40 +39,44 @@ def smooth(values: Floats, sigma: float, loops: bool) -> Floats:
     # At each sample, the value of the straight line that best fits its neighbours.
     reach = min(math.ceil(5 * sigma), count - 1)
     lag = np.arange(-reach, reach + 1) / sigma
-    bell = np.exp(-(lag**2) / 2)
+    gaussian = np.exp(-(lag**2) / 2)
     weights = np.ones((count, 1))
     weights[[0, -1]] = 0.5
-    m0, m1, m2 = (_convolve(weights, bell * lag**power) for power in range(3))
-    v0, v1 = (_convolve(weights * rest, bell * lag**power) for power in range(2))
+    m0, m1, m2 = (_convolve(weights, gaussian * lag**power) for power in range(3))
+    v0, v1 = (_convolve(weights * rest, gaussian * lag**power) for power in range(2))
     return trend + (m2 * v0 - m1 * v1) / (m0 * m2 - m1**2)
 
 
-def damp(values: Floats, sigma: float, loops: bool, leash: Floats, wish: Floats) -> Floats:
-    """Smoothed values that stay within `leash` of the real ones.
+def damp(
+    values: Floats, sigma: float, loops: bool, hard_limit: Floats, soft_limit: Floats
+) -> Floats:
+    """Smoothed values that stay within `hard_limit` of the real ones.
 
-    Where they would not, ever lighter smoothing is eased in. To stay within the nearer `wish`,
-    they only cut corners less, for that lets no jitter back in.
+    Where they would not, lighter and lighter smoothing is blended in. The smaller `soft_limit` is
+    approached only by cutting corners less, because that lets no jitter back in.
     """
     offset: Floats = smooth(values, sigma, loops) - values
-    offset = _rein(offset, least_lag(values, sigma, loops), wish, 2 * sigma, loops)
-    while sigma >= 0.3 and (np.linalg.norm(offset, axis=1) > leash).any():
+    offset = _limit_offset(offset, residual_lag(values, sigma, loops), soft_limit, 2 * sigma, loops)
+    while sigma >= 0.3 and (np.linalg.norm(offset, axis=1) > hard_limit).any():
         lighter = smooth(values, sigma / 2, loops) - values
-        offset = _rein(offset, lighter, leash, 2 * sigma, loops)
+        offset = _limit_offset(offset, lighter, hard_limit, 2 * sigma, loops)
         sigma /= 2
     return values + offset
 
 
-def least_lag(values: Floats, sigma: float, loops: bool) -> Floats:
+def residual_lag(values: Floats, sigma: float, loops: bool) -> Floats:
     """How far `damp` leaves the real values even where it cuts no corners."""
     offset = smooth(values, sigma, loops) - values
     return offset - smooth(offset, sigma, loops)
 
 
-def _rein(offset: Floats, smaller: Floats, limit: Floats, reach: float, loops: bool) -> Floats:
+def _limit_offset(
+    offset: Floats, smaller: Floats, limit: Floats, reach: float, loops: bool
+) -> Floats:
     """Fade towards the smaller offset around wherever the first is over the limit."""
-    stray = np.linalg.norm(offset, axis=1)
-    gain = np.maximum(stray - np.linalg.norm(smaller, axis=1), 1e-30)
-    share = envelope(((stray - limit) / gain).clip(0, 1), math.ceil(reach), loops)
+    length = np.linalg.norm(offset, axis=1)
+    gain = np.maximum(length - np.linalg.norm(smaller, axis=1), 1e-30)
+    share = envelope(((length - limit) / gain).clip(0, 1), math.ceil(reach), loops)
     return offset + share[:, None] * (smaller - offset)
 
 
@@ -86,20 +90,20 @@ def _running_max(values: Floats, reach: int) -> Floats:
     return values
 
 
-def _bump(reach: int) -> Floats:
+def _hann_window(reach: int) -> Floats:
     return np.cos(np.arange(-reach, reach + 1) / (reach + 1) * np.pi / 2) ** 2
 
 
 def envelope(values: Floats, reach: int, loops: bool) -> Floats:
-    """A smooth curve that is nowhere below the values, and feels them 2 × `reach` away at most."""
+    """A smooth curve that is nowhere below the values, and depends on none beyond 2 × `reach`."""
     reach = min(reach, len(values))
     peaks = _running_max(_extended(values, 2 * reach, loops), reach)
-    bump = _bump(reach)
-    return _convolve(peaks, bump / bump.sum())[reach : reach + len(values)]
+    window = _hann_window(reach)
+    return _convolve(peaks, window / window.sum())[reach : reach + len(values)]
 
 
 def ease_over(needs: Floats, reach: int, loops: bool) -> Floats:
-    """A curve that meets every need (0 or more), and rises and falls within `reach` of it.
+    """A curve at or above each of `needs` (0 or more), which eases in and out within `reach`.
 
     It holds its level through a gap too short to fall and rise in.
     """
@@ -109,11 +113,11 @@ def ease_over(needs: Floats, reach: int, loops: bool) -> Floats:
     closed = -_running_max(-_running_max(_extended(needs, 2 * hold, loops), hold), hold)
     padded = _extended(closed, ramp, loops)
     eased = closed.copy()
-    for start, weight in enumerate(_bump(ramp)):
+    for start, weight in enumerate(_hann_window(ramp)):
         np.maximum(eased, weight * padded[start : start + count], out=eased)
     return envelope(eased, reach // 8, loops)
 
 
-def closes(first: Floats, last: Floats, size: float) -> bool:
+def is_loop(first: Floats, last: Floats, size: float) -> bool:
     """Whether motion of this size ends where it began, as far as single precision can tell."""
     return bool(np.abs(last - first).max() <= 1e-4 * size + 1e-6 * np.abs(first).max())

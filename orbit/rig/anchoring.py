@@ -1,24 +1,25 @@
-"""The objects and bones that a rig hangs on."""
+"""The objects and bones that a rig tracks."""
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from bpy.types import Armature, Depsgraph, Object
 from mathutils import Matrix, Vector
 
-from ...common.blender import roles
-from . import controls
+from ..settings import moves_with, settings_of
 
 # The settings of the second target have the same names as the target's, after this prefix.
 PREFIXES = ("", "second_")
 
 
 class Anchor(NamedTuple):
+    """A tracked object or bone, with the centre in its own space."""
+
     obj: Object
     bone: str
     centre: Sequence[float]
-    # Its heading is that of the axis that is level at rest and at this angle from +X.
+    # The heading is read from the axis that is horizontal at rest, at this angle from +X.
     heading_axis: float
     is_mirrored: bool
 
@@ -27,7 +28,7 @@ class Anchor(NamedTuple):
         """From the frame that the camera follows, upright at rest, to the anchor's own."""
         if not self.bone:
             return Matrix.Identity(3)
-        armature: Any = self.obj.data
+        armature = cast(Armature, self.obj.data)
         return armature.bones[self.bone].matrix_local.to_3x3().transposed()
 
     def level_axis(self, angle: float) -> Vector:
@@ -50,26 +51,18 @@ def awaits_edit(camera: Object) -> bool:
 
     Until then it has its old name in some of Blender's data, and its new one in the rest.
     """
-    settings = controls.settings_of(camera)
-    tracked = [[getattr(settings, it + name) for name in ("target", "bone")] for it in PREFIXES]
     return any(
-        obj and obj.mode == "EDIT" and has_bone(obj, bone) and bone not in obj.data.edit_bones
-        for obj, bone in tracked
+        obj
+        and obj.mode == "EDIT"
+        and has_bone(obj, bone)
+        and bone not in cast(Armature, obj.data).edit_bones
+        for obj, bone in settings_of(camera).tracked()
     )
 
 
-def moves_with(obj: Object | None, camera: Object) -> bool:
-    """Whether tracking this object would have the camera chase itself."""
-    seen = set()
-    while obj and obj != camera and obj not in seen:
-        seen.add(obj)
-        obj = controls.settings_of(obj).target if roles.role_of(obj) == "ORBIT" else obj.parent
-    return obj == camera
-
-
 def anchors(camera: Object) -> list[Anchor]:
-    """The target and the second target, as far as they are there."""
-    settings = controls.settings_of(camera)
+    """The target and the second target, up to the first that is missing or unusable."""
+    settings = settings_of(camera)
     found = []
     for prefix in PREFIXES:
         obj, bone, centre, axis, mirrored = (

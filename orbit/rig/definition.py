@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from bpy.types import ID, Object
+from bpy.types import ID, Driver, Object
 
 from ...common.blender import scratch
 from ...common.blender.rig_paths import PREFIX
@@ -15,7 +15,7 @@ from ...common.blender.rig_paths import PREFIX
 _LONGEST_EXPRESSION = 255
 
 
-class Reading(NamedTuple):
+class VariableSource(NamedTuple):
     """What a driver variable reads. Names stay in the path and never enter an expression."""
 
     source: ID
@@ -27,19 +27,21 @@ Channel = tuple[str, int]
 
 
 @dataclass
-class Circuit:
+class RigDefinition:
+    """The constraints and drivers that a data-block should have."""
+
     constraints: dict[str, tuple[str, dict[str, Any]]] = field(default_factory=dict)
     drivers: dict[Channel, str] = field(default_factory=dict)
-    variables: dict[str, Reading] = field(default_factory=dict)
+    variables: dict[str, VariableSource] = field(default_factory=dict)
 
     def read(self, source: ID, path: str) -> str:
-        """The name that expressions know a property by."""
-        reading = Reading(source, path)
+        """Add a driver variable for a property, if there is none yet, and give its name."""
+        variable_source = VariableSource(source, path)
         for name, known in self.variables.items():
-            if known == reading:
+            if known == variable_source:
                 return name
         name = f"v{len(self.variables)}"
-        self.variables[name] = reading
+        self.variables[name] = variable_source
         return name
 
     def constrain(self, name: str, kind: str, **settings: Any) -> str:
@@ -71,13 +73,13 @@ def number(value: float) -> str:
     return f"({value:.8g})" if value < 0 else f"{abs(value):.8g}"
 
 
-def apply_constraints(owner: Object, circuit: Circuit) -> None:
-    """Ours come first in the stack, so that the user's own act on the finished pose."""
+def apply_constraints(owner: Object, definition: RigDefinition) -> None:
+    """The rig's come first in the stack, so that the user's own act on the finished pose."""
     stack: Any = owner.constraints
     for constraint in [item for item in stack if item.name.startswith(PREFIX)]:
-        if constraint.name not in circuit.constraints:
+        if constraint.name not in definition.constraints:
             stack.remove(constraint)
-    for place, (name, (kind, settings)) in enumerate(circuit.constraints.items()):
+    for place, (name, (kind, settings)) in enumerate(definition.constraints.items()):
         constraint = stack.get(name)
         if constraint is None:
             constraint = stack.new(kind)
@@ -88,17 +90,17 @@ def apply_constraints(owner: Object, circuit: Circuit) -> None:
             _set(constraint, setting, value)
 
 
-def apply_drivers(owner: Any, circuit: Circuit, is_ours: Callable[[str], bool]) -> None:
-    if not (circuit.drivers or owner.animation_data):
+def apply_drivers(owner: Any, definition: RigDefinition, is_ours: Callable[[str], bool]) -> None:
+    if not (definition.drivers or owner.animation_data):
         return
     drivers = (owner.animation_data or owner.animation_data_create()).drivers
-    wanted = {(path, max(index, 0)): text for (path, index), text in circuit.drivers.items()}
+    wanted = {(path, max(index, 0)): text for (path, index), text in definition.drivers.items()}
     for curve in list(drivers):
         if is_ours(curve.data_path) and (curve.data_path, curve.array_index) not in wanted:
             drivers.remove(curve)
     missing = []
     for (path, index), expression in wanted.items():
-        used = {name: circuit.variables[name] for name in re.findall(r"v\d+", expression)}
+        used = {name: definition.variables[name] for name in re.findall(r"v\d+", expression)}
         curve = drivers.find(path, index=index)
         if curve and (not is_ours(path) or _holds(curve.driver, expression, used)):
             continue
@@ -108,12 +110,12 @@ def apply_drivers(owner: Any, circuit: Circuit, is_ours: Callable[[str], bool]) 
     with scratch.writing_drivers() if missing else nullcontext():
         for path, index, expression, used in missing:
             driver = new_driver(owner, path, index).driver
-            for name, reading in used.items():
+            for name, variable_source in used.items():
                 variable = driver.variables.new()
                 variable.name = name
                 target = variable.targets[0]
-                target.id_type = reading.source.id_type
-                target.id, target.data_path = reading
+                target.id_type = variable_source.source.id_type
+                target.id, target.data_path = variable_source
             driver.expression = expression
             owner.update_tag()
 
@@ -126,7 +128,7 @@ def new_driver(owner: Any, path: str, index: int) -> Any:
     return curve
 
 
-def _holds(driver: Any, expression: str, used: dict[str, Reading]) -> bool:
+def _holds(driver: Driver, expression: str, used: dict[str, VariableSource]) -> bool:
     found = {
         item.name: (item.targets[0].id, item.targets[0].data_path) for item in driver.variables
     }

@@ -1,20 +1,22 @@
-"""Apply Transform and Set Origin change a target's own space, which the centre is kept in."""
+"""Keeps the centre in place when Apply Transform or Set Origin changes a target's local space."""
 
 from bpy.types import Depsgraph, Object
 from mathutils import Matrix, Vector
 
-from ...common.blender import arguments, curves
+from ...common.blender import arguments, curves, state
 from ...common.blender.changes import Changes
+from .. import controls
 from ..maths import framing
-from . import anchoring, controls, subject
+from ..settings import settings_of
+from . import anchoring, subject
 
-# By rig: its target, and that one's own rotation and scale when it was last seen.
-_bases: dict[int, tuple[int, Matrix]] = {}
+# By the camera's `session_uid`: the target's, and its local rotation and scale when last seen.
+_bases: state.Slot[dict[int, tuple[int, Matrix]]] = state.Slot(dict)
 
 
 def remember(camera: Object) -> None:
-    if target := controls.settings_of(camera).target:
-        _bases[camera.session_uid] = target.session_uid, _basis(target)
+    if target := settings_of(camera).target:
+        _bases()[camera.session_uid] = target.session_uid, _basis(target)
 
 
 def follow(camera: Object, depsgraph: Depsgraph, changes: Changes) -> None:
@@ -30,15 +32,11 @@ def follow(camera: Object, depsgraph: Depsgraph, changes: Changes) -> None:
             points = subject.own_points(obj.evaluated_get(depsgraph))
             if len(points):
                 centre = {f"{prefix}centre": framing.middle(points)}
-                arguments.assign(controls.settings_of(camera), centre)
-
-
-def forget() -> None:
-    _bases.clear()
+                arguments.assign(settings_of(camera), centre)
 
 
 def _basis(obj: Object) -> Matrix:
-    """Rotation and scale, less one that is animated, and so differs from frame to frame."""
+    """Local rotation and scale. Either is left out if animated, since it changes with no edit."""
     paths = {curve.data_path.partition("_")[0] for curve in curves.every(obj)}
     basis, scale = obj.matrix_basis.to_3x3(), Matrix.Diagonal(obj.scale[:])
     if "rotation" in paths:
@@ -48,7 +46,7 @@ def _basis(obj: Object) -> Matrix:
 
 def _keep_pan(camera: Object, anchor: anchoring.Anchor) -> None:
     now = _basis(anchor.obj)
-    uid, before = _bases.get(camera.session_uid, (0, now))
+    uid, before = _bases().get(camera.session_uid, (0, now))
     if uid == anchor.obj.session_uid and now != before:
         change, pan = now.inverted_safe() @ before, Vector(controls.read(camera, "pan"))
         # A bone's axes turn with it, and have no scale.

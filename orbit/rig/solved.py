@@ -1,4 +1,4 @@
-"""The answer of a solve, kept as curves that offset the live rig.
+"""The result of a solve, kept as curves that offset the live rig.
 
 Each is the curve of a driver that reads the frame number. That keeps it out of the camera's
 action, which is the user's, and has it copied along with the camera.
@@ -7,13 +7,15 @@ action, which is the user's, and has it copied along with the camera.
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import FCurve, Object
 
 from ...common.blender import bulk, scratch
 from ...common.blender.rig_paths import SOLVED
 from ...common.maths.arrays import Floats
 from .definition import constraint_path, driven_path, new_driver
 
+# An offset to the location, an offset to the rotation, and a factor on the distance. These words
+# are saved in a rig's signature.
 Kind = Literal["shift", "turn", "pull"]
 
 SHIFT = "Solved Shift"
@@ -50,17 +52,17 @@ def kinds(camera: Object) -> list[Kind]:
     return [kind for kind in _PATHS if has(camera, kind)]
 
 
-def store(camera: Object, start: int, answer: dict[Kind, Curves]) -> None:
-    """Replace all the solved curves. The rig has to be wired afterwards."""
+def store(camera: Object, start: int, result: dict[Kind, Curves]) -> None:
+    """Replace all the solved curves. The rig needs `drivers.sync` afterwards."""
     animation: Any = camera.animation_data
     for curve in list(animation.drivers) if animation else ():
         if is_curve(curve.data_path):
             animation.drivers.remove(curve)
-    if "pull" in answer:
+    if "pull" in result:
         camera[_PULL] = 1.0
     elif camera.get(_PULL) is not None:
         del camera[_PULL]
-    for kind, curves in answer.items():
+    for kind, curves in result.items():
         for path, values in zip(_PATHS[kind], curves.values.T, strict=True):
             with scratch.writing_drivers():
                 curve = new_driver(camera, path, 0)
@@ -74,7 +76,7 @@ def store(camera: Object, start: int, answer: dict[Kind, Curves]) -> None:
     camera.update_tag()
 
 
-def _key(curve: Any, start: int, values: Floats) -> None:
+def _key(curve: FCurve, start: int, values: Floats) -> None:
     keys = values[::STEPS]
     a, b, c, d = keys[:-1], values[1::STEPS], values[2::STEPS], keys[1:]
     right = np.append((-5 * a + 18 * b - 9 * c + 2 * d) / 6, keys[-1])

@@ -2,35 +2,36 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, Object, Scene
+from bpy.types import Depsgraph, Mesh, Object, Scene
 
 from ...common.blender import bulk, curves, roles, user_handlers
 from ...common.maths.arrays import Floats, transform_points
 from ..maths import framing
-from . import anchoring, controls
+from ..settings import moves_with, settings_of
+from . import anchoring
 
-_SOLID = {"MESH", "CURVE", "SURFACE", "META", "FONT", "CURVES", "POINTCLOUD", "VOLUME"}
-_SOLID |= {"GREASEPENCIL"}
+_GEOMETRY_TYPES = {"MESH", "CURVE", "SURFACE", "META", "FONT", "CURVES", "POINTCLOUD", "VOLUME"}
+_GEOMETRY_TYPES |= {"GREASEPENCIL"}
 
 
 def has_shape(obj: Object) -> bool:
-    return (obj.type in _SOLID and roles.role_of(obj) != "CRATERS") or obj.is_instancer
+    return (obj.type in _GEOMETRY_TYPES and roles.role_of(obj) != "CRATERS") or obj.is_instancer
 
 
-def companions(camera: Object) -> list[Object]:
-    """What is tracked along with the target."""
-    settings = controls.settings_of(camera)
+def group_members(camera: Object) -> list[Object]:
+    """The objects that are tracked along with the target."""
+    settings = settings_of(camera)
     # Our pointer keeps a deleted object in the file, though in no collection.
     listed = [m.object for m in settings.members if m.object and m.object.users_collection]
     grouped = settings.group.all_objects if settings.group else ()
     return [
         obj
         for obj in dict.fromkeys([*listed, *grouped])
-        if obj != settings.target and can_join(obj) and not anchoring.moves_with(obj, camera)
+        if obj != settings.target and can_join(obj) and not moves_with(obj, camera)
     ]
 
 
@@ -40,21 +41,21 @@ def can_join(obj: Object) -> bool:
 
 
 def groups(camera: Object) -> list[list[Object]]:
-    """The target with its companions, and any second target."""
+    """The target with its group members, and any second target."""
     tracked = [[anchor.obj] for anchor in anchoring.anchors(camera)]
-    return [[*tracked[0], *companions(camera)], *tracked[1:]] if tracked else []
+    return [[*tracked[0], *group_members(camera)], *tracked[1:]] if tracked else []
 
 
 def targets(camera: Object) -> list[Object]:
     return [obj for group in groups(camera) for obj in group]
 
 
-def bodiless(group: Iterable[Object], bodies: list[Object]) -> list[Object]:
-    """Those of a group that none of the bodies stands for."""
+def without_geometry(group: Iterable[Object], parts: list[Object]) -> list[Object]:
+    """The objects of a group that neither are, nor parent or deform, any of the parts."""
     covered: set[Object | None] = set()
-    for body in bodies:
-        covered.add(body.find_armature())
-        ancestor: Object | None = body
+    for part in parts:
+        covered.add(part.find_armature())
+        ancestor: Object | None = part
         while ancestor:
             covered.add(ancestor)
             ancestor = ancestor.parent
@@ -62,7 +63,7 @@ def bodiless(group: Iterable[Object], bodies: list[Object]) -> list[Object]:
 
 
 def parts(roots: Iterable[Object], scene: Scene) -> list[Object]:
-    """The visible bodies of some objects: themselves, their children, and what they deform."""
+    """The visible geometry of some objects: themselves, their children, and what they deform."""
     chosen = dict.fromkeys(roots)
     children = defaultdict(list)
     for obj in scene.objects:
@@ -86,10 +87,10 @@ def _is_deformed(obj: Object, armatures: set[Object]) -> bool:
 
 def is_rigid(obj: Object) -> bool:
     """Whether an object's shape is sure to be the same on every frame."""
-    data: Any = obj.data
-    still = {"BEVEL", "SUBSURF", "SOLIDIFY", "TRIANGULATE", "WEIGHTED_NORMAL", "EDGE_SPLIT"}
+    data = obj.data
+    static = {"BEVEL", "SUBSURF", "SOLIDIFY", "TRIANGULATE", "WEIGHTED_NORMAL", "EDGE_SPLIT"}
     return (
-        all(modifier.type in still for modifier in obj.modifiers)
+        all(modifier.type in static for modifier in obj.modifiers)
         and not (obj.modifiers and _animates_modifiers(obj))
         and not (obj.parent and obj.parent_type in {"ARMATURE", "LATTICE"})
         and not getattr(data, "shape_keys", None)
@@ -97,11 +98,11 @@ def is_rigid(obj: Object) -> bool:
     )
 
 
-def _animates_modifiers(obj: Any) -> bool:
+def _animates_modifiers(obj: Object) -> bool:
     return any(curve.data_path.startswith("modifiers") for curve in curves.every(obj))
 
 
-def bodies(depsgraph: Depsgraph, objects: set[Object]) -> Iterator[tuple[Any, Floats, bool]]:
+def instances(depsgraph: Depsgraph, objects: set[Object]) -> Iterator[tuple[Object, Floats, bool]]:
     """The objects and their instances: evaluated object, world matrix, and whether it is rigid.
 
     An evaluated object is valid only until the next one is asked for.
@@ -112,15 +113,21 @@ def bodies(depsgraph: Depsgraph, objects: set[Object]) -> Iterator[tuple[Any, Fl
         yield evaluated, np.array(evaluated.matrix_world), not is_scripted and is_rigid(disabled)
     for instance in depsgraph.object_instances:
         obj: Any = instance.object
-        maker: Any = instance.parent if instance.is_instance else obj
-        if maker.original in objects and obj.type in _SOLID:
-            own = not is_scripted and (not instance.is_instance or maker.type == "EMPTY")
+        instancer: Any = instance.parent if instance.is_instance else obj
+        if instancer.original in objects and obj.type in _GEOMETRY_TYPES:
+            own = not is_scripted and (not instance.is_instance or instancer.type == "EMPTY")
             yield obj, np.array(instance.matrix_world), own and is_rigid(obj.original)
 
 
-def mesh_of(obj: Any) -> Any:
+def geometry_key(obj: Any, rigid: bool) -> int:
+    """Identifies an evaluated object's geometry: for good if it is rigid, else on this frame."""
+    return obj.original.session_uid if rigid else obj.data.as_pointer()
+
+
+def mesh_of(obj: Object) -> Mesh:
     """An evaluated mesh object's mesh, which in Edit mode has to be made first."""
-    return obj.to_mesh() if obj.data.is_editmode else obj.data
+    mesh = cast(Mesh, obj.data)
+    return cast(Mesh, obj.to_mesh()) if mesh.is_editmode else mesh
 
 
 class Outlines:
@@ -132,19 +139,19 @@ class Outlines:
     def points(
         self, depsgraph: Depsgraph, objects: Iterable[Object], space: Floats | None = None
     ) -> Floats:
-        """In world space, or taken on through `space`. There may be none."""
+        """In world space, or transformed from there by `space`. There may be none."""
         found: list[Floats] = [np.empty((0, 3))]
         shared: dict[int, Floats] = {}
-        for obj, matrix, rigid in bodies(depsgraph, set(objects)):
+        for obj, matrix, rigid in instances(depsgraph, set(objects)):
             cache = self._rigid if rigid else shared
-            key = obj.original.session_uid if rigid else obj.data.as_pointer()
+            key = geometry_key(obj, rigid)
             if key not in cache:
                 cache[key] = own_points(obj)
             found.append(transform_points(matrix if space is None else space @ matrix, cache[key]))
         return np.concatenate(found)
 
 
-def markers(obj: Any) -> Floats:
+def markers(obj: Object) -> Floats:
     """World points that stand for an evaluated object with no surface: its bones, or its icon."""
     if obj.pose and obj.pose.bones:
         ends = np.array([end for bone in obj.pose.bones for end in (bone.head, bone.tail)])
@@ -155,7 +162,7 @@ def markers(obj: Any) -> Floats:
 
 def own_points(obj: Any) -> Floats:
     """The outermost points of an evaluated object in its own space, without its instances."""
-    if obj.type not in _SOLID:
+    if obj.type not in _GEOMETRY_TYPES:
         return np.empty((0, 3))
     if isinstance(obj.data, bpy.types.Mesh):
         return framing.outline(bulk.positions(mesh_of(obj)))

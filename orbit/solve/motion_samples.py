@@ -1,43 +1,46 @@
-"""What the live rig and its subject do over the shot."""
+"""Samples the motion of the live rig and of its subject over the shot."""
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
+from mathutils import Matrix
 
 from ...common import progress
 from ...common.blender import sampling
 from ...common.blender.dependencies import Inputs
 from ...common.maths.arrays import Floats, transform_points
+from .. import controls
 from ..maths import framing
-from ..rig import anchoring, controls, drivers, optics, subject
+from ..rig import anchoring, drivers, optics, subject
+from ..settings import frame_range
 
 _READ = [controls.key(name) for name in ("distance", "dolly_zoom", "target_blend")]
 
 
 @dataclass
-class Survey:
+class MotionSamples:
     """One row for each frame that was visited."""
 
     centres: Floats
-    # Rotations: of the frame that the camera follows, and of the camera.
-    frames: Floats
+    # Rotation matrices: of the coordinate frame that the camera follows, and of the camera.
+    followed: Floats
     aims: Floats
     # The world matrices of the target and of any second target.
     anchors: Floats
     distances: Floats
     dollies: Floats
     blends: Floats
+    # The Off Centre setting.
     places: Floats
-    # Of half the field of view, across and up, before any zoom.
+    # Tangents of half the field of view, across and up, before any zoom.
     tangents: Floats
 
 
 @dataclass
-class Stance:
-    """How a target stands on the rig's first frame."""
+class InitialState:
+    """What is measured of a target on the rig's first frame."""
 
     # The middle of its bounds, in its own space.
     centre: Floats
@@ -46,19 +49,19 @@ class Stance:
 
 def motion(
     camera: Object, scene: Scene, frames: Sequence[float], *, at_once: bool
-) -> Generator[None, None, Survey]:
+) -> Generator[None, None, MotionSamples]:
     tracked = anchoring.anchors(camera)
     poses = sampling.Poses(len(frames)), sampling.Poses(len(frames))
-    matrices: list[Any] = []
+    matrices: list[Matrix] = []
     numbers: list[tuple[float, ...]] = []
     place = controls.key("off_centre")
 
     def setup(stage: sampling.Stage) -> sampling.Reader:
         probes = stage.empty(), stage.empty()
         for probe, aimed in zip(probes, (False, True), strict=True):
-            drivers.wire_probe(probe, camera, aimed=aimed)
+            drivers.sync_probe(probe, camera, aimed=aimed)
         depsgraph = stage.evaluate()
-        rig: Any = camera.evaluated_get(depsgraph)
+        rig = camera.evaluated_get(depsgraph)
         read_frame, read_aim = (
             pose.reader(probe.evaluated_get(depsgraph))
             for pose, probe in zip(poses, probes, strict=True)
@@ -68,22 +71,24 @@ def motion(
             read_frame()
             read_aim()
             matrices.extend(anchor.matrix(depsgraph) for anchor in tracked)
-            numbers.append((*(rig[key] for key in _READ), *rig[place], optics.lens(rig.data)))
+            numbers.append(
+                (*(rig[key] for key in _READ), *rig[place], controls.lens(controls.data_of(rig)))
+            )
 
         return read
 
     yield from sampling.visit(scene, [camera], frames, setup, at_once=at_once)
     followed, values = poses[0].matrices(), np.array(numbers)
-    return Survey(
+    return MotionSamples(
         centres=followed[:, :3, 3],
-        frames=followed[:, :3, :3],
+        followed=followed[:, :3, :3],
         aims=poses[1].matrices()[:, :3, :3],
         anchors=np.array(matrices, dtype=np.float64).reshape(len(frames), -1, 4, 4),
         distances=values[:, 0],
         dollies=values[:, 1],
         blends=values[:, 2] * (len(tracked) > 1),
         places=values[:, 3:5],
-        tangents=np.array(optics.sensor(camera.data, scene)) / 2 / values[:, 5:],
+        tangents=np.array(optics.sensor(controls.data_of(camera), scene)) / 2 / values[:, 5:],
     )
 
 
@@ -92,15 +97,17 @@ def outlines(
 ) -> Generator[None, None, list[list[Floats]]]:
     """For each frame and each group of targets, the outermost points in world space."""
     parts = [subject.parts(group, scene) for group in groups]
-    bare = [subject.bodiless(group, found) for group, found in zip(groups, parts, strict=True)]
+    bare = [
+        subject.without_geometry(group, found) for group, found in zip(groups, parts, strict=True)
+    ]
     reader = subject.Outlines()
     found: list[list[Floats]] = []
 
     def setup(stage: sampling.Stage) -> sampling.Reader:
         depsgraph = stage.evaluate()
 
-        def points(group: Sequence[Object], bodies: list[Object], others: list[Object]) -> Floats:
-            surface = reader.points(depsgraph, bodies)
+        def points(group: Sequence[Object], geometry: list[Object], others: list[Object]) -> Floats:
+            surface = reader.points(depsgraph, geometry)
             marked = others if len(surface) else group
             markers = [subject.markers(obj.evaluated_get(depsgraph)) for obj in marked]
             return framing.outline(np.concatenate([surface, *markers]))
@@ -115,34 +122,37 @@ def outlines(
     return found if moves else found * len(frames)
 
 
-def stances(camera: Object, scene: Scene) -> list[Stance]:
+def initial_states(camera: Object, scene: Scene) -> list[InitialState]:
     tracked = anchoring.anchors(camera)
     parts = [[] if anchor.bone else subject.parts([anchor.obj], scene) for anchor in tracked]
-    found: list[Stance] = []
+    found: list[InitialState] = []
 
     def setup(stage: sampling.Stage) -> sampling.Reader:
         depsgraph = stage.evaluate()
 
-        def stance(anchor: anchoring.Anchor, bodies: list[Object]) -> Stance:
+        def initial_state(anchor: anchoring.Anchor, geometry: list[Object]) -> InitialState:
             evaluated, matrix = anchor.obj.evaluated_get(depsgraph), anchor.matrix(depsgraph)
             points = np.zeros((1, 3)) if anchor.bone else subject.own_points(evaluated)
             if not len(points):
                 to_local = np.array(matrix.inverted_safe())
-                points = subject.Outlines().points(depsgraph, bodies, to_local)
+                points = subject.Outlines().points(depsgraph, geometry, to_local)
                 if not len(points):
                     points = transform_points(to_local, subject.markers(evaluated))
-            return Stance(framing.middle(points), matrix.is_negative)
+            return InitialState(framing.middle(points), matrix.is_negative)
 
-        return lambda: found.extend(map(stance, tracked, parts))
+        return lambda: found.extend(map(initial_state, tracked, parts))
 
-    objects = [*(anchor.obj for anchor in tracked), *(obj for bodies in parts for obj in bodies)]
-    first = controls.frame_range(camera)[:1]
+    objects = [
+        *(anchor.obj for anchor in tracked),
+        *(obj for geometry in parts for obj in geometry),
+    ]
+    first = frame_range(camera)[:1]
     with progress.part(0, 0):
         sampling.run(sampling.visit(scene, objects, first, setup, at_once=True))
     return found
 
 
-def group_shift(camera: Object, shot: Survey, middles: Floats) -> Floats:
+def group_shift(camera: Object, samples: MotionSamples, middles: Floats) -> Floats:
     """From the target's centre to the middles of its whole group's bounds."""
-    centres = shot.anchors[:, 0] @ (*anchoring.anchors(camera)[0].centre, 1)
-    return (middles - centres[:, :3]) * (1 - shot.blends[:, None])
+    centres = samples.anchors[:, 0] @ (*anchoring.anchors(camera)[0].centre, 1)
+    return (middles - centres[:, :3]) * (1 - samples.blends[:, None])

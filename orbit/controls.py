@@ -1,19 +1,22 @@
 """The settings that can be keyed.
 
 Keys and drivers cannot reach a registered property once the add-on is absent. So these values
-live in custom properties of the camera, and the settings of the same names only stand for them.
+live in custom properties of the camera, and the settings of the same names are proxies for them.
 """
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import ID, Camera, Object
 
-from ...common.blender import curves
+from ..common.blender import curves
 
 LIMIT = 1e9
+# While a zoom drives the focal length, the user's own is in this property of the camera's data.
+LENS = "orbit_lens"
+LENS_PATH = f'["{LENS}"]'
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Control:
     soft_limits: tuple[float, float] | None = None
 
     def options(self) -> dict[str, Any]:
-        """What a custom property and a registered one are both described by."""
+        """The options that the custom property and its registered proxy share."""
         soft_min, soft_max = self.soft_limits or self.limits
         return {
             "description": self.description,
@@ -82,14 +85,8 @@ CONTROLS = {
 }
 
 
-def settings_of(camera: Object) -> Any:
-    owner: Any = camera
-    return owner.perilune_orbit
-
-
-def frame_range(camera: Object) -> tuple[int, int]:
-    settings = settings_of(camera)
-    return settings.frame_start, max(settings.frame_start, settings.frame_end)
+def data_of(camera: Object) -> Camera:
+    return cast(Camera, camera.data)
 
 
 def key(name: str) -> str:
@@ -101,12 +98,17 @@ def path(name: str) -> str:
     return f'["{key(name)}"]'
 
 
-def ensure(camera: Any) -> None:
+def describe(owner: ID, name: str, **options: Any) -> None:
+    """Set the tooltip, limits and default of a custom property."""
+    cast(Any, owner.id_properties_ui(name)).update(**options)
+
+
+def ensure(camera: Object) -> None:
     """Give the camera those of the custom properties that it lacks."""
     for name, control in CONTROLS.items():
-        if key(name) not in camera:
+        if key(name) not in camera.keys():
             camera[key(name)] = control.default
-            camera.id_properties_ui(key(name)).update(**control.options())
+            describe(camera, key(name), **control.options())
             camera.property_overridable_library_set(path(name), True)
 
 
@@ -140,3 +142,20 @@ def unkeyed_values(camera: Object) -> list[float]:
 
 def in_use(camera: Object, name: str) -> bool:
     return read(camera, name) != CONTROLS[name].default or is_animated(camera, name)
+
+
+def lens_path(data: Camera) -> str:
+    """Where on the camera's data the user's focal length is."""
+    return LENS_PATH if LENS in data.keys() else "lens"
+
+
+def lens(data: Camera) -> float:
+    return cast(float, data.path_resolve(lens_path(data)))
+
+
+def set_lens(data: Camera, value: float) -> None:
+    if LENS in data.keys():
+        data[LENS] = float(value)
+        data.update_tag()
+    else:
+        data.lens = value
