@@ -28,5 +28,5 @@ def get(obj: Object) -> Rig | Mirror | CraterSet | None:
 
 
 def update() -> None:
-    """Do now all that would follow a moment after an edit: solves, re-seating and render data."""
+    """Do now the work that follows an edit: solves, surface binding and render data."""
     jobs.finish()

@@ -5,12 +5,13 @@ import threading
 import time
 from collections.abc import Callable, Container, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import bpy
 from bpy.app import handlers, timers
-from bpy.types import ID, Depsgraph, Scene
+from bpy.types import ID, BlendImportContext, Depsgraph, Scene
 
 from .common.blender import (
     changes,
@@ -34,16 +35,27 @@ _IDLE_SECONDS = 0.1
 _DRAGS = ("TRANSFORM_OT", "GIZMOGROUP_OT", "SCULPT_OT", "PAINT_OT", "PERILUNE_OT", "GRAPH_OT")
 
 
+@dataclass
+class _Timing:
+    """What the job timer keeps from one call to the next."""
+
+    last_request: float = 0.0
+    progress_shown: float = 0.0
+    # Kept here because a render's thread may not ask Blender about its timers.
+    has_timer: bool = False
+    had_file_dialog: bool = False
+
+
+_timing = state.Slot(_Timing)
+# It outlasts undo so that the parts are told when an undo removes the last of our objects.
+_scenes_with_ours: state.Slot[set[int]] = state.Slot(set, outlasts_undo=True)
+# By scene, the edits that were made while another thread was at work.
+_held_edits: state.Slot[dict[int, changes.Changes]] = state.Slot(dict)
+
+
 class Lifecycle:
     def __init__(self, parts: Sequence[Part]) -> None:
         self._parts = parts
-        self._last_request = self._progress_shown = 0.0
-        self._scenes_with_ours: set[int] = set()
-        # By scene, the edits that were made while another thread was at work.
-        self._held_edits: dict[int, changes.Changes] = {}
-        # Another thread may not ask Blender about its timers.
-        self._has_timer = False
-        self._had_file_dialog = False
         # Blender tells handlers and timers apart by identity, which a bound method lacks.
         self._timer = lambda: self._work()
         self._frame_handler = _persistent(self._frame_changed)
@@ -51,10 +63,11 @@ class Lifecycle:
     def install(self, undo: ExitStack) -> None:
         events: tuple[tuple[Any, Callable[..., None]], ...] = (
             (handlers.depsgraph_update_post, _persistent(self._edited)),
-            (handlers.load_pre, _persistent(self._forget)),
+            (handlers.load_pre, _persistent(self._reset)),
             (handlers.undo_pre, _persistent(self._before_undo)),
             (handlers.redo_pre, _persistent(self._before_undo)),
             (handlers.load_post, _persistent(self._loaded)),
+            (handlers.load_post_fail, _persistent(self._load_failed)),
             (handlers.blend_import_post, _persistent(self._imported)),
             (handlers.undo_post, _persistent(self._after_undo)),
             (handlers.redo_post, _persistent(self._after_undo)),
@@ -67,7 +80,7 @@ class Lifecycle:
         for listeners, listener in events:
             listeners.append(listener)
             undo.callback(listeners.remove, listener)
-        undo.callback(self._forget)
+        undo.callback(self._reset)
         undo.callback(undo_guard.hand_over)
         undo.callback(_finish_unless_quitting)
 
@@ -88,7 +101,7 @@ class Lifecycle:
             return
         if threads.is_busy():
             uid = scene.session_uid
-            self._held_edits.setdefault(uid, changes.Changes()).merge(edits)
+            _held_edits().setdefault(uid, changes.Changes()).merge(edits)
             jobs.request("held edits", "Update", self._pass_on_held_edits, jobs.Need.ALL)
         else:
             self._pass_on(scene, depsgraph, edits)
@@ -102,16 +115,16 @@ class Lifecycle:
 
     def _pass_on_held_edits(self) -> None:
         for scene in bpy.data.scenes:
-            if edits := self._held_edits.pop(scene.session_uid, None):
+            if edits := _held_edits().pop(scene.session_uid, None):
                 self._pass_on(scene, current.depsgraph_of(scene), edits)
 
     def _holds_ours(self, scene: Scene) -> bool:
         """True once more after the last of our objects has gone, so that the parts clear up."""
-        held = scene.session_uid in self._scenes_with_ours
+        held = scene.session_uid in _scenes_with_ours()
         if roles.marked(scene):
-            self._scenes_with_ours.add(scene.session_uid)
+            _scenes_with_ours().add(scene.session_uid)
             return True
-        self._scenes_with_ours.discard(scene.session_uid)
+        _scenes_with_ours().discard(scene.session_uid)
         return held
 
     def _follow_frames(self) -> None:
@@ -125,11 +138,8 @@ class Lifecycle:
             for dirty_set in dirty_sets:
                 dirty_set.put(moved)
 
-    def _forget(self, *_: Any, for_undo: bool = False) -> None:
-        jobs.forget()
+    def _reset(self, *_: object, for_undo: bool = False) -> None:
         state.reset(for_undo=for_undo)
-        self._held_edits.clear()
-        faults.forget()
         for part in self._parts:
             if part.forget:
                 part.forget()
@@ -137,89 +147,95 @@ class Lifecycle:
             handlers.frame_change_post.remove(self._frame_handler)
         if timers.is_registered(self._timer):
             timers.unregister(self._timer)
-        self._has_timer = False
-        threads.release_render()
 
-    def _before_undo(self, *_: Any) -> None:
-        self._forget(for_undo=True)
+    def _before_undo(self, *_: object) -> None:
+        self._reset(for_undo=True)
         undo_guard.before_undo()
 
-    def _after_undo(self, *_: Any) -> None:
+    def _after_undo(self, *_: object) -> None:
         undo_guard.after_undo()
-        self._replaced()
+        self._data_replaced()
 
-    def _loaded(self, *_: Any) -> None:
-        self._tell([part.on_load for part in self._parts])
-        self._replaced()
+    def _loaded(self, *_: object) -> None:
+        self._notify([part.on_load for part in self._parts])
+        self._data_replaced()
 
-    def _imported(self, context: Any, *_: Any) -> None:
-        items = [item for item in context.import_items if item.id]
-        unasked = {item.id for item in items if "INDIRECT_USAGE" in item.import_info}
-        came = {item.id for item in items}
+    def _load_failed(self, *_: object) -> None:
+        """The old file and its undo steps are still there, but our state has been dropped."""
+        undo_guard.require_full_reload()
+        self._data_replaced()
+
+    def _imported(self, context: BlendImportContext, *_: object) -> None:
+        items = [(item.id, item.import_info) for item in context.import_items if item.id]
+        imported = {block for block, _ in items}
+        indirect = {block for block, info in items if "INDIRECT_USAGE" in info}
         if threads.is_busy():
-            later = partial(self._pass_on_import, came, unasked)
+            later = partial(self._pass_on_import, imported, indirect)
             jobs.request(later, "Update", later, jobs.Need.ALL)
         else:
-            self._pass_on_import(came, unasked)
+            self._pass_on_import(imported, indirect)
 
-    def _pass_on_import(self, came: set[ID], unasked: set[ID]) -> None:
-        came, unasked = set(filter(_exists, came)), set(filter(_exists, unasked))
+    def _pass_on_import(self, imported: set[ID], indirect: set[ID]) -> None:
+        imported, indirect = (
+            set(filter(current.exists, imported)),
+            set(filter(current.exists, indirect)),
+        )
         for part in self._parts:
             if part.on_import:
                 with faults.recorded("Update"):
-                    part.on_import(came, unasked)
+                    part.on_import(imported, indirect)
 
-    def _replaced(self) -> None:
-        self._forget(for_undo=True)  # an evaluation on the way may have filled the caches again
+    def _data_replaced(self) -> None:
+        self._reset(for_undo=True)  # an evaluation on the way may have filled the caches again
         with undo_guard.watching(may_evaluate=False):
             self._verify()
 
     def _verify(self) -> None:
-        self._tell([part.verify for part in self._parts])
+        self._notify([part.verify for part in self._parts])
 
-    def _tell(self, listeners: Sequence[Callable[[Scene], None] | None]) -> None:
+    def _notify(self, listeners: Sequence[Callable[[Scene], None] | None]) -> None:
         roles.forget()
         for scene in [scene for scene in bpy.data.scenes if self._holds_ours(scene)]:
             for listener in filter(None, listeners):
                 with faults.recorded("Update"):
                     listener(scene)
 
-    def _before_save(self, *_: Any) -> None:
+    def _before_save(self, *_: object) -> None:
         if not threads.is_busy():
             jobs.finish()
 
-    def _before_render(self, *_: Any) -> None:
-        # A window renders on another thread, whichever key, menu or script has started it.
+    def _before_render(self, *_: object) -> None:
+        # With a window, a render runs on another thread, however it was started.
         if not threads.is_main():
-            if self._has_timer:
+            if _timing().has_timer:
                 threads.hold_render()
-        elif not threads.is_busy():  # a script's render, which leaves no pause for the timer
+        elif not threads.is_busy():  # a script's render blocks, so the timer never gets to run
             _finish_for_render()
 
     def _wake(self) -> None:
-        self._last_request = time.monotonic()
+        _timing().last_request = time.monotonic()
         if threads.is_main() and not timers.is_registered(self._timer):
             timers.register(self._timer, first_interval=_IDLE_SECONDS)
-            self._has_timer = True
+            _timing().has_timer = True
 
     def _work(self) -> float:
         threads.serve_render(_finish_for_render)
         if not jobs.any_pending():
             return _IDLE_SECONDS
         dialog = _file_dialog()
-        if self._had_file_dialog and not dialog:
+        if _timing().had_file_dialog and not dialog:
             # An import or an export locks the interface only once its thread is running.
-            self._last_request = time.monotonic()
-        self._had_file_dialog = bool(dialog)
-        is_editing = time.monotonic() - self._last_request < _QUIET_SECONDS
+            _timing().last_request = time.monotonic()
+        _timing().had_file_dialog = bool(dialog)
+        is_editing = time.monotonic() - _timing().last_request < _QUIET_SECONDS
         if is_editing or threads.is_busy() or _is_dragging():
             return _QUIET_SECONDS / 2
         # Work that was left for after an export would be missing from its file.
         is_unfinished = jobs.advance(math.inf if "export" in dialog.lower() else _SLICE_SECONDS)
         if not is_unfinished:
             _redraw(("UI", "WINDOW"))
-        elif time.monotonic() > self._progress_shown + _PROGRESS_SECONDS:
-            self._progress_shown = time.monotonic()
+        elif time.monotonic() > _timing().progress_shown + _PROGRESS_SECONDS:
+            _timing().progress_shown = time.monotonic()
             _redraw(("UI",))
         return 0.0 if is_unfinished else _IDLE_SECONDS
 
@@ -228,13 +244,6 @@ def _finish_for_render() -> None:
     # For all scenes: strips, the compositor and background sets bring in others.
     with faults.recorded("Update"), cursor.progress_shown():
         jobs.finish(jobs.Need.RENDER)
-
-
-def _exists(block: ID) -> bool:
-    try:
-        return bool(block.name)
-    except ReferenceError:
-        return False
 
 
 def _redraw(region_types: Container[str]) -> None:

@@ -1,4 +1,4 @@
-"""How far long work has come, for whoever listens. A share runs from 0 to 1."""
+"""Progress reports of long work, passed to listeners as a share from 0 to 1."""
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -12,12 +12,12 @@ _listener: ContextVar[Listener] = ContextVar("listener", default=lambda _: None)
 
 
 def report(share: float) -> None:
-    """Of the innermost `part`."""
+    """Report how much of the innermost `part` is done."""
     _listener.get()(share)
 
 
 def part(start: float, end: float, *, of: float = 1) -> AbstractContextManager[None]:
-    """The block takes the work around it from one share to another."""
+    """Map the block's progress onto the range from `start` to `end` of the enclosing work."""
     outer = _listener.get()
     return _reporting_to(lambda share: outer((start + (end - start) * share) / of))
 
@@ -37,7 +37,7 @@ def part_in_steps(
 
 
 def heard_by(listener: Listener | None) -> AbstractContextManager[None]:
-    """Tell a listener too how far the block has come. The shares that it hears never fall."""
+    """Add a listener for the block's progress. The shares that it is given never decrease."""
     outer, farthest = _listener.get(), 0.0
 
     def tell(share: float) -> None:

@@ -10,7 +10,7 @@ from ..common.blender import cursor, roles
 
 
 class Action(Operator):
-    """One undo step with a redo panel. A refusal from `api` becomes the message to the user."""
+    """An operator with one undo step and a redo panel. It reports the errors that `api` raises."""
 
     bl_options = {"REGISTER", "UNDO"}
     # Whether it may spend long in one call to Blender, before it has reported any progress.

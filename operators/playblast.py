@@ -1,7 +1,7 @@
 """The Playblast button."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
@@ -10,9 +10,11 @@ from bpy.types import Context, Event
 from .. import api
 from ..common.blender import current
 from ..common.blender.part import Part
+from ..common.blender.properties import typed
 from .base import Action
 
 
+@typed
 class PERILUNE_OT_playblast(Action):
     """Write the shot as Solid shading shows it, with mirrors and craters, as a video or images"""
 
@@ -20,14 +22,21 @@ class PERILUNE_OT_playblast(Action):
     bl_label = "Playblast"
     bl_options = {"REGISTER"}
 
-    filepath: StringProperty(
-        name="File Path",
-        description="A video (.mp4, .mov, .mkv, .webm) or numbered images (.png, .jpg)",
-        subtype="FILE_PATH",
-    )
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
-    start: IntProperty(name="Start", description="The first frame", options={"SKIP_SAVE"})
-    end: IntProperty(name="End", description="The last frame", options={"SKIP_SAVE"})
+    filepath: Annotated[
+        str,
+        StringProperty(
+            name="File Path",
+            description="A video (.mp4, .mov, .mkv, .webm) or numbered images (.png, .jpg)",
+            subtype="FILE_PATH",
+        ),
+    ]
+    check_existing: Annotated[bool, BoolProperty(default=True, options={"HIDDEN"})]
+    start: Annotated[
+        int, IntProperty(name="Start", description="The first frame", options={"SKIP_SAVE"})
+    ]
+    end: Annotated[
+        int, IntProperty(name="End", description="The last frame", options={"SKIP_SAVE"})
+    ]
 
     _is_interactive = False
 

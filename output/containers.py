@@ -1,4 +1,4 @@
-"""Tells a whole picture or video from one that was cut short.
+"""Detects truncated image and video files.
 
 Blender's PNG and video writers report success on a full disk, so their files have to be checked.
 """

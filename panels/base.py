@@ -5,6 +5,8 @@ from typing import Any
 
 from bpy.types import Context, Panel, UILayout
 
+from ..common.blender import current
+
 _CHARACTER_WIDTH = 6.2
 _MARGINS = 85
 
@@ -25,8 +27,8 @@ class SidebarPanel(Panel):
 
 def paragraph(layout: UILayout, context: Context, text: str, icon: Any = "INFO") -> None:
     """Text that is wrapped to the sidebar's width, where a label would be cut short."""
-    assert context.region and context.preferences
-    width = context.region.width / context.preferences.system.ui_scale
+    assert context.region
+    width = context.region.width / current.preferences().system.ui_scale
     column = layout.column(align=True)
     column.scale_y = 0.8
     for line in textwrap.wrap(text, max(int((width - _MARGINS) / _CHARACTER_WIDTH), 12)):

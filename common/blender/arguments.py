@@ -82,7 +82,7 @@ def checked(settings_type: type[PropertyGroup], keywords: Mapping[str, Any]) -> 
 
 
 def assign(settings: PropertyGroup, values: Mapping[str, Any]) -> None:
-    """Set several settings without setting off their `on_update` callbacks."""
+    """Set several settings without triggering their `on_update` callbacks."""
     token = _assigning.set(True)
     try:
         for name, value in values.items():

@@ -30,7 +30,7 @@ def write(collection: Any, member: str, values: Any) -> None:
 def as_stored(collection: Any, member: str, values: Any) -> Any:
     """A view of the array that Blender copies in one go. With any other it goes item by item.
 
-    Integers must be C `int`s, which `np.intc` is not on Windows, and unsigned if the property is.
+    Integers must be C `int`s (int32 is a C `long` on Windows), and unsigned if the property is.
     """
     if values.dtype.kind != "i" or not len(values):
         return values

@@ -6,6 +6,8 @@ from weakref import WeakSet
 
 from bpy.types import Depsgraph, Scene
 
+from . import state
+
 
 @dataclass
 class Changes:
@@ -55,7 +57,7 @@ class DirtySet:
     def __init__(self, scene: Scene) -> None:
         self.scene_uid = (scene.original or scene).session_uid
         self._changes = Changes()
-        _dirty_sets.add(self)
+        _dirty_sets().add(self)
         for listener in on_new_dirty_set:
             listener()
 
@@ -68,11 +70,11 @@ class DirtySet:
         self._changes.merge(changes)
 
 
-_dirty_sets: WeakSet[DirtySet] = WeakSet()
-# Lets the lifecycle stay out of frame changes until a cache needs to hear of them.
+_dirty_sets: state.Slot[WeakSet[DirtySet]] = state.Slot(WeakSet)
+# Listeners. The lifecycle installs its frame handler from here, only once a cache needs it.
 on_new_dirty_set: list[Callable[[], None]] = []
 
 
 def dirty_sets(scene: Scene) -> list[DirtySet]:
     uid = (scene.original or scene).session_uid
-    return [dirty_set for dirty_set in _dirty_sets if dirty_set.scene_uid == uid]
+    return [dirty_set for dirty_set in _dirty_sets() if dirty_set.scene_uid == uid]

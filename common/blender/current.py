@@ -1,7 +1,7 @@
-"""Members of the context that the stubs call optional, but that are there whenever we run."""
+"""Typed access to members of the context that the stubs call optional, but that we always have."""
 
 import bpy
-from bpy.types import Depsgraph, Scene, ViewLayer, WindowManager
+from bpy.types import ID, Depsgraph, Preferences, Scene, ViewLayer, WindowManager
 
 
 def scene() -> Scene:
@@ -30,3 +30,16 @@ def depsgraph_of(owner: Scene) -> Depsgraph:
 def window_manager() -> WindowManager:
     assert bpy.context.window_manager
     return bpy.context.window_manager
+
+
+def preferences() -> Preferences:
+    assert bpy.context.preferences
+    return bpy.context.preferences
+
+
+def exists(block: ID) -> bool:
+    """False for a reference to a data-block that has been deleted or reloaded."""
+    try:
+        return bool(block.name)
+    except ReferenceError:
+        return False

@@ -9,19 +9,19 @@ from .. import progress
 from . import current
 
 # Quicker work would only make the cursor flicker.
-_PATIENCE_SECONDS = 0.25
+_DELAY_SECONDS = 0.25
 
 _is_watched = ContextVar("is_watched", default=False)
 
 
 @contextmanager
 def progress_shown(*, at_once: bool = False) -> Iterator[None]:
-    """Inside other work that is shown, the block counts for nothing."""
+    """Show the block's progress. Nested in another such block, it does not advance the figure."""
     if _is_watched.get():
         with progress.part(0, 0):
             yield
         return
-    due, shown = time.monotonic() + (0 if at_once else _PATIENCE_SECONDS), -1
+    due, shown = time.monotonic() + (0 if at_once else _DELAY_SECONDS), -1
 
     def show(share: float) -> None:
         nonlocal shown

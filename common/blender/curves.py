@@ -62,7 +62,7 @@ def set_keys(owner: ID, path: str, index: int, keys: Floats, interpolation: int 
 
 
 def _lists(player: Any) -> Iterator[Any]:
-    """Of whatever plays a slot of an action. From Blender 5.0 on, an action has no flat list."""
+    """The curves of the action slot that animation data or an NLA strip plays, by channelbag."""
     if player and player.action and player.action_slot:
         for layer in player.action.layers:
             for strip in layer.strips:

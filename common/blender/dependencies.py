@@ -1,4 +1,4 @@
-"""All that objects' motion and shape depend on, and a signature of it.
+"""Finds everything that objects' motion and shape depend on, and hashes it into a signature.
 
 The signature leaves out whatever is animated or driven, so it is the same on every frame.
 """
@@ -10,11 +10,10 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-import bpy
 import numpy as np
-from bpy.types import ID, Object, Scene
+from bpy.types import ID, Object, Scene, bpy_struct
 
-from . import bulk, current, curves, roles, simulations, user_handlers, versions
+from . import bulk, current, curves, plain_values, roles, simulations, user_handlers, versions
 from .rig_paths import is_rig_path, reads_rig
 
 _TRANSFORM = (
@@ -63,9 +62,10 @@ class Inputs:
         self, roots: Iterable[ID], *, scene: Scene | None = None, with_shapes: bool = True
     ) -> None:
         handlers = user_handlers.on_frame_change()
+        # The `session_uid` of each data-block that was reached, and its number in the walk.
         self.uids: dict[int, int] = {}
         self.changes_with_time = bool(handlers)
-        # Whether they move as the user sees it only in the user's scene.
+        # True if they would move differently in a temporary scene.
         self.needs_own_scene = bool(handlers)
         # Whether they depend on more than the signature can hold, such as Python code or a file.
         self.is_opaque = bool(handlers)
@@ -76,7 +76,7 @@ class Inputs:
         self._seen_curves: set[int] = set()
         self._with_shapes = with_shapes
         self._hash = hashlib.blake2b(digest_size=12)
-        self._waiting: list[Any] = []
+        self._waiting: list[ID] = []
         self._animated: set[tuple[str, int]] = set()
         for handler in handlers:
             self.add(getattr(handler, "__qualname__", ""))
@@ -104,20 +104,18 @@ class Inputs:
     def signature(self) -> str:
         return self._hash.hexdigest()
 
-    def add(self, value: Any) -> None:
-        if isinstance(value, ID):
-            if value.id_type in _FOLLOWED and value.session_uid not in self.uids:
-                self._waiting.append(value)
-                self.uids[value.session_uid] = len(self.uids)
-            self.is_opaque |= value.id_type == "IMAGE"
-            value = self.uids.get(value.session_uid)
-        elif isinstance(value, bpy.types.bpy_struct):
-            return
-        elif isinstance(value, set):
-            value = sorted(value)
-        elif hasattr(value, "__len__") and not isinstance(value, str | tuple):
-            value = np.array(value).tolist()
-        self._hash.update(repr(value).encode())
+    def add(self, value: object) -> None:
+        """Take a value into the signature. A data-block that it refers to is walked too."""
+        if isinstance(value, ID) or not isinstance(value, bpy_struct):
+            self._hash.update(repr(plain_values.of(value, self._follow)).encode())
+
+    def _follow(self, block: ID) -> int | None:
+        """Queue a data-block for the walk. Its number, unlike its name, survives renaming."""
+        if block.id_type in _FOLLOWED and block.session_uid not in self.uids:
+            self._waiting.append(block)
+            self.uids[block.session_uid] = len(self.uids)
+        self.is_opaque |= block.id_type == "IMAGE"
+        return self.uids.get(block.session_uid)
 
     def _struct(self, struct: Any, names: Iterable[str] = ()) -> None:
         kind = getattr(struct, "type", None)
@@ -138,7 +136,7 @@ class Inputs:
         flat = np.ravel(np.array(value)).tolist()
         return tuple(item for i, item in enumerate(flat) if (path, i) not in self._animated)
 
-    def _array(self, items: Any, name: str, width: int, kind: Any = np.float32) -> None:
+    def _array(self, items: Any, name: str, width: int, kind: type = np.float32) -> None:
         if len(items) and self._with_shapes:
             self._hash.update(bulk.array(items, name, width, kind))
 
@@ -171,7 +169,7 @@ class Inputs:
         self.add(getattr(block, "shape_keys", None))
 
     def _object(self, obj: Any) -> None:
-        if roles.role_of(obj) == "ORBIT":  # its stack overrides its own transform
+        if roles.role_of(obj) == "ORBIT":  # its constraints override its own transform
             self._struct(obj, ("data",))
             self._struct(obj.perilune_orbit, ("target", "second_target"))
         else:
@@ -241,7 +239,7 @@ class Inputs:
             self.uids.setdefault(curve.id_data.session_uid, len(self.uids))
             self._curve(curve)
         for curve in drivers:
-            if not _is_wiring(block, curve):
+            if not _is_rig_driver(block, curve):
                 self._curve(curve)
                 self._driver(curve.driver)
         live = [curve for curve in (*keyed, *drivers) if not curve.mute]
@@ -312,7 +310,7 @@ def _is_pure(driver: Any) -> bool:
     return names <= _PURE_NAMES | {variable.name for variable in driver.variables}
 
 
-def _is_wiring(block: Any, curve: Any) -> bool:
+def _is_rig_driver(block: Any, curve: Any) -> bool:
     if block.id_type != "CAMERA":
         return is_rig_path(curve.data_path)
     return reads_rig(curve)

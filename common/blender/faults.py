@@ -1,10 +1,12 @@
-"""Faults in work that nobody called and so nobody can be raised at: redraws and idle jobs."""
+"""Collects the exceptions of redraws, handlers and jobs, which have no caller to catch them."""
 
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_messages: dict[str, str] = {}
+from . import state
+
+_messages: state.Slot[dict[str, str]] = state.Slot(dict)
 
 
 @contextmanager
@@ -14,14 +16,10 @@ def recorded(source: str) -> Iterator[None]:
         yield
     except Exception as error:
         message = str(error) or type(error).__name__
-        if _messages.get(source) != message:
-            _messages[source] = message
+        if _messages().get(source) != message:
+            _messages()[source] = message
             traceback.print_exception(error)
 
 
 def messages() -> list[str]:
-    return [f"{source}: {message}" for source, message in _messages.items()]
-
-
-def forget() -> None:
-    _messages.clear()
+    return [f"{source}: {message}" for source, message in _messages().items()]

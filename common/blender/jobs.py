@@ -11,16 +11,16 @@ import bpy
 from bpy.types import Object
 
 from .. import progress
-from . import cursor, faults, roles, threads, undo_guard
+from . import cursor, faults, roles, state, threads, undo_guard
 
-# A job may be a generator, which hands the interface a turn at each `yield`. It is closed if it
-# is superseded, so its `finally` blocks must clean up.
+# A job may be a generator, which lets the interface run at each `yield`. It is closed if it
+# is replaced or cancelled, so its `finally` blocks must clean up.
 Steps = Generator[None, None, None]
 Work = Callable[[], Steps | None]
 
 
 class Need(Flag):
-    """What cannot go ahead without a job. A save waits for them all."""
+    """Which output has to wait for a job. Saving a file waits for every job."""
 
     VIEW = auto()
     RENDER = auto()
@@ -50,28 +50,35 @@ class _ObjectWork:
                 self.function(found)
 
 
-# Jobs that set each other off for ever must not keep a file from being saved.
+# Jobs that keep requesting each other must not keep a file from being saved.
 _MOST_STARTS = 100
 
-_jobs: dict[Hashable, _Job] = {}
-_running: set[Hashable] = set()
-# Lets the lifecycle start its timer.
+
+def _cancel_all(queue: dict[Hashable, _Job]) -> None:
+    for key in list(queue):
+        cancel(key)
+
+
+_jobs: state.Slot[dict[Hashable, _Job]] = state.Slot(dict, close=_cancel_all)
+# The keys of the jobs that are in the middle of a step.
+_running: state.Slot[set[Hashable]] = state.Slot(set)
+# Listeners that are called on each request. The lifecycle starts its timer from here.
 on_request: list[Callable[[], None]] = []
-# Lets the parts look for work that they were never told of.
+# Listeners that `finish` calls first, to look for edits that Blender never reported.
 on_finish: list[Callable[[], None]] = []
 
 
 def request(key: Hashable, label: str, work: Work, need: Need = Need.VIEW) -> None:
     """Do `work` once the user pauses. It replaces the job with the same key, even a started one.
 
-    A request that a job's own step sets off is dropped. A replacement keeps the place in the queue,
-    or the first jobs would run again after each of the others.
+    A job cannot request itself again while it runs. A replacement keeps its place in the queue,
+    or else the first jobs would run again after each of the others.
     """
-    if key in _running:
+    if key in _running():
         return
-    if (replaced := _jobs.get(key)) and replaced.steps:
+    if (replaced := _jobs().get(key)) and replaced.steps:
         replaced.steps.close()
-    _jobs[key] = _Job(label, work, need)
+    _jobs()[key] = _Job(label, work, need)
     for listener in on_request:
         listener()
 
@@ -89,41 +96,41 @@ def request_for(
 
 def hasten(obj: Object, work: Hashable) -> None:
     """Do now the work of this name or function, if it has been requested for the object."""
-    job = _jobs.get(key := (work, obj.session_uid))
+    job = _jobs().get(key := (work, obj.session_uid))
     if job and isinstance(job.work, _ObjectWork):
         job.work.function(obj)
         cancel(key)
 
 
 def cancel(key: Hashable) -> None:
-    if key not in _running and (job := _jobs.pop(key, None)) and job.steps:
+    if key not in _running() and (job := _jobs().pop(key, None)) and job.steps:
         job.steps.close()
 
 
 def is_pending(key: Hashable) -> bool:
-    return key in _jobs
+    return key in _jobs()
 
 
 def any_pending(need: Need = Need.ALL) -> bool:
-    return any(job.need & need for job in _jobs.values())
+    return any(job.need & need for job in _jobs().values())
 
 
 def is_running() -> bool:
     """Whether the caller is inside a job's step."""
-    return bool(_running)
+    return bool(_running())
 
 
 def share_done(key: Hashable) -> float | None:
     """How far a job has come, or None if there is no such job."""
-    return _jobs[key].share if key in _jobs else None
+    return _jobs()[key].share if key in _jobs() else None
 
 
 def advance(seconds: float, need: Need = Need.ALL) -> bool:
     """Work for about this long, and say whether any work is left."""
     deadline, starts = time.perf_counter() + seconds, Counter[Hashable]()
-    while _jobs and not _running and time.perf_counter() < deadline and not threads.is_busy():
-        bpy.context.evaluated_depsgraph_get()  # tells the parts of a script's last edits
-        due = [item for item in _jobs.items() if item[1].need & need]
+    while _jobs() and not _running() and time.perf_counter() < deadline and not threads.is_busy():
+        bpy.context.evaluated_depsgraph_get()  # runs the handlers for a script's last edits
+        due = [item for item in _jobs().items() if item[1].need & need]
         if not due:
             break
         key, job = due[0]
@@ -133,7 +140,7 @@ def advance(seconds: float, need: Need = Need.ALL) -> bool:
                 cancel(key)
                 raise RuntimeError("Stopped, because it kept starting again")
             _step(key, job)
-    return bool(_jobs)
+    return bool(_jobs())
 
 
 def finish(need: Need = Need.ALL) -> None:
@@ -141,28 +148,23 @@ def finish(need: Need = Need.ALL) -> None:
     if threads.is_busy():
         if any_pending(need):
             threads.refuse_while_busy()
-    elif not _running:
+    elif not _running():
         with undo_guard.watching():
-            for listener in on_finish:  # an edit that a change of frame evaluated went unheard
+            for listener in on_finish:  # Blender reports no edit that `frame_set` evaluates
                 listener()
         advance(float("inf"), need)
 
 
-def forget() -> None:
-    for key in list(_jobs):
-        cancel(key)
-
-
 def _step(key: Hashable, job: _Job) -> None:
     finished = True
-    _running.add(key)
+    _running().add(key)
     try:
-        hear = partial(setattr, job, "share")
-        with cursor.progress_shown(), progress.heard_by(hear), undo_guard.watching():
+        set_share = partial(setattr, job, "share")
+        with cursor.progress_shown(), progress.heard_by(set_share), undo_guard.watching():
             job.steps = job.steps or job.work()
             if job.steps:
                 finished = next(job.steps, True) is True
     finally:
-        _running.discard(key)
+        _running().discard(key)
         if finished:
-            del _jobs[key]
+            _jobs().pop(key, None)

@@ -1,12 +1,11 @@
-"""Settings that are borrowed for a moment."""
+"""Temporary changes to properties."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
 
 
 @contextmanager
-def overridden(owner: Any, **values: Any) -> Iterator[None]:
+def overridden(owner: object, **values: object) -> Iterator[None]:
     """Set attributes in order, and put them back in reverse."""
     with ExitStack() as undo:
         for name, value in values.items():

@@ -1,4 +1,4 @@
-"""What one part of the extension adds to Blender, and which events it wants to hear of."""
+"""What one part of the extension adds to Blender, and which events it listens to."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Part:
     verify: Callable[[Scene], None] | None = None
     # After a file is loaded and ahead of `verify`, likewise.
     on_load: Callable[[Scene], None] | None = None
-    # After Append, Link and Paste, with all that came and those of them that were not asked for.
+    # After Append, Link and Paste, with the new data-blocks, and those that came indirectly.
     on_import: Callable[[set[ID], set[ID]], None] | None = None
     # Drop every reference to Blender's data: it is about to be replaced, or we are unregistered.
     forget: Callable[[], None] | None = None

@@ -1,13 +1,13 @@
 """Which objects are ours, and the format they were saved in."""
 
-from typing import Any, Literal, cast
+from typing import Any, Literal, Protocol, cast
 
 import bpy
 import numpy as np
 from bpy.props import EnumProperty, IntProperty
 from bpy.types import ID, Collection, Object, Scene
 
-from . import bulk
+from . import bulk, state
 from .part import Part
 
 FORMAT = 1
@@ -25,13 +25,25 @@ _ROLES = (
 # One of our objects, after the collection instances that lead to it, outermost first.
 ObjectPath = tuple[Object, ...]
 
-_paths_by_scene: dict[int, list[ObjectPath]] = {}
-_object_counts: dict[int, int] = {}
+# Both are keyed by the scene's `session_uid`.
+_paths_by_scene: state.Slot[dict[int, list[ObjectPath]]] = state.Slot(dict)
+_object_counts: state.Slot[dict[int, int]] = state.Slot(dict)
+
+
+class _Stored(Protocol):
+    """The properties that `PART` adds to every object."""
+
+    perilune_role: Role | Literal["NONE"]
+    perilune_format: int
+
+
+def _stored(obj: Object) -> _Stored:
+    return cast(_Stored, obj)
 
 
 def mark(obj: Object, role: Role) -> None:
-    cast(Any, obj).perilune_role = role
-    cast(Any, obj).perilune_format = FORMAT
+    _stored(obj).perilune_role = role
+    _stored(obj).perilune_format = FORMAT
     forget()
 
 
@@ -43,13 +55,13 @@ def unmark(obj: Object) -> None:
 
 def is_newer(obj: Object) -> bool:
     """Whether a later Perilune saved this object. Such an object is left alone."""
-    return cast(Any, obj).perilune_format > FORMAT
+    return _stored(obj).perilune_format > FORMAT
 
 
 def role_of(obj: Object | None) -> Role | None:
     if obj is None or is_newer(obj):
         return None
-    role = cast(Any, obj).perilune_role
+    role = _stored(obj).perilune_role
     return None if role == "NONE" else role
 
 
@@ -74,12 +86,12 @@ def find(role: Role, scene: Scene | None = None) -> list[Object]:
 
 
 def paths(scene: Scene) -> list[ObjectPath]:
-    """Our objects in a scene as of its last evaluation, at no cost. For redraws and handlers."""
-    found = _paths_by_scene.get(scene.session_uid)
+    """Our objects in a scene as of its last evaluation, from a cache. For redraws and handlers."""
+    found = _paths_by_scene().get(scene.session_uid)
     if found is None or not _all_exist(found):
         is_used = bool(search(bpy.data.objects))
         found = _paths_in(scene.collection, {}) if is_used else []
-        _paths_by_scene[scene.session_uid] = found
+        _paths_by_scene()[scene.session_uid] = found
     return found
 
 
@@ -89,11 +101,11 @@ def marked(scene: Scene) -> list[Object]:
 
 
 def recount(scene: Scene) -> None:
-    """Notice objects that came or went unannounced, as before a script's change of frame."""
+    """Notice objects that a script added or removed without an update, as before `frame_set`."""
     count = len(scene.collection.all_objects)
-    if _object_counts.get(scene.session_uid) != count:
+    if _object_counts().get(scene.session_uid) != count:
         forget()
-        _object_counts[scene.session_uid] = count
+        _object_counts()[scene.session_uid] = count
 
 
 def cached(role: Role, scene: Scene) -> list[Object]:
@@ -102,7 +114,8 @@ def cached(role: Role, scene: Scene) -> list[Object]:
 
 
 def forget() -> None:
-    _paths_by_scene.clear()
+    """Invalidate the cache of `paths`. Call it after linking or unlinking one of our objects."""
+    _paths_by_scene.drop()
 
 
 def _all_exist(found: list[ObjectPath]) -> bool:
@@ -156,5 +169,4 @@ PART = Part(
             ),
         ),
     ),
-    forget=forget,
 )

@@ -42,7 +42,7 @@ class Stage:
         return self.empties[-1]
 
     def evaluate(self) -> Depsgraph:
-        """The dependency graph, once the empties are wired."""
+        """The dependency graph, once the empties have their constraints."""
         # Unlike an update of the view layer, this tells no handler that something was edited.
         self.scene.frame_set(self.scene.frame_current)
         layer = current.view_layer_of(self.scene)
@@ -103,7 +103,7 @@ def _in_place(scene: Scene, objects: list[Object], simulated_from: int | None) -
 
 
 def is_in_place(scene: Scene, objects: Iterable[Object]) -> bool:
-    """Whether the objects would move otherwise, or not at all, outside their own scene."""
+    """Whether the objects would move differently, or not at all, outside their own scene."""
     return Inputs(objects, scene=scene, with_shapes=False).needs_own_scene
 
 
@@ -116,9 +116,9 @@ def visit(
     """
     linked = list(dict.fromkeys(objects))
     in_place = is_in_place(like, linked)
-    # Of any simulation in the scene: a jump or a subframe would spoil its cache.
+    # Every simulation in the scene counts, because a jump or a subframe would spoil its cache.
     simulated_from = simulations.first_frame(like) if in_place else None
-    # Frames are those that keys are on, which time stretching parts from the scene's.
+    # `frames` are in keyframe time, which differs from the scene's under Time Stretching.
     stretch = like.render.frame_map_new / like.render.frame_map_old if in_place else 1
     done, stride = 0, len(frames) // 200 + 1
     while done < len(frames):

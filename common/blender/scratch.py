@@ -12,7 +12,7 @@ from . import user_handlers
 
 @contextmanager
 def blocks() -> Iterator[Callable[..., Any]]:
-    """A function that makes data-blocks, as in `new(bpy.data.objects, mesh)`. They go after."""
+    """A function, as in `new(bpy.data.objects, mesh)`, whose data-blocks last for the block."""
     made = []
 
     def new(kind: Any, *arguments: Any, **options: Any) -> Any:

@@ -26,9 +26,10 @@ class Slot(Generic[T]):
     outlasts_undo: bool = False
 
     def __call__(self) -> T:
-        if self not in _values:
-            _values[self] = self.make()
-        return _values[self]
+        if self in _values:
+            return _values[self]
+        # If two threads get here at once, both must end up with the same value.
+        return _values.setdefault(self, self.make())
 
     def drop(self) -> None:
         if self in _values:
@@ -51,8 +52,21 @@ def cached(function: Callable[P, T]) -> Callable[P, T]:
     return call
 
 
+def filled() -> list[Slot[Any]]:
+    """The slots that hold a value now."""
+    return list(_values)
+
+
 def reset(*, for_undo: bool = False) -> None:
-    due = [slot for slot in _values if not (for_undo and slot.outlasts_undo)]
-    # What has to be closed goes first, because closing it may still use the rest.
-    for slot in sorted(due, key=lambda slot: slot.close is None):
+    """Drop every value. For an undo, those that outlast it stay."""
+
+    def due() -> list[Slot[Any]]:
+        return [slot for slot in filled() if not (for_undo and slot.outlasts_undo)]
+
+    # What has to be closed goes first, because closing it may use other slots, and so fill them.
+    closed: set[Slot[Any]] = set()
+    while slot := next((slot for slot in due() if slot.close and slot not in closed), None):
+        closed.add(slot)
         slot.drop()
+    for slot in due():
+        del _values[slot]

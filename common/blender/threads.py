@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import bpy
 
-from . import current
+from . import current, state
 
 # Bakes that run on a thread. Some never lock the interface, and some only once they have begun.
 _THREADED_OPERATORS = {
@@ -20,7 +20,7 @@ _THREADED_OPERATORS = {
     "OBJECT_OT_simulation_nodes_cache_bake",
 }
 # The main thread may itself be waiting for the render, as when Blender quits.
-_PATIENCE_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 
 
 @dataclass
@@ -31,8 +31,12 @@ class _Gate:
     lock: threading.Lock = field(default_factory=threading.Lock)
     is_serving: bool = False
 
+    def release(self) -> None:
+        while self.waiting:
+            self.waiting.pop().set()
 
-_gate = _Gate()
+
+_gate = state.Slot(_Gate, close=_Gate.release)
 
 
 def is_main() -> bool:
@@ -43,7 +47,7 @@ def is_busy() -> bool:
     """Whether another thread may be using Blender's data, so that we must not write."""
     if not is_main():
         return True
-    if _gate.is_serving:
+    if _gate().is_serving:
         return False
     manager = current.window_manager()
     return (
@@ -65,25 +69,21 @@ def refuse_while_busy() -> None:
 
 def hold_render() -> None:
     """Stop a render's thread, before it has read anything, until `serve_render` has run."""
-    served = threading.Event()
-    _gate.waiting.append(served)
-    if not served.wait(_PATIENCE_SECONDS):
-        with _gate.lock:  # work that has begun is waited for, however long it takes
-            release_render()
+    gate, served = _gate(), threading.Event()
+    gate.waiting.append(served)
+    if not served.wait(_TIMEOUT_SECONDS):
+        with gate.lock:  # work that has begun is waited for, however long it takes
+            gate.release()
 
 
 def serve_render(work: Callable[[], None]) -> None:
     """If a render is held, do this work on the main thread and then let the render go."""
-    with _gate.lock:
-        if _gate.waiting:
-            _gate.is_serving = True
+    gate = _gate()
+    with gate.lock:
+        if gate.waiting:
+            gate.is_serving = True
             try:
                 work()
             finally:
-                _gate.is_serving = False
-                release_render()
-
-
-def release_render() -> None:
-    while _gate.waiting:
-        _gate.waiting.pop().set()
+                gate.is_serving = False
+                gate.release()

@@ -1,4 +1,4 @@
-"""Triangle meshes, and how many of them become a few large ones."""
+"""Merges many triangle meshes into a few large ones."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from .arrays import Floats, Ints, bounds, cofactors
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """The triangles of a mesh that wear one material."""
+    """The triangles of a mesh that have one material."""
 
     positions: Floats
     triangles: Ints

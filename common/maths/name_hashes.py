@@ -15,7 +15,7 @@ def random(name: str) -> float:
 
 
 def colour(name: str, library_path: str | None = None) -> tuple[float, float, float]:
-    """That of Solid shading's Random mode."""
+    """The colour that Solid shading's Random mode gives an object."""
     key = _murmur2(f"OB{name}")
     if library_path is not None:
         key = (key * 13 ^ _murmur2(library_path)) & _MASK

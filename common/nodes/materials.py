@@ -1,20 +1,22 @@
-"""Copies of the user's materials to add our nodes to, and what tells that a copy is out of date."""
+"""Copies the user's materials to add our nodes to, and detects when a copy is out of date."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
 import bpy
 from bpy.types import ID, Depsgraph, Material, NodeTree, Object
 
-from ..blender import bulk, versions
+from ..blender import bulk, plain_values, versions
 from ..blender.changes import Changes
 from . import owned
 from .graph import Graph, Value
 
 _KIND = "Material"
-# A custom property of a modifier's tree.
-_WORN = "worn"
-_NOT_THE_LOOK = {"node_tree", "use_nodes", "texture_paint_images", "texture_paint_slots"}
+# The custom property of a modifier's tree that lists the object's assigned materials.
+_ASSIGNED = "worn"
+_IGNORED = {"node_tree", "use_nodes", "texture_paint_images", "texture_paint_slots"}
+# Levels of nested structs: enough for the points of a curve and the targets of a driver.
+_DEPTH = 5
 
 
 def evaluated(obj: Object, depsgraph: Depsgraph) -> list[Material | None]:
@@ -22,21 +24,21 @@ def evaluated(obj: Object, depsgraph: Depsgraph) -> list[Material | None]:
     return _in_slots(obj.evaluated_get(depsgraph))
 
 
-def without_ours(obj: Object, depsgraph: Depsgraph, tree: Any) -> list[Material | None]:
-    """The same without a mirror's layers. Out of sight, it relies on what `tree` remembers."""
+def without_ours(obj: Object, depsgraph: Depsgraph, tree: NodeTree | None) -> list[Material | None]:
+    """`evaluated` without a mirror's layers. For an unevaluated object, what `remember` stored."""
     if not bulk.is_evaluated(obj, depsgraph):
-        worn = tree.get(_WORN) if tree else None
-        return [worn[str(index)] for index in range(len(worn))] if worn else _in_slots(obj)
+        stored = tree.get(_ASSIGNED) if tree else None
+        return [stored[str(index)] for index in range(len(stored))] if stored else _in_slots(obj)
     found, own = evaluated(obj, depsgraph), len(getattr(obj.data, "materials", ()))
     while len(found) > own and owned.kind_of(found[-1]):
         found.pop()
     return found or [None]
 
 
-def remember(tree: Any, obj: Object, worn: Sequence[Material | None]) -> None:
-    """Note the materials that the object's modifiers give it, unless its slots hold the same."""
-    if worn != _in_slots(obj):
-        tree[_WORN] = {str(index): material for index, material in enumerate(worn)}
+def remember(tree: NodeTree, obj: Object, assigned: Sequence[Material | None]) -> None:
+    """Store in `tree` the materials that the object's modifiers assign, if its slots differ."""
+    if assigned != _in_slots(obj):
+        tree[_ASSIGNED] = {str(index): material for index, material in enumerate(assigned)}
 
 
 def _in_slots(obj: Object) -> list[Material | None]:
@@ -85,25 +87,25 @@ def trees_in(tree: Any) -> Iterator[NodeTree]:
             yield from trees_in(getattr(node, "node_tree", None))
 
 
-def states(materials: Sequence[Material | None]) -> list[Any]:
+def states(materials: Sequence[Material | None]) -> list[object]:
     """Plain values that change whenever one of these materials does."""
     return [
         material
         and (
             owned.identity(material),
             versions.uses_nodes(material),
-            _state(material, {*ID.bl_rna.properties.keys(), *_NOT_THE_LOOK}),
+            _properties(material, {*ID.bl_rna.properties.keys(), *_IGNORED}),
             [_tree_state(tree) for tree in trees_in(material.node_tree)],
         )
         for material in materials
     ]
 
 
-def _tree_state(tree: Any) -> Any:
+def _tree_state(tree: Any) -> object:
     layout = set(bpy.types.Node.bl_rna.properties.keys()) - {"mute", "name"}
     nodes = [
         (
-            _state(node, layout),
+            _properties(node, layout),
             [_plain(getattr(s, "default_value", None)) for s in (*node.inputs, *node.outputs)],
         )
         for node in tree.nodes
@@ -117,23 +119,9 @@ def _tree_state(tree: Any) -> Any:
     return nodes, links, _plain(tree.animation_data), _plain(getattr(active, "image", None))
 
 
-def _state(struct: Any, skipped: Any = (), depth: int = 0) -> Any:
-    names = (prop.identifier for prop in struct.bl_rna.properties)
-    return [
-        _plain(getattr(struct, name), depth + 1)
-        for name in names
-        if name != "rna_type" and name not in skipped
-    ]
+def _properties(struct: object, skipped: Container[str]) -> list[object]:
+    return plain_values.of_properties(struct, owned.identity, _DEPTH - 1, skipped)
 
 
-def _plain(value: Any, depth: int = 0) -> Any:
-    if isinstance(value, ID):
-        return owned.identity(value)
-    if isinstance(value, bpy.types.bpy_struct):
-        # Deep enough for the points of a curve and the targets of a driver.
-        return _state(value, (), depth) if depth < 5 else None
-    if isinstance(value, set):
-        return sorted(value)
-    if hasattr(value, "__len__") and not isinstance(value, str):
-        return [_plain(item, depth) for item in value]
-    return value
+def _plain(value: object) -> object:
+    return plain_values.of(value, owned.identity, _DEPTH)

@@ -1,4 +1,4 @@
-"""The node groups, materials and images that we make, and that go when nothing uses them."""
+"""The node groups, materials and images that we generate, and delete when nothing uses them."""
 
 import re
 import uuid
@@ -31,7 +31,7 @@ def claim(block: ID, kind: str, source: Any = None) -> None:
 
 
 def identity(block: ID) -> str:
-    """What tells a data-block from others in a `source`. Ours are renamed when they are swept."""
+    """A stable name for a data-block, for use in a `source`. `sweep` may rename our own."""
     return block.get(_SERIAL) or block.name_full
 
 
@@ -81,7 +81,7 @@ def tree_of(obj: Object, kind: str) -> Any:
 def keep_modifier(obj: Object, kind: str, build: Build, source: Any) -> Any:
     """The object's modifier of this kind, with a tree of its own that is made from `source`."""
     modifier = modifier_of(obj, kind)
-    if modifier and _is_sound(modifier.node_group) and is_made_from(modifier.node_group, source):
+    if modifier and _is_reusable(modifier.node_group) and is_made_from(modifier.node_group, source):
         return modifier
     tree = new_tree(kind, "GeometryNodeTree", build, source)
     if modifier:
@@ -137,11 +137,11 @@ def sweep() -> None:
 
 
 def sweep_later() -> None:
-    """While handlers are told of an update, nothing that it mentions may be deleted."""
+    """`sweep` as a job, because a depsgraph handler must not delete what the update refers to."""
     jobs.request(sweep, "Render", sweep)
 
 
-def _is_sound(tree: Any) -> bool:
+def _is_reusable(tree: Any) -> bool:
     """False for a tree that a duplicate shares, or whose drivers read an object that is gone."""
     drivers = curves.drivers(tree)
     return tree.users == 1 and all(curve.driver.variables[0].targets[0].id for curve in drivers)

@@ -5,7 +5,7 @@ import pytest
 from mathutils import Matrix
 
 from bl_ext.user_default.perilune import api
-from bl_ext.user_default.perilune.common.blender import faults, jobs
+from bl_ext.user_default.perilune.common.blender import faults, jobs, state
 from support import scenes
 
 
@@ -17,7 +17,7 @@ def test_jobs_that_set_each_other_off_do_not_hold_up_a_save(tmp_path):
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
     assert (tmp_path / "a.blend").exists()
     assert faults.messages() == ["Ping: Stopped, because it kept starting again"]
-    faults.forget()
+    state.reset()
 
 
 def test_an_edit_of_very_many_mirrors_is_followed_for_each():
