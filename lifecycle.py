@@ -140,9 +140,6 @@ class Lifecycle:
 
     def _reset(self, *_: object, for_undo: bool = False) -> None:
         state.reset(for_undo=for_undo)
-        for part in self._parts:
-            if part.forget:
-                part.forget()
         if self._frame_handler in handlers.frame_change_post:
             handlers.frame_change_post.remove(self._frame_handler)
         if timers.is_registered(self._timer):

@@ -30,5 +30,3 @@ class Part:
     on_load: Callable[[Scene], None] | None = None
     # After Append, Link and Paste, with the new data-blocks, and those that came indirectly.
     on_import: Callable[[set[ID], set[ID]], None] | None = None
-    # Drop every reference to Blender's data: it is about to be replaced, or we are unregistered.
-    forget: Callable[[], None] | None = None
