@@ -125,7 +125,7 @@ class Passes:
             "detail_map": texture(packing.detail_texture(), "f2"),
             "rectangle": (-1, -1, 1, 1),
             "ViewBlock": gl.buffer(reserve=1024),
-            "StudioBlock": gl.buffer(pack("studio.glsl", studio)),
+            "StudioBlock": gl.buffer(pack("solid/studio.glsl", studio)),
             "SetBlock": gl.buffer(pack("craters/set_data.glsl", set_fields)),
             "GroundBlock": gl.buffer(pack("craters/ground_data.glsl", ground_fields)),
         }

@@ -125,8 +125,8 @@ def _python_cost(is_moving: bool) -> tuple[float, int]:
     swapped for ones that draw nothing. Every other call to the driver is made and timed.
     """
     passes = importlib.import_module(f"{PACKAGE}.common.gpu.passes").PASSES
-    counts = importlib.import_module(f"{PACKAGE}.common.solid.counts").counts
-    mesh_type = importlib.import_module(f"{PACKAGE}.common.solid.meshes").Mesh
+    counts = importlib.import_module(f"{PACKAGE}.common.solid.counts").counts()
+    mesh_type = importlib.import_module(f"{PACKAGE}.common.solid.meshes").UploadedMesh
     mirror_pass, batch, times = passes["Mirror"], mesh_type.batch, []
     idle = types.SimpleNamespace(draw_instanced=lambda shader, instance_count: None)
 

@@ -11,10 +11,11 @@ from bpy.types import Object
 
 from ..common.blender import bulk, current
 from ..common.maths.arrays import Floats, unit
+from .settings import settings_of
 
 
 def first(obj: Object) -> Floats:
-    """Up, and failing that towards the viewer, in the object's space."""
+    """For a new mirror: up, and failing that towards the viewer, in the object's space."""
     matrix = np.array(obj.matrix_world)
     towards = np.array((0.0, -1.0, 0.0))
     if region_data := getattr(bpy.context.space_data, "region_3d", None):
@@ -25,7 +26,8 @@ def first(obj: Object) -> Floats:
 
 
 def of(obj: Any) -> Floats:
-    settings = obj.perilune_mirror
+    """The recorded direction, taken from its face as long as the face count is the same."""
+    settings = settings_of(obj)
     number, count = settings.facing_face
     faces: Any = getattr(obj.data, "polygons", ())
     if number and count == len(faces):
@@ -34,13 +36,13 @@ def of(obj: Any) -> Floats:
 
 
 def keep(obj: Any, normal: Floats) -> None:
-    """Stay with the flat part that has this normal."""
+    """Record this normal, so that the same flat part is chosen after edits."""
     cosines = bulk.array(obj.data.polygon_normals, "vector", 3) @ normal
     face = 0, 0
     # Modifiers may have made the part, from a face that looks the other way or from none.
     for sign in (-1, 1):
         if len(cosines) and (cosines * sign).max() > 0.9:
             face = sign * (int((cosines * sign).argmax()) + 1), len(cosines)
-    settings = obj.perilune_mirror
+    settings = settings_of(obj)
     if settings.facing_face[:] != face or not np.allclose(settings.facing, normal, atol=1e-4):
         settings.facing, settings.facing_face = normal.tolist(), face

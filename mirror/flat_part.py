@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
@@ -11,10 +11,11 @@ from ..common.blender import bulk
 from ..common.maths.arrays import Bools, Floats
 from . import facing
 from .maths import flat
+from .settings import settings_of
 
 
 @dataclass(frozen=True)
-class Surface:
+class ReflectingFaces:
     """The reflecting part of a mesh, in its object's space."""
 
     # (normal, offset) with a unit normal: normal · point + offset is 0 on the plane.
@@ -34,22 +35,24 @@ class Surface:
         return float(np.abs(self.corners @ self.plane[:3] + self.plane[3]).max())
 
 
-def evaluated_surface(obj: Object, depsgraph: Depsgraph) -> Surface | None:
-    """A mirror's surface after its modifiers, or None while it has no flat part."""
+def evaluated_faces(obj: Object, depsgraph: Depsgraph) -> ReflectingFaces | None:
+    """A mirror's reflecting faces after its modifiers, or None while it has no flat part."""
     with bulk.evaluated_mesh(obj, depsgraph) as mesh:
-        return _surface_of(obj, mesh)
+        return _faces_of(obj, mesh)
 
 
-def _surface_of(obj: Object, mesh: Mesh) -> Surface | None:
-    settings = cast(Any, obj).perilune_mirror
-    marks: Any = mesh.attributes.get(settings.face_attribute)
+def _faces_of(obj: Object, mesh: Mesh) -> ReflectingFaces | None:
+    settings = settings_of(obj)
+    attribute: Any = mesh.attributes.get(settings.face_attribute)
     chosen = None
-    if marks and marks.domain == "FACE" and marks.data_type == "BOOLEAN":
-        chosen = bulk.array(marks.data, "value", dtype=bool)
+    if attribute and attribute.domain == "FACE" and attribute.data_type == "BOOLEAN":
+        chosen = bulk.array(attribute.data, "value", dtype=bool)
     return find(obj, mesh, facing.of(obj), chosen)
 
 
-def find(obj: Object, mesh: Mesh, towards: Floats, among: Bools | None = None) -> Surface | None:
+def find(
+    obj: Object, mesh: Mesh, towards: Floats, among: Bools | None = None
+) -> ReflectingFaces | None:
     """The largest flat part of a mesh, or of some of its faces."""
     positions = bulk.positions(mesh)
     triangles = bulk.array(mesh.loop_triangles, "vertices", 3, np.intc)
@@ -64,4 +67,4 @@ def find(obj: Object, mesh: Mesh, towards: Floats, among: Bools | None = None) -
     faces[polygons[part.triangles]] = True
     heights = positions @ part.plane[:3] + part.plane[3]
     reach = -float(heights.min()), float(heights.max())
-    return Surface(part.plane, faces, corners[part.triangles], part.share, reach)
+    return ReflectingFaces(part.plane, faces, corners[part.triangles], part.share, reach)

@@ -25,14 +25,14 @@ class Mirror:
         self.notes: list[str] = []
 
     @property
-    def settings(self) -> Any:
+    def settings(self) -> MirrorSettings:
         return settings_of(self._checked())
 
     @property
     def plane(self) -> Floats | None:
         """(normal, offset) in world space, or None while the mesh has no flat part."""
         obj, depsgraph = self._checked(), bpy.context.evaluated_depsgraph_get()
-        found = flat_part.evaluated_surface(obj, depsgraph)
+        found = flat_part.evaluated_faces(obj, depsgraph)
         matrix = np.array(obj.evaluated_get(depsgraph).matrix_world)
         return flat.transform_plane(matrix, found.plane) if found else None
 

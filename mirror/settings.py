@@ -1,7 +1,8 @@
 """A mirror's settings."""
 
 import math
-from typing import Any, cast
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, cast
 
 from bpy.props import (
     EnumProperty,
@@ -12,9 +13,10 @@ from bpy.props import (
     StringProperty,
 )
 from bpy.types import Collection, Object, PropertyGroup
+from mathutils import Color
 
 from ..common.blender import arguments, roles
-from .render import modifier as render
+from ..common.blender.properties import typed
 
 PRESETS: dict[str, dict[str, float]] = {
     "MIRROR": {"strength": 1.0, "roughness": 0.0, "fresnel": 1.0},
@@ -30,27 +32,28 @@ _PRESET_ITEMS = (
 )
 
 
-def settings_of(obj: Object) -> Any:
-    return cast(Any, obj).perilune_mirror
+# Called with a mirror whose settings were edited. render/ adds to it, since it imports this module.
+on_change: list[Callable[[Object], object]] = []
 
 
-def _sync(obj: Object) -> None:
-    render.sync(obj)
+def _notify(obj: Object) -> None:
+    for listener in on_change:
+        listener(obj)
 
 
-def _get_preset(settings: Any) -> int:
+def _get_preset(settings: "MirrorSettings") -> int:
     for number, values in enumerate(PRESETS.values()):
         if all(math.isclose(getattr(settings, k), v, abs_tol=1e-6) for k, v in values.items()):
             return number
     return len(PRESETS)
 
 
-def _set_preset(settings: Any, number: int) -> None:
-    if roles.role_of(settings.id_data):
+def _set_preset(settings: "MirrorSettings", number: int) -> None:
+    if roles.role_of(cast(Object, settings.id_data)):
         arguments.assign(settings, PRESETS.get(_PRESET_ITEMS[number][0], {}))
 
 
-_changed = arguments.on_update(_sync)
+_changed = arguments.on_update(_notify)
 
 
 def _factor(name: str, description: str) -> Any:
@@ -65,59 +68,89 @@ def _factor(name: str, description: str) -> Any:
     )
 
 
+@typed
 class MirrorSettings(PropertyGroup):
-    preset: EnumProperty(
-        name="Preset",
-        description="A finish to start from. It sets Strength, Roughness and Fresnel",
-        items=_PRESET_ITEMS,
-        get=_get_preset,
-        set=_set_preset,
-        options=set(),
-        update=_changed,
-    )
-    strength: _factor("Strength", "How much of the surface's colour the reflection replaces")
-    roughness: _factor("Roughness", "Blur, which grows with an object's distance from the surface")
-    fresnel: _factor("Fresnel", "How much stronger the reflection gets at grazing angles")
-    tint: FloatVectorProperty(
-        name="Tint",
-        description="Colour that the reflection is multiplied by",
-        default=(1, 1, 1),
-        min=0,
-        max=1,
-        subtype="COLOR",
-        update=_changed,
-    )
-    fade_distance: FloatProperty(
-        name="Fade",
-        description="Distance from the surface at which a reflection has faded out. 0 is no fade",
-        min=0,
-        soft_max=100,
-        subtype="DISTANCE",
-        update=_changed,
-    )
-    include: PointerProperty(
-        name="Only",
-        description="Reflect only the objects in this collection and its children",
-        type=Collection,
-        update=_changed,
-    )
-    exclude: PointerProperty(
-        name="Leave Out",
-        description="Do not reflect the objects in this collection and its children",
-        type=Collection,
-        update=_changed,
-    )
-    resolution: FloatProperty(
-        name="Resolution",
-        description="Pixels of the reflection for each pixel of the viewport, along one side",
-        default=1,
-        min=0.1,
-        max=2,
-        subtype="FACTOR",
-        options=set(),
-    )
+    preset: Annotated[
+        str,
+        EnumProperty(
+            name="Preset",
+            description="A finish to start from. It sets Strength, Roughness and Fresnel",
+            items=_PRESET_ITEMS,
+            get=_get_preset,
+            set=_set_preset,
+            options=set(),
+            update=_changed,
+        ),
+    ]
+    strength: Annotated[
+        float, _factor("Strength", "How much of the surface's colour the reflection replaces")
+    ]
+    roughness: Annotated[
+        float, _factor("Roughness", "Blur, which grows with an object's distance from the surface")
+    ]
+    fresnel: Annotated[
+        float, _factor("Fresnel", "How much stronger the reflection gets at grazing angles")
+    ]
+    tint: Annotated[
+        Color,
+        FloatVectorProperty(
+            name="Tint",
+            description="Colour that the reflection is multiplied by",
+            default=(1, 1, 1),
+            min=0,
+            max=1,
+            subtype="COLOR",
+            update=_changed,
+        ),
+    ]
+    fade_distance: Annotated[
+        float,
+        FloatProperty(
+            name="Fade",
+            description="Distance from the surface at which a reflection has faded out. 0 is no fade",
+            min=0,
+            soft_max=100,
+            subtype="DISTANCE",
+            update=_changed,
+        ),
+    ]
+    include: Annotated[
+        Collection | None,
+        PointerProperty(
+            name="Only",
+            description="Reflect only the objects in this collection and its children",
+            type=Collection,
+            update=_changed,
+        ),
+    ]
+    exclude: Annotated[
+        Collection | None,
+        PointerProperty(
+            name="Leave Out",
+            description="Do not reflect the objects in this collection and its children",
+            type=Collection,
+            update=_changed,
+        ),
+    ]
+    resolution: Annotated[
+        float,
+        FloatProperty(
+            name="Resolution",
+            description="Pixels of the reflection for each pixel of the viewport, along one side",
+            default=1,
+            min=0.1,
+            max=2,
+            subtype="FACTOR",
+            options=set(),
+        ),
+    ]
     # The boolean face attribute that marks the chosen faces, if any were chosen.
-    face_attribute: StringProperty(options={"HIDDEN"})
-    # For facing.py: a direction; and a face's number from 1, negated for its back, and their count.
-    facing: FloatVectorProperty(default=(0, 0, 1), options={"HIDDEN"})
-    facing_face: IntVectorProperty(size=2, options={"HIDDEN"})
+    face_attribute: Annotated[str, StringProperty(options={"HIDDEN"})]
+    # The direction that decides between flat parts of one size. See facing.py.
+    facing: Annotated[Sequence[float], FloatVectorProperty(default=(0, 0, 1), options={"HIDDEN"})]
+    # The face that it is tied to (from 1, negated for its back), and the face count.
+    facing_face: Annotated[Sequence[int], IntVectorProperty(size=2, options={"HIDDEN"})]
+
+
+def settings_of(obj: Object) -> MirrorSettings:
+    return cast(Any, obj).perilune_mirror

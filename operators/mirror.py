@@ -1,43 +1,53 @@
 """Making and removing mirrors."""
 
+from typing import Annotated
+
 from bpy.props import EnumProperty
 from bpy.types import Context
 
 from .. import api
 from ..common.blender.part import Part
+from ..common.blender.properties import typed
 from .base import Action, active_object, unless_role
 
 
+@typed
 class PERILUNE_OT_mirror(Action):
     """Make the active mesh's selected faces, or its largest flat part, reflect the scene"""
 
     bl_idname = "perilune.mirror"
     bl_label = "Make Mirror"
 
-    faces: EnumProperty(
-        name="Faces",
-        description="Which faces reflect",
-        items=(
-            (
-                "AUTO",
-                "Automatic",
-                "The selected faces if they are flat, else the largest flat part",
+    faces: Annotated[
+        str,
+        EnumProperty(
+            name="Faces",
+            description="Which faces reflect",
+            items=(
+                (
+                    "AUTO",
+                    "Automatic",
+                    "The selected faces if they are flat, else the largest flat part",
+                ),
+                ("SELECTED", "Selected", "The faces that are selected in Edit mode"),
+                ("LARGEST", "Largest Flat Part", "The largest flat part, whatever is selected"),
             ),
-            ("SELECTED", "Selected", "The faces that are selected in Edit mode"),
-            ("LARGEST", "Largest Flat Part", "The largest flat part, whatever is selected"),
+            options={"SKIP_SAVE"},
         ),
-        options={"SKIP_SAVE"},
-    )
-    preset: EnumProperty(
-        name="Preset",
-        description="The finish to start from",
-        items=(
-            ("KEEP", "Default", "A polished floor. An existing mirror keeps its finish"),
-            ("MIRROR", "Mirror", "A perfect mirror"),
-            ("SATIN", "Satin", "A faint reflection that soon blurs"),
+    ]
+    preset: Annotated[
+        str,
+        EnumProperty(
+            name="Preset",
+            description="The finish to start from",
+            items=(
+                ("KEEP", "Default", "A polished floor. An existing mirror keeps its finish"),
+                ("MIRROR", "Mirror", "A perfect mirror"),
+                ("SATIN", "Satin", "A faint reflection that soon blurs"),
+            ),
+            options={"SKIP_SAVE"},
         ),
-        options={"SKIP_SAVE"},
-    )
+    ]
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from bpy.types import Context
 
-from ..common.blender import roles
+from ..common.blender import current, roles
 from ..common.blender.part import Part
 from ..mirror.settings import settings_of
 from ..mirror.viewport import drawing
@@ -42,14 +42,17 @@ class PERILUNE_PT_mirror(SidebarPanel):
             paragraph(layout, context, f"Not reflected: {', '.join(names[:_MOST_NAMES])}{more}.")
 
 
-class _Details(SidebarPanel):
+class _MirrorPanel(SidebarPanel):
     bl_parent_id = "PERILUNE_PT_mirror"
     bl_options = {"DEFAULT_CLOSED"}
-    names: ClassVar[tuple[str, ...]]
 
     @classmethod
     def poll(cls, context: Context) -> bool:
         return roles.role_of(context.active_object) == "MIRROR"
+
+
+class _Details(_MirrorPanel):
+    names: ClassVar[tuple[str, ...]]
 
     def draw(self, context: Context) -> None:
         assert context.active_object
@@ -68,4 +71,23 @@ class PERILUNE_PT_mirror_collections(_Details):
     names = ("include", "exclude")
 
 
-PART = Part(classes=(PERILUNE_PT_mirror, PERILUNE_PT_mirror_finish, PERILUNE_PT_mirror_collections))
+class PERILUNE_PT_mirror_render(_MirrorPanel):
+    bl_label = "Render"
+
+    def draw(self, context: Context) -> None:
+        layout, eevee = self.settings_layout(), current.scene().eevee
+        assert eevee
+        layout.column(heading="EEVEE").prop(eevee, "use_raytracing", text="Raytracing")
+        if not eevee.use_raytracing:
+            paragraph(layout, context, "EEVEE shows no reflection without it", "ERROR")
+        paragraph(layout, context, "Renders ignore Fade, Only and Leave Out")
+
+
+PART = Part(
+    classes=(
+        PERILUNE_PT_mirror,
+        PERILUNE_PT_mirror_finish,
+        PERILUNE_PT_mirror_collections,
+        PERILUNE_PT_mirror_render,
+    )
+)

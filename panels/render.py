@@ -1,14 +1,13 @@
-"""The sub-panels about EEVEE and Cycles."""
+"""The craters' sub-panel about EEVEE and Cycles."""
 
 from typing import Any
 
 import bpy
-from bpy.types import Context, UILayout
+from bpy.types import UILayout
 
-from ..common.blender import current, roles
 from ..common.blender.part import Part
 from ..craters.render import carve
-from .base import SidebarPanel, paragraph
+from .base import paragraph
 from .craters import SetPanel
 
 
@@ -30,22 +29,4 @@ class PERILUNE_PT_crater_render(SetPanel):
             )
 
 
-class PERILUNE_PT_mirror_render(SidebarPanel):
-    bl_label = "Render"
-    bl_parent_id = "PERILUNE_PT_mirror"
-    bl_options = {"DEFAULT_CLOSED"}
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return roles.role_of(context.active_object) == "MIRROR"
-
-    def draw(self, context: Context) -> None:
-        layout, eevee = self.settings_layout(), current.scene().eevee
-        assert eevee
-        layout.column(heading="EEVEE").prop(eevee, "use_raytracing", text="Raytracing")
-        if not eevee.use_raytracing:
-            paragraph(layout, context, "EEVEE shows no reflection without it", "ERROR")
-        paragraph(layout, context, "Renders ignore Fade, Only and Leave Out")
-
-
-PART = Part(classes=(PERILUNE_PT_mirror_render, PERILUNE_PT_crater_render))
+PART = Part(classes=(PERILUNE_PT_crater_render,))

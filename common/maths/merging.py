@@ -10,7 +10,7 @@ from .arrays import Floats, Ints, bounds, cofactors
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class Submesh:
     """The triangles of a mesh that have one material."""
 
     positions: Floats
@@ -27,14 +27,14 @@ class Piece:
         return (low + high) / 2, (high - low) / 2
 
 
-def subset(piece: Piece, triangles: Ints) -> Piece:
-    """Some of a piece's triangles, with only the vertices that they use."""
-    used = np.zeros(len(piece.positions), dtype=bool)
+def subset(submesh: Submesh, triangles: Ints) -> Submesh:
+    """Some of a submesh's triangles, with only the vertices that they use."""
+    used = np.zeros(len(submesh.positions), dtype=bool)
     used[triangles] = True
     renumbered = np.cumsum(used, dtype=np.intc) - 1
-    others = (piece.normals, piece.colours, piece.uvs)
+    others = (submesh.normals, submesh.colours, submesh.uvs)
     kept = (None if array is None else array.compress(used, axis=0) for array in others)
-    return Piece(piece.positions.compress(used, axis=0), renumbered[triangles], *kept)
+    return Submesh(submesh.positions.compress(used, axis=0), renumbered[triangles], *kept)
 
 
 def world_boxes(middles: Floats, halves: Floats, matrices: Floats) -> tuple[Floats, Floats]:
@@ -61,8 +61,8 @@ def split(centres: Floats, weights: Floats, cells: int) -> list[Ints]:
     return halve(np.arange(len(centres)), cells)
 
 
-def merge(pieces: Sequence[Piece], matrices: Sequence[Floats], origin: Floats) -> Piece:
-    """One piece made of each piece under each of its matrices (n, 4, 4), less the origin."""
+def merge(submeshes: Sequence[Submesh], matrices: Sequence[Floats], origin: Floats) -> Submesh:
+    """One submesh made of each submesh under each of its matrices (n, 4, 4), less the origin."""
     every = np.concatenate(matrices)
     linear = every[:, :3, :3]
     signs = np.where(np.linalg.det(linear) < 0, -1, 1)
@@ -73,33 +73,33 @@ def merge(pieces: Sequence[Piece], matrices: Sequence[Floats], origin: Floats) -
     is_flipped = (signs < 0).tolist()
 
     copies = [len(placed) for placed in matrices]
-    vertex_count = sum(len(p.positions) * n for p, n in zip(pieces, copies, strict=True))
-    triangle_count = sum(len(p.triangles) * n for p, n in zip(pieces, copies, strict=True))
+    vertex_count = sum(len(p.positions) * n for p, n in zip(submeshes, copies, strict=True))
+    triangle_count = sum(len(p.triangles) * n for p, n in zip(submeshes, copies, strict=True))
     positions = np.empty((vertex_count, 3), dtype=np.float32)
     normals = np.zeros((vertex_count, 3), dtype=np.float32)
     triangles = np.empty((triangle_count, 3), dtype=np.intc)
-    has_colours = any(piece.colours is not None for piece in pieces)
-    has_uvs = any(piece.uvs is not None for piece in pieces)
+    has_colours = any(submesh.colours is not None for submesh in submeshes)
+    has_uvs = any(submesh.uvs is not None for submesh in submeshes)
     colours = np.ones((vertex_count, 3), dtype=np.float32) if has_colours else None
     uvs = np.zeros((vertex_count, 2), dtype=np.float32) if has_uvs else None
 
     vertex = triangle = row = 0
-    for piece, count in zip(pieces, copies, strict=True):
-        size = len(piece.positions)
+    for submesh, count in zip(submeshes, copies, strict=True):
+        size = len(submesh.positions)
         own, rows = slice(vertex, vertex + size * count), slice(row, row + count)
         placed = positions[own].reshape(count, size, 3)
-        np.matmul(piece.positions, turns[rows], out=placed)
+        np.matmul(submesh.positions, turns[rows], out=placed)
         placed += shifts[rows]
-        if piece.normals is not None:
-            np.matmul(piece.normals, normal_turns[rows], out=normals[own].reshape(count, size, 3))
-        for target, source in ((colours, piece.colours), (uvs, piece.uvs)):
+        if submesh.normals is not None:
+            np.matmul(submesh.normals, normal_turns[rows], out=normals[own].reshape(count, size, 3))
+        for target, source in ((colours, submesh.colours), (uvs, submesh.uvs)):
             if target is not None and source is not None:
                 target[own].reshape(count, size, -1)[:] = source
-        end = triangle + len(piece.triangles) * count
+        end = triangle + len(submesh.triangles) * count
         indices = triangles[triangle:end].reshape(count, -1, 3)
         starts = np.arange(own.start, own.stop, size, dtype=np.intc)[:, None, None]
-        np.add(piece.triangles, starts, out=indices)
+        np.add(submesh.triangles, starts, out=indices)
         if any(flipped := is_flipped[rows]):
             indices[flipped] = indices[flipped, :, ::-1]
         vertex, triangle, row = own.stop, end, rows.stop
-    return Piece(positions, triangles, normals, colours, uvs)
+    return Submesh(positions, triangles, normals, colours, uvs)

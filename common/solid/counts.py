@@ -1,6 +1,10 @@
-"""How much work the mirrors have done, for tests and benchmarks to read."""
+"""How much drawing has been done, for tests and benchmarks to read."""
 
 from collections import Counter
 from typing import Literal
 
-counts: Counter[Literal["passes", "draw calls", "uploaded vertices", "drawn triangles"]] = Counter()
+from ..blender import state
+
+Work = Literal["passes", "draw calls", "uploaded vertices", "drawn triangles"]
+
+counts: state.Slot[Counter[Work]] = state.Slot(Counter)

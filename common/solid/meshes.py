@@ -7,28 +7,30 @@ import numpy as np
 from gpu.types import GPUBatch, GPUIndexBuf, GPUVertBuf, GPUVertFormat
 
 from ..maths.arrays import Bools, Floats, Ints
-from ..maths.merging import Piece
+from ..maths.merging import Submesh
 from .counts import counts
 
 
-class Mesh:
-    def __init__(self, piece: Piece, paints: Floats, paint_sizes: list[int], bodies: Ints) -> None:
+class UploadedMesh:
+    def __init__(
+        self, submesh: Submesh, paints: Floats, paint_sizes: list[int], objects: Ints
+    ) -> None:
         """Each row of `paints` (colour, 0, 0, roughness, metallic) is for a run of vertices.
 
-        `bodies` holds the number of triangles of each object in turn.
+        `objects` holds the number of triangles of each object in turn.
         """
-        self._vertices = _vertex_buffer(piece, paints, paint_sizes)
-        self._triangles, self._bodies = piece.triangles, bodies
+        self._vertices = _vertex_buffer(submesh, paints, paint_sizes)
+        self._triangles, self._objects = submesh.triangles, objects
         self._batch: GPUBatch | None = None
 
     @property
     def triangle_count(self) -> int:
         return len(self._triangles)
 
-    def keep(self, bodies: Bools) -> None:
-        """Stop drawing the other bodies. The vertices stay where they are."""
-        self._triangles = self._triangles.compress(np.repeat(bodies, self._bodies), axis=0)
-        self._bodies = self._bodies[bodies]
+    def keep(self, objects: Bools) -> None:
+        """Draw only the objects flagged here. The vertices stay where they are."""
+        self._triangles = self._triangles.compress(np.repeat(objects, self._objects), axis=0)
+        self._objects = self._objects[objects]
         self._batch = None
 
     def batch(self) -> GPUBatch:
@@ -49,16 +51,16 @@ def _format() -> GPUVertFormat:
     return layout
 
 
-def _vertex_buffer(piece: Piece, paints: Floats, sizes: list[int]) -> GPUVertBuf:
+def _vertex_buffer(submesh: Submesh, paints: Floats, sizes: list[int]) -> GPUVertBuf:
     colours = np.repeat((paints[:, :4].clip(0, 1) * 65535 + 0.5).astype(np.uint16), sizes, axis=0)
     surfaces = np.repeat(paints[:, 4:].astype(np.float32), sizes, axis=0)
-    if piece.colours is not None:
-        colours[:, :3] = colours[:, :3] * np.nan_to_num(piece.colours).clip(0, 1)
-    if piece.uvs is not None:
-        surfaces[:, :2] = piece.uvs
-    normals = np.zeros_like(piece.positions) if piece.normals is None else piece.normals
-    buffer: Any = GPUVertBuf(_format(), len(piece.positions))
-    for index, values in enumerate((piece.positions, normals, colours, surfaces)):
+    if submesh.colours is not None:
+        colours[:, :3] = colours[:, :3] * np.nan_to_num(submesh.colours).clip(0, 1)
+    if submesh.uvs is not None:
+        surfaces[:, :2] = submesh.uvs
+    normals = np.zeros_like(submesh.positions) if submesh.normals is None else submesh.normals
+    buffer: Any = GPUVertBuf(_format(), len(submesh.positions))
+    for index, values in enumerate((submesh.positions, normals, colours, surfaces)):
         buffer.attr_fill(index, values)
-    counts["uploaded vertices"] += len(piece.positions)
+    counts()["uploaded vertices"] += len(submesh.positions)
     return buffer

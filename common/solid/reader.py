@@ -10,7 +10,7 @@ from bpy.types import Depsgraph, Object, SpaceView3D
 from ..blender import bulk, roles
 from ..blender.changes import Changes
 from ..maths.arrays import Floats
-from ..maths.merging import Piece
+from ..maths.merging import Submesh
 from . import paints, shapes
 from .paints import Paint
 from .shapes import Shape
@@ -38,16 +38,16 @@ _WHITE = Paint((1.0, 1.0, 1.0, 1.0))
 
 
 @dataclass(frozen=True, eq=False)
-class Placement:
-    """A piece in one paint, at one place or many."""
+class PlacedSubmesh:
+    """A submesh with one paint, and the world matrix of each place where it is drawn."""
 
     owner: int
-    piece: Piece
+    submesh: Submesh
     paint: Paint
     matrices: Floats
 
-    def equals(self, other: "Placement") -> bool:
-        same = self.piece is other.piece and self.paint == other.paint
+    def equals(self, other: "PlacedSubmesh") -> bool:
+        same = self.submesh is other.submesh and self.paint == other.paint
         return same and np.array_equal(self.matrices, other.matrices)
 
 
@@ -59,14 +59,14 @@ class Entry:
     visibility: tuple[bool, bool]
     matrix: Floats
     shape: Shape | None = None
-    own: list[Placement] = field(default_factory=list)
-    instances: list[Placement] = field(default_factory=list)
+    own: list[PlacedSubmesh] = field(default_factory=list)
+    instances: list[PlacedSubmesh] = field(default_factory=list)
     # By the source object's `session_uid` and the address of its mesh.
     instance_shapes: dict[tuple[int, int], Shape] = field(default_factory=dict)
     undrawn: set[str] = field(default_factory=set)
 
     @property
-    def placements(self) -> list[Placement]:
+    def placements(self) -> list[PlacedSubmesh]:
         return self.own + self.instances
 
 
@@ -105,7 +105,8 @@ class Reader:
         is_filtered = switch is not None and not getattr(self._space, switch)
         return False, is_filtered and not obj.hide_get(view_layer=self._layer)
 
-    def read_object(self, obj: Object, before: Entry | None, is_prompted: bool) -> Entry:
+    def read_object(self, obj: Object, before: Entry | None, is_dependent: bool) -> Entry:
+        """`is_dependent` is true if something that the object uses has changed."""
         uid = obj.session_uid
         evaluated: Any = obj.evaluated_get(self.depsgraph)
         entry = Entry(obj, self.visibility(obj), np.array(evaluated.matrix_world, dtype=np.float64))
@@ -124,7 +125,7 @@ class Reader:
             if any(system.settings.render_type == "PATH" for system in evaluated.particle_systems):
                 entry.undrawn.add("hair")
         if entry.visibility[1] and _may_instance(evaluated):
-            is_altered = is_reshaped or is_prompted or uid in self._changes.shading
+            is_altered = is_reshaped or is_dependent or uid in self._changes.shading
             if before and not is_altered and _only_moved(before, entry, evaluated):
                 move = entry.matrix @ np.linalg.inv(before.matrix)
                 entry.instances = [replace(p, matrices=move @ p.matrices) for p in before.instances]
@@ -138,7 +139,7 @@ class Reader:
         if not self._instancers:
             return
         instances: Any = self.depsgraph.object_instances
-        found: list[tuple[Entry, list[Placement], list[int]]] = []
+        found: list[tuple[Entry, list[PlacedSubmesh], list[int]]] = []
         groups: dict[Any, list[int]] = {}
         parent, owner, index = None, None, -1
         for index, instance in enumerate(instances):
@@ -162,7 +163,7 @@ class Reader:
             matrices = matrices[np.isfinite(matrices.sum(axis=(1, 2)))]
             entry.instances += [replace(p, matrices=matrices) for p in placements if len(matrices)]
 
-    def _instanced(self, instance: Any, entry: Entry, before: Entry | None) -> list[Placement]:
+    def _instanced(self, instance: Any, entry: Entry, before: Entry | None) -> list[PlacedSubmesh]:
         obj, uid = instance.object, entry.obj.session_uid
         source = instance.instance_object.original.session_uid
         if source != uid:
@@ -195,14 +196,16 @@ class Reader:
             self._shapes[address] = shape
         return self._shapes[address]
 
-    def _placements(self, uid: int, obj: Any, shape: Shape, matrices: Floats) -> list[Placement]:
+    def _placements(
+        self, uid: int, obj: Any, shape: Shape, matrices: Floats
+    ) -> list[PlacedSubmesh]:
         return [
-            Placement(uid, piece, self._paint(uid, obj, slot, piece), matrices)
-            for slot, piece in shape.items()
+            PlacedSubmesh(uid, submesh, self._paint(uid, obj, slot, submesh), matrices)
+            for slot, submesh in shape.items()
         ]
 
-    def _paint(self, uid: int, obj: Any, slot: int, piece: Piece) -> Paint:
-        if piece.colours is not None:
+    def _paint(self, uid: int, obj: Any, slot: int, submesh: Submesh) -> Paint:
+        if submesh.colours is not None:
             return _WHITE
         if self._colour_type not in paints.BY_MATERIAL:
             return paints.object_paint(obj, self._shading)
@@ -210,7 +213,7 @@ class Reader:
         material = slots[min(slot, len(slots) - 1)].material if slots else None
         if material:
             self._dependents[material.original.session_uid].add(uid)
-        key = material, piece.uvs is not None
+        key = material, submesh.uvs is not None
         if key not in self._paints:
             self._paints[key] = paints.material_paint(material, textured=key[1])
         return self._paints[key]
@@ -234,7 +237,7 @@ def _may_instance(evaluated: Any) -> bool:
 
 
 def _only_moved(before: Entry, now: Entry, evaluated: Any) -> bool:
-    """Whether an object's instances have just gone along with it."""
+    """Whether an object's instances have only moved along with it."""
     return (
         before.visibility == now.visibility
         and evaluated.instance_type in ("NONE", "COLLECTION")

@@ -7,11 +7,11 @@ from bpy.types import Depsgraph, Object, Scene, SpaceView3D
 
 from ..blender import current
 from ..blender.changes import Changes, DirtySet
-from .reader import Entry, Placement, Reader
+from .reader import Entry, PlacedSubmesh, Reader
 
 
-class Survey:
-    """For one view layer in one colour mode. Entries go by the object's `session_uid`."""
+class SceneCache:
+    """For one view layer in one colour mode. Entries are keyed by the object's `session_uid`."""
 
     def __init__(self, scene: Scene) -> None:
         self.entries: dict[int, Entry] = {}
@@ -23,7 +23,7 @@ class Survey:
         self._undrawn: dict[int, str] = {}
 
     def update(self, depsgraph: Depsgraph, space: SpaceView3D) -> tuple[set[int], Changes]:
-        """Catch up. Gives the objects whose placements are not what they were, and the cause."""
+        """Catch up with the scene. Returns the objects that now look different, and the edits."""
         changes = self._dirty_set.take()
         if self._is_new:
             changes.types.add("COLLECTION")
@@ -39,13 +39,13 @@ class Survey:
         return changed, changes
 
     def undrawn(self) -> list[str]:
-        """The objects that show something that has no place in the survey, each with its kind."""
+        """The objects that show something that cannot be drawn here, each with its kind."""
         return list(self._undrawn.values())
 
     def _catch_up(self, reader: Reader, changes: Changes) -> set[int]:
         entries = self.entries
-        prompted = {user for uid in changes.touched for user in self._dependents.get(uid, ())}
-        objects = {uid: entries[uid].obj for uid in changes.touched | prompted if uid in entries}
+        dependents = {user for uid in changes.touched for user in self._dependents.get(uid, ())}
+        objects = {uid: entries[uid].obj for uid in changes.touched | dependents if uid in entries}
         changed: set[int] = set()
         if changes.types & {"SCENE", "COLLECTION"}:
             present = {obj.session_uid: obj for obj in _objects(reader.depsgraph.scene)}
@@ -61,18 +61,18 @@ class Survey:
                 or (regrouped and (entries[uid].instances or obj.is_instancer))
                 or entries[uid].visibility != reader.visibility(obj)
             }
-            prompted |= objects.keys() - changes.touched
+            dependents |= objects.keys() - changes.touched
 
         fresh = {}
         for uid, obj in objects.items():
             if obj.mode == "SCULPT" and uid in entries and _is_sculpting():
                 self._sculpted.add(uid)
             else:
-                fresh[uid] = reader.read_object(obj, entries.get(uid), uid in prompted)
+                fresh[uid] = reader.read_object(obj, entries.get(uid), uid in dependents)
         reader.read_instances()
         for uid, read in fresh.items():
             before, now = entries[uid].placements if uid in entries else [], read.placements
-            if len(before) != len(now) or not all(map(Placement.equals, before, now)):
+            if len(before) != len(now) or not all(map(PlacedSubmesh.equals, before, now)):
                 changed.add(uid)
             elif uid in entries:
                 read.own, read.instances = entries[uid].own, entries[uid].instances

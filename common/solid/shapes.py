@@ -6,11 +6,11 @@ import numpy as np
 
 from ..blender import bulk
 from ..maths.arrays import Floats, Ints
-from ..maths.merging import Piece, subset
+from ..maths.merging import Submesh, subset
 from . import paints
 
 # By material slot.
-Shape = dict[int, Piece]
+Shape = dict[int, Submesh]
 
 # The sine of the angle between a face and its triangles beyond which the difference shows.
 _BENT = 0.01
@@ -40,9 +40,9 @@ def read(mesh: Any, colour_type: str, *, hide: bool = False) -> Shape:
             found and (found[0] if found[1] else found[0].take(vertex_of_corner, axis=0))
             for found in arrays
         )
-        whole = Piece(positions.take(vertex_of_corner, axis=0), corners, *per_corner)
+        whole = Submesh(positions.take(vertex_of_corner, axis=0), corners, *per_corner)
     else:
-        whole = Piece(positions, triangles, *(found and found[0] for found in arrays))
+        whole = Submesh(positions, triangles, *(found and found[0] for found in arrays))
 
     by_material = colour_type in paints.BY_MATERIAL and whole.colours is None
     slots = attributes.get("material_index") if by_material else None

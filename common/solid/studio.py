@@ -27,7 +27,7 @@ class Lights(NamedTuple):
         return b"".join(np.asarray(field).tobytes() for field in self)
 
     def uniform_buffer(self) -> GPUUniformBuf:
-        return gpu_data.uniform_buffer("studio.glsl", self._asdict())
+        return gpu_data.uniform_buffer("solid/studio.glsl", self._asdict())
 
 
 def lights(frame: Frame) -> Lights:

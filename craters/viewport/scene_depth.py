@@ -15,21 +15,21 @@ from ...common.gpu import gpu_data
 from ...common.gpu.frame import Frame
 from ...common.maths.queues import build_queues
 from ...common.solid import studio
-from ...common.solid.model import Model, model_key
-from ...common.solid.painter import Painter
+from ...common.solid.batched_scene import BatchedScene, sharing_key
+from ...common.solid.renderer import SolidRenderer
 
 _NO_CLIPPING = (0.0, 0.0, 0.0, 1.0)
 
-_models: state.Slot[dict[Hashable, tuple[Hashable, Model]]] = state.Slot(dict)
+_models: state.Slot[dict[Hashable, tuple[Hashable, BatchedScene]]] = state.Slot(dict)
 
 
 def ensure_depth(frame: Frame) -> None:
     if frame.space.shading.type == "SOLID" or frame.space.overlay.show_overlays:
         close_viewport(frame.viewport)
         return
-    key = model_key(frame)
+    key = sharing_key(frame)
     if frame.viewport not in _models() or _models()[frame.viewport][0] != key:
-        _models()[frame.viewport] = key, Model(frame)
+        _models()[frame.viewport] = key, BatchedScene(frame)
     model = _models()[frame.viewport][1]
     model.update(frame)
     everything = model.mask(None, frozenset())
@@ -39,8 +39,8 @@ def ensure_depth(frame: Frame) -> None:
         gpu.state.depth_mask_set(True)
         frame.framebuffer.clear(depth=1.0)
         gpu.state.color_mask_set(False, False, False, False)
-        painter = Painter(unclipped, model, studio.lights(frame), 0)
-        painter.draw(np.concatenate(queues[:2]), "opaque")
+        renderer = SolidRenderer(unclipped, model, studio.lights(frame), 0)
+        renderer.draw(np.concatenate(queues[:2]), "opaque")
 
 
 def close_viewport(viewport: Hashable) -> None:

@@ -1,7 +1,7 @@
 // Lights the ground with the sum of its craters. The result is a factor on what Blender drew, so
 // the ground keeps its colours, textures and smoothed edges.
 #include "view.glsl"
-#include "studio.glsl"
+#include "solid/studio.glsl"
 #include "craters/ground_data.glsl"
 
 uniform sampler2D ground_positions;

@@ -4,15 +4,15 @@
 in vec2 uv;
 
 uniform sampler2D colours;
-uniform sampler2D tallies;
+uniform sampler2D level_weights;
 uniform float pyramid_level;
 uniform vec4 climb;
 uniform vec2 along;  // the mirror's normal on the screen
 
 // The share of a pixel that stays on this level.
-float kept(vec4 colour, vec2 tally)
+float kept(vec4 colour, vec2 weights)
 {
-  return clamp(pyramid_level + 1.0 - tally.x / max(colour.a, 1e-6), 0.0, 1.0);
+  return clamp(pyramid_level + 1.0 - weights.x / max(colour.a, 1e-6), 0.0, 1.0);
 }
 
 // A turned grid, stretched along the normal.

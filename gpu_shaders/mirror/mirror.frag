@@ -1,20 +1,20 @@
-// Lays the reflection over the mirror's own colour. BEHIND_VEIL draws only the pixels that
-// transparent surfaces cover, and BESIDE_VEIL only the others.
+// Blends the reflection over the mirror's own colour. BEHIND_FOREGROUND draws only the pixels that
+// transparent surfaces cover, and BESIDE_FOREGROUND only the others.
 #include "mirror/reflected.glsl"
-#include "mirror/veil.glsl"
+#include "mirror/foreground.glsl"
 
 out vec4 result;
 
 void main()
 {
   result = reflection_here();
-#ifdef BESIDE_VEIL
-  if (veil_here().a > 0.0) {
+#ifdef BESIDE_FOREGROUND
+  if (foreground_here().a > 0.0) {
     discard;
   }
 #endif
-#ifdef BEHIND_VEIL
-  vec4 before = veil_here();
+#ifdef BEHIND_FOREGROUND
+  vec4 before = foreground_here();
   if (before.a == 0.0) {
     discard;
   }

@@ -35,21 +35,21 @@ vec4 antialiased(vec2 uv)
     vec4 wide = 0.5 * narrow + 0.25 * (tap(uv - far * texel) + tap(uv + far * texel));
     vec4 corners = vec4(low_left, low_right, top_left, top_right);
     float blend = contrast_of(wide);
-    bool strayed = blend < min(here, nearest_of(corners)) || blend > max(here, -nearest_of(-corners));
-    middle = strayed ? narrow : wide;
+    bool overshoots = blend < min(here, nearest_of(corners)) || blend > max(here, -nearest_of(-corners));
+    middle = overshoots ? narrow : wide;
   }
   return middle;
 }
 
 // The viewport's background. Blender blends its gradients at a gamma of 2.2.
-vec3 sky(vec2 uv)
+vec3 background(vec2 uv)
 {
-  vec3 background = finish.sky_high;
-  if (finish.sky_gradient > 0.0) {
-    float up = finish.sky_gradient == 1.0 ? uv.y : 1.0 - length(uv - 0.5) * sqrt(2.0);
-    background = pow(mix(finish.sky_low, finish.sky_high, up), vec3(2.2));
+  vec3 result = finish.background_high;
+  if (finish.background_gradient > 0.0) {
+    float up = finish.background_gradient == 1.0 ? uv.y : 1.0 - length(uv - 0.5) * sqrt(2.0);
+    result = pow(mix(finish.background_low, finish.background_high, up), vec3(2.2));
   }
-  return background;
+  return result;
 }
 
 vec3 reflected(vec2 uv)
@@ -68,7 +68,7 @@ vec3 reflected(vec2 uv)
     scene = antialiased(uv);
 #endif
   }
-  return (scene.rgb + (1.0 - scene.a) * sky(uv)) * finish.tint;
+  return (scene.rgb + (1.0 - scene.a) * background(uv)) * finish.tint;
 }
 
 // Its colour, and as alpha the reflectance by Schlick's approximation.

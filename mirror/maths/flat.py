@@ -92,3 +92,12 @@ def transform_plane(matrix: Floats, plane: Floats) -> Floats:
         normal = -normal
     point = matrix[:3, :3] @ (-plane[3] * plane[:3]) + matrix[:3, 3]
     return np.append(normal, -normal @ point)
+
+
+def plane_axes(normal: Floats) -> Floats:
+    """The shortest rotation from +Z to a normal. Its first two columns lie in the plane."""
+    x, y, z = normal.tolist()
+    azimuth, tilt = math.atan2(y, x) if x or y else 0, math.atan2(math.hypot(x, y), z)
+    # Rodrigues' formula, about the level axis that is square to the normal.
+    cross = np.cross(np.identity(3), (-math.sin(azimuth), math.cos(azimuth), 0))
+    return np.identity(3) + math.sin(tilt) * cross + (1 - math.cos(tilt)) * cross @ cross

@@ -6,7 +6,7 @@ faces. The user's own materials, slots and mesh are never written to.
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import bpy
 import numpy as np
@@ -17,12 +17,13 @@ from ...common.blender.changes import Changes
 from ...common.nodes import material_layers, materials, owned, values
 from ...common.nodes.graph import Graph
 from .. import facing, flat_part
+from ..settings import settings_of
 from . import probes, ray_tracing
 
 _KIND = material_layers.KIND
 # Custom properties of the modifier's tree.
 _FINISH, _PLANE = "finish", "plane"
-# Of a layered material: the slot of the one that it was copied from.
+# A custom property of a layered material: the slot of the material that it was copied from.
 _SLOT = "perilune_slot"
 
 
@@ -32,7 +33,7 @@ def sync(obj: Object) -> list[str]:
         return []
     if tree := owned.tree_of(obj, _KIND):
         if tree.users == 1:
-            values.follow(tree[_FINISH], _settings(obj))
+            values.follow(tree[_FINISH], settings_of(obj))
         _refit_later(obj)
         return []
     _refit(obj)
@@ -43,13 +44,13 @@ def sync(obj: Object) -> list[str]:
 def remove(obj: Object) -> None:
     """Call before an object stops being a mirror."""
     owned.remove_modifier(obj, _KIND)
-    _take_off_applied(obj)
+    _remove_applied_materials(obj)
     tidy([mirror for mirror in roles.find("MIRROR") if mirror != obj])
     owned.sweep()
 
 
 def tidy(mirrors: Sequence[Object]) -> None:
-    """Take back what was done for any mirror but these."""
+    """Remove the render data of every mirror but these."""
     newer = filter(roles.is_newer, bpy.data.objects)
     living = {obj for obj in (*mirrors, *newer) if obj.users_collection}
     owned.remove_copied_modifiers(_KIND, living)
@@ -80,18 +81,14 @@ def _follow_materials(obj: Object, depsgraph: Depsgraph | None = None) -> None:
         _keep_layer(obj, depsgraph, list(tree[_PLANE]))
 
 
-def _settings(obj: Object) -> Any:
-    return cast(Any, obj).perilune_mirror
-
-
 def _refit(obj: Object) -> None:
     """Find the flat part again, and fit the layer and the probes to it."""
-    _take_off_applied(obj)
+    _remove_applied_materials(obj)
     depsgraph = bpy.context.evaluated_depsgraph_get()
     if owned.tree_of(obj, _KIND) and not bulk.is_evaluated(obj, depsgraph):
         _follow_materials(obj, depsgraph)
         return
-    found = flat_part.evaluated_surface(obj, depsgraph)
+    found = flat_part.evaluated_faces(obj, depsgraph)
     plane = [0.0] * 5
     if found:
         facing.keep(obj, found.plane[:3])
@@ -101,7 +98,7 @@ def _refit(obj: Object) -> None:
     probes.fit(obj, found)
 
 
-def _take_off_applied(obj: Object) -> None:
+def _remove_applied_materials(obj: Object) -> None:
     """Applying the modifier, as Convert to Mesh does, leaves our copies in the user's mesh."""
     mesh: Any = obj.data
     if obj.type != "MESH" or mesh.is_editmode or not mesh.is_editable:
@@ -119,7 +116,7 @@ def _take_off_applied(obj: Object) -> None:
 
 def _keep_layer(obj: Object, depsgraph: Depsgraph, plane: list[float]) -> None:
     """`plane` is the normal, the offset, and how far off it a face may lie."""
-    settings = _settings(obj)
+    settings = settings_of(obj)
     sources = materials.without_ours(obj, depsgraph, owned.tree_of(obj, _KIND))
     source = plane, settings.face_attribute, materials.states(sources)
     modifier = owned.keep_modifier(obj, _KIND, partial(_layer, obj, plane, sources), source)
@@ -134,11 +131,11 @@ def _layer(obj: Object, plane: list[float], sources: list[Material | None], grap
     mesh = graph.input("Geometry", "Geometry")
     height = graph.math("ABSOLUTE", graph.node("InputPosition").dot(normal) + offset)
     facing = graph.math("ABSOLUTE", graph.node("InputNormal")["True Normal"].dot(normal))
-    marked = graph.node("InputNamedAttribute", _settings(obj).face_attribute, data_type="BOOLEAN")
+    marked = graph.node("InputNamedAttribute", settings_of(obj).face_attribute, data_type="BOOLEAN")
     reflects = (height < tolerance) * (facing > 0.9) * marked.at_least(1 - marked["Exists"])
     for index, source in enumerate(sources):
         if owned.kind_of(source):
-            continue  # of a modifier that was applied, so it reflects already
+            continue  # left by an applied modifier, so it reflects already
         layered = materials.copy(source, "Mirror")
         layered[_SLOT] = index
         assert layered.node_tree

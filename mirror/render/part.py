@@ -6,6 +6,7 @@ from ...common.blender import jobs, roles
 from ...common.blender.changes import Changes
 from ...common.blender.part import Part
 from ...common.nodes import owned
+from .. import settings
 from . import modifier, ray_tracing
 
 
@@ -31,5 +32,7 @@ def _tidy() -> None:
     modifier.tidy(roles.find("MIRROR"))
     owned.sweep()
 
+
+settings.on_change.append(modifier.sync)
 
 PART = Part(on_edit=_on_edit, verify=_verify, on_load=ray_tracing.accept)

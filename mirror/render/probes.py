@@ -11,8 +11,7 @@ from mathutils import Matrix
 from ...common.blender import scratch
 from ...common.maths.arrays import Floats, bounds
 from ...common.nodes import owned
-from ...craters.model import billboard
-from ..flat_part import Surface
+from ..flat_part import ReflectingFaces
 from ..maths import flat
 
 _KIND = "Probe"
@@ -20,12 +19,12 @@ _KIND = "Probe"
 _MARGIN = 1.0005
 
 
-def fit(mirror: Object, surface: Surface | None) -> None:
+def fit(mirror: Object, faces: ReflectingFaces | None) -> None:
     probes = [child for child in mirror.children if owned.kind_of(child) == _KIND]
-    if spare := probes[bool(surface) :]:
+    if spare := probes[bool(faces) :]:
         bpy.data.batch_remove(spare)
         owned.sweep_later()
-    if surface is None:
+    if faces is None:
         return
     probe = probes[0] if probes else _new(mirror)
     collections = set(mirror.users_collection)
@@ -33,8 +32,8 @@ def fit(mirror: Object, surface: Surface | None) -> None:
         collection.objects.link(probe)
     for collection in set(probe.users_collection) - collections:
         collection.objects.unlink(probe)
-    placement, lift = _placement(mirror, surface), _lift(mirror, surface)
-    side = _side(mirror, surface)
+    placement, lift = _placement(mirror, faces), _lift(mirror, faces)
+    side = _side(mirror, faces)
     placement[:3, 3] += placement[:3, 2] * lift * side
     placement = placement.astype(np.float32)  # as it is stored, or tiny values never match
     # Applying the mirror's transform hands it to the probe's own.
@@ -45,9 +44,9 @@ def fit(mirror: Object, surface: Surface | None) -> None:
     probe.matrix_parent_inverse, probe.matrix_basis = Matrix(placement.tolist()), Matrix()
     size = np.linalg.norm(np.array(mirror.matrix_world) @ placement[:, :2], axis=0).min()
     # The viewport draws a probe's outline, which only a rectangular mirror hides.
-    probe.hide_viewport = not _fills(surface, placement)
-    lens: Any = probe.data
-    lens.influence_distance, lens.clip_start = size * 0.01 + 4 * lift, 0
+    probe.hide_viewport = not _fills(faces, placement)
+    light_probe: Any = probe.data
+    light_probe.influence_distance, light_probe.clip_start = size * 0.01 + 4 * lift, 0
     probe.animation_data_clear()
     probe.constraints.clear()
     if not side:
@@ -58,32 +57,32 @@ def fit(mirror: Object, surface: Surface | None) -> None:
 def tidy(mirrors: Container[Object]) -> None:
     """Delete the probes of any mirror but these."""
     ours = [obj for obj in bpy.data.objects if owned.kind_of(obj) == _KIND and obj.is_editable]
-    if strays := [probe for probe in ours if probe.parent not in mirrors]:
-        bpy.data.batch_remove(strays)
+    if orphans := [probe for probe in ours if probe.parent not in mirrors]:
+        bpy.data.batch_remove(orphans)
 
 
-def _fills(surface: Surface, placement: Floats) -> bool:
-    first, second, third = surface.corners.transpose(1, 0, 2)
+def _fills(faces: ReflectingFaces, placement: Floats) -> bool:
+    first, second, third = faces.corners.transpose(1, 0, 2)
     area = np.linalg.norm(np.cross(second - first, third - first), axis=1).sum() / 2
     return bool(area > 0.97 * 4 * np.linalg.norm(placement[:3, :2], axis=0).prod())
 
 
 def _new(mirror: Object) -> Object:
-    lens: Any = bpy.data.lightprobes.new(f"{mirror.name} Probe", "PLANE")
-    lens.show_influence = False
-    probe = bpy.data.objects.new(lens.name, lens)
+    light_probe: Any = bpy.data.lightprobes.new(f"{mirror.name} Probe", "PLANE")
+    light_probe.show_influence = False
+    probe = bpy.data.objects.new(light_probe.name, light_probe)
     probe.parent, probe.hide_select, probe.empty_display_size = mirror, True, 0
-    owned.claim(lens, _KIND)
+    owned.claim(light_probe, _KIND)
     owned.claim(probe, _KIND)
     return probe
 
 
-def _placement(mirror: Object, surface: Surface) -> Floats:
+def _placement(mirror: Object, faces: ReflectingFaces) -> Floats:
     """From a probe's square to the mirror's space. Its Z is one unit long in the world."""
     matrix = np.array(mirror.matrix_world)
-    axes = billboard.decode(billboard.encode(surface.plane[None, :3], np.zeros(1)))[0]
-    low, high = bounds(surface.corners.reshape(-1, 3) @ axes)
-    world_normal = flat.transform_plane(matrix, surface.plane)[:3]
+    axes = flat.plane_axes(faces.plane[:3])
+    low, high = bounds(faces.corners.reshape(-1, 3) @ axes)
+    world_normal = flat.transform_plane(matrix, faces.plane)[:3]
     placement = np.eye(4)
     placement[:3, :2] = axes[:, :2] * (high - low)[:2] * (_MARGIN / 2)
     placement[:3, 2] = np.linalg.pinv(matrix[:3, :3]) @ world_normal
@@ -91,18 +90,18 @@ def _placement(mirror: Object, surface: Surface) -> Floats:
     return placement
 
 
-def _lift(mirror: Object, surface: Surface) -> float:
+def _lift(mirror: Object, faces: ReflectingFaces) -> float:
     """A probe that is not clear of the surface sees nothing but the surface's back."""
     matrix = mirror.matrix_world
-    bumps = surface.unevenness * np.linalg.norm(np.array(matrix)[:3, :3] @ surface.plane[:3])
+    bumps = faces.unevenness * np.linalg.norm(np.array(matrix)[:3, :3] @ faces.plane[:3])
     return float(bumps) + mirror.dimensions.length * 2e-5 + matrix.translation.length * 5e-7
 
 
-def _side(mirror: Object, surface: Surface) -> float:
+def _side(mirror: Object, faces: ReflectingFaces) -> float:
     """Which way along the plane's normal the mirror is seen from, or 0 if it may be either."""
-    if surface.share <= 0.99:
+    if faces.share <= 0.99:
         return 1
-    plane = flat.transform_plane(np.array(mirror.matrix_world), surface.plane)
+    plane = flat.transform_plane(np.array(mirror.matrix_world), faces.plane)
     cameras = [scene.camera for scene in mirror.users_scene if scene.camera]
     is_under = any(plane @ np.array(it.matrix_world)[:, 3] * plane[2] < 0 for it in cameras)
     return float(np.sign(plane[2])) if abs(plane[2]) > 0.7 and not is_under else 0

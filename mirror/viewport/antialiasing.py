@@ -1,4 +1,4 @@
-"""Smooths the outline of what stands before a mirror, and the mirror's own.
+"""Edge anti-aliasing, for the outlines of a mirror and of objects in front of it.
 
 Blender's anti-aliasing has mixed the mirror's plain colour into those pixels, and the depth test
 keeps the reflection out of them. Finding them takes Blender's depth, which Python can only copy
@@ -14,43 +14,48 @@ from ...common.gpu import gpu_data, screen
 from ...common.gpu.frame import Frame
 from ...common.maths.screen_bounds import Rectangle
 from . import shaders
-from .composite import Coat
+from .composite import Composite
 
 # A half float holds whole numbers up to here.
 _MOST_MIRRORS = 2048
 
 
-class Seams:
+class EdgeAntialiasing:
     def __init__(self) -> None:
         self._textures = screen.Textures()
         self._signature: Hashable = None
-        self._seams: GPUTexture | None = None
+        self._edges: GPUTexture | None = None
 
-    def mend(self, frame: Frame, coats: Sequence[Coat], signature: Hashable) -> None:
-        """The seams are found again only when the signature changes."""
+    def apply(self, frame: Frame, composites: Sequence[Composite], signature: Hashable) -> None:
+        """The edges are found again only when the signature changes."""
         if signature != self._signature:
-            self._signature, self._seams = signature, None
-        coats = coats[:_MOST_MIRRORS]
-        if self._seams is None:
-            self._seams = self._find(frame, coats)
+            self._signature, self._edges = signature, None
+        composites = composites[:_MOST_MIRRORS]
+        if self._edges is None:
+            self._edges = self._find(frame, composites)
         gpu.state.blend_set("ALPHA")
-        for number, coat in enumerate(coats, start=1):
-            part = coat.mirror.part.padded(2, frame.view.size)
+        for number, composite in enumerate(composites, start=1):
+            part = composite.mirror.part.padded(2, frame.view.size)
             shaders.cover(
-                part, "seam", *coat.defines, seams=self._seams, number=number, **coat.inputs
+                part,
+                "edge_blend",
+                *composite.defines,
+                edges=self._edges,
+                number=number,
+                **composite.inputs,
             )
 
-    def _find(self, frame: Frame, coats: Sequence[Coat]) -> GPUTexture:
+    def _find(self, frame: Frame, composites: Sequence[Composite]) -> GPUTexture:
         size = frame.view.size
         depth = gpu_data.copied_depth(frame.framebuffer, 0, 0, *size)
         mask = self._textures.get("mask", size, "R16F")
-        seams = self._textures.get("seams", size, "RG16F")
+        edges = self._textures.get("edges", size, "RG16F")
         gpu.state.blend_set("NONE")
         gpu.state.depth_test_set("NONE")
         with screen.drawing_into(mask):
-            for number, coat in enumerate(coats, start=1):
-                inputs = {name: coat.inputs[name] for name in ("finish", "veil")}
-                coat.draw_faces("seam_mask", scene_depth=depth, number=number, **inputs)
-        with screen.drawing_into(seams):
-            shaders.cover(Rectangle(), "seam_find", mask=mask)
-        return seams
+            for number, composite in enumerate(composites, start=1):
+                inputs = {name: composite.inputs[name] for name in ("finish", "foreground")}
+                composite.draw_faces("edge_mask", scene_depth=depth, number=number, **inputs)
+        with screen.drawing_into(edges):
+            shaders.cover(Rectangle(), "edge_find", mask=mask)
+        return edges

@@ -7,22 +7,23 @@ from weakref import WeakValueDictionary
 
 import gpu
 import numpy as np
-from bpy.types import Object
+from bpy.types import Collection, Object
 
-from ...common.blender import placements, state
+from ...common.blender import placements, roles, state
 from ...common.blender.changes import DirtySet
 from ...common.gpu import passes
 from ...common.gpu.frame import Frame
 from ...common.maths.queues import Queue
 from ...common.maths.screen_bounds import Rectangle
-from ...common.solid.model import Model, model_key
+from ...common.solid.batched_scene import BatchedScene, sharing_key
 from ..maths import reflection
+from ..settings import settings_of
 from . import finish
-from .antialiasing import Seams
-from .composite import Coat
+from .antialiasing import EdgeAntialiasing
+from .composite import Composite
 from .finish import Finish
-from .pre_pass import Picture, Shot
-from .sheets import Sheets, Sighting
+from .pre_pass import PassParameters, RenderTarget
+from .visibility import MirrorMeshes, VisibleMirror
 
 # Anti-aliasing reads this many pixels past the mirror's edge.
 _MARGIN = 5
@@ -32,33 +33,35 @@ _MARGIN = 5
 class _Reflection:
     """The buffers of the mirrors that share a pass."""
 
-    picture: Picture
+    target: RenderTarget
     # The transparent surfaces between the eye and the mirrors.
-    veil: Picture
+    foreground: RenderTarget
     finishes: list[Finish] = field(default_factory=list)
 
 
 @dataclass
 class _Viewport:
-    """It holds the sheets and the model, which go when no viewport uses them any more."""
+    """The state of one viewport. Shared meshes and batches live while some viewport holds them."""
 
-    sheets: Sheets | None = None
-    model: Model | None = None
+    meshes: MirrorMeshes | None = None
+    batched: BatchedScene | None = None
     reflections: list[_Reflection] = field(default_factory=list)
-    seams: Seams = field(default_factory=Seams)
-    # Of the last redraw.
+    antialiasing: EdgeAntialiasing = field(default_factory=EdgeAntialiasing)
+    # What the last redraw showed, to tell when the view is at rest.
     signature: Hashable = None
 
     def keep_reflections(self, count: int) -> None:
         for dropped in self.reflections[count:]:
             for draw_pass in passes.in_reflections():
-                draw_pass.close_viewport(dropped.picture.key)
+                draw_pass.close_viewport(dropped.target.key)
         del self.reflections[count:]
 
 
 _viewports: state.Slot[dict[Hashable, _Viewport]] = state.Slot(dict)
-_sheets: state.Slot[WeakValueDictionary[Hashable, Sheets]] = state.Slot(WeakValueDictionary)
-_models: state.Slot[WeakValueDictionary[Hashable, Model]] = state.Slot(WeakValueDictionary)
+_meshes: state.Slot[WeakValueDictionary[Hashable, MirrorMeshes]] = state.Slot(WeakValueDictionary)
+_batched_scenes: state.Slot[WeakValueDictionary[Hashable, BatchedScene]] = state.Slot(
+    WeakValueDictionary
+)
 
 
 def draw(frame: Frame) -> None:
@@ -73,33 +76,38 @@ def draw(frame: Frame) -> None:
         return
     viewport = _viewports().setdefault(frame.viewport, _Viewport())
     layer = frame.scene.session_uid, frame.depsgraph.as_pointer()
-    viewport.sheets = _sheets()[layer] = _sheets().get(layer) or Sheets(DirtySet(frame.scene))
-    groups = _coplanar_groups(viewport.sheets.sightings(frame, mirrors))
+    viewport.meshes = _meshes()[layer] = _meshes().get(layer) or MirrorMeshes(DirtySet(frame.scene))
+    groups = _coplanar_groups(viewport.meshes.visible(frame, mirrors))
     viewport.keep_reflections(len(groups))
     if not groups:
         return
-    key = model_key(frame)
-    model = viewport.model = _models()[key] = _models().get(key) or Model(frame)
-    model.update(frame)
+    key = sharing_key(frame)
+    batched = viewport.batched = _batched_scenes()[key] = _batched_scenes().get(
+        key
+    ) or BatchedScene(frame)
+    batched.update(frame, _maskable(frame))
     shown = tuple(mirror.uid for group in groups for mirror in group)
-    scene = key, model.revision, shown, shading.show_backface_culling
+    scene = key, batched.revision, shown, shading.show_backface_culling
     before = viewport.signature
     viewport.signature = frame.view.view_projection.tobytes(), frame.view.size, scene
     is_at_rest = viewport.signature == before or frame.is_final
 
     for index in range(len(viewport.reflections), len(groups)):
         own_key = frame.viewport, "mirror", index
-        pictures = Picture(own_key, is_reflection=True), Picture(own_key, is_reflection=False)
-        viewport.reflections.append(_Reflection(*pictures))
-    coats = [
-        coat
+        targets = (
+            RenderTarget(own_key, is_reflection=True),
+            RenderTarget(own_key, is_reflection=False),
+        )
+        viewport.reflections.append(_Reflection(*targets))
+    composites = [
+        composite
         for group, buffers in zip(groups, viewport.reflections, strict=True)
-        for coat in _reflect(frame, model, group, buffers)
+        for composite in _reflect(frame, batched, group, buffers)
     ]
-    for coat in coats:
-        coat.lay_on()
+    for composite in composites:
+        composite.draw()
     if is_at_rest:
-        viewport.seams.mend(frame, coats, viewport.signature)
+        viewport.antialiasing.apply(frame, composites, viewport.signature)
 
 
 def close_viewport(viewport: Hashable) -> None:
@@ -110,7 +118,7 @@ def close_viewport(viewport: Hashable) -> None:
 
 def close_all() -> None:
     """Free the GPU's memory, once the scene has nothing left to draw."""
-    for slot in (_viewports, _sheets, _models):
+    for slot in (_viewports, _meshes, _batched_scenes):
         slot.drop()
 
 
@@ -119,16 +127,25 @@ PASS = passes.Pass("Mirror", draw, close_viewport, close_all)
 
 def undrawn() -> list[str]:
     """The objects that reflections lack, each with the reason."""
-    return sorted({name for model in _models().values() for name in model.survey.undrawn()})
+    return sorted(
+        {name for batched in _batched_scenes().values() for name in batched.scene_cache.undrawn()}
+    )
 
 
 def has_lost_its_plane(mirror: Object) -> bool:
     uid = mirror.session_uid
-    return any(sheets.by_uid.get(uid, True) is None for sheets in _sheets().values())
+    return any(meshes.by_uid.get(uid, True) is None for meshes in _meshes().values())
 
 
-def _coplanar_groups(mirrors: list[Sighting]) -> list[list[Sighting]]:
-    groups: list[list[Sighting]] = []
+def _maskable(frame: Frame) -> list[Object | Collection]:
+    """What a reflection may be limited to or leave out: the mirrors, and their collections."""
+    mirrors = [obj for obj in roles.marked(frame.scene) if roles.role_of(obj) == "MIRROR"]
+    settings = map(settings_of, mirrors)
+    return [*mirrors, *(c for each in settings for c in (each.include, each.exclude) if c)]
+
+
+def _coplanar_groups(mirrors: list[VisibleMirror]) -> list[list[VisibleMirror]]:
+    groups: list[list[VisibleMirror]] = []
     for mirror in mirrors:
         for group in groups:
             if _filters(group[0]) == _filters(mirror) and group[0].is_coplanar(mirror):
@@ -139,47 +156,49 @@ def _coplanar_groups(mirrors: list[Sighting]) -> list[list[Sighting]]:
     return groups
 
 
-def _filters(mirror: Sighting) -> tuple[int | None, ...]:
+def _filters(mirror: VisibleMirror) -> tuple[int | None, ...]:
     collections = mirror.settings.include, mirror.settings.exclude
     return tuple(collection.session_uid if collection else None for collection in collections)
 
 
 def _reflect(
-    frame: Frame, model: Model, mirrors: list[Sighting], buffers: _Reflection
-) -> list[Coat]:
+    frame: Frame, batched: BatchedScene, mirrors: list[VisibleMirror], buffers: _Reflection
+) -> list[Composite]:
     view, plane = frame.view, mirrors[0].plane
     finishes = [(mirror.settings.roughness, mirror.settings.fade_distance) for mirror in mirrors]
     distinct = list(dict.fromkeys(finishes))
     size = _buffer_size(view.size, max(mirror.settings.resolution for mirror in mirrors))
     part = reduce(Rectangle.union, (mirror.part for mirror in mirrors))
-    height = reflection.greatest_height(plane, model.low, model.high)
+    height = reflection.greatest_height(plane, batched.low, batched.high)
     radius = finish.greatest_radius(view, plane, max(distinct)[0], size, height)
     margin = _MARGIN + 2 * 2 ** finish.blur_levels(radius, size)
     thickness = max(m.thickness + float(np.abs(m.corners @ plane).max()) for m in mirrors)
     include, exclude = _filters(mirrors[0])
     behind = frozenset(mirror.uid for mirror in mirrors if mirror.is_all_behind)
 
-    shot = Shot(
+    parameters = PassParameters(
         view.view_matrix @ reflection.reflection_matrix(plane),
         size,
         part.padded(margin, size),
         plane,
         thickness,
-        model.mask(include, behind if exclude is None else behind | {exclude}),
+        batched.mask(include, behind if exclude is None else behind | {exclude}),
         needs_depth=distinct != [(0, 0)],
     )
-    buffers.picture.update(frame, model, shot)
-    veil = None
-    if (model.queues == Queue.TRANSPARENT).any():
-        direct = Shot(view.view_matrix, view.size, part, plane, thickness, model.mask(None, behind))
-        buffers.veil.update(frame, model, direct)
-        veil = buffers.veil.colour if buffers.veil.content else None
+    buffers.target.update(frame, batched, parameters)
+    foreground = None
+    if (batched.queues == Queue.TRANSPARENT).any():
+        direct = PassParameters(
+            view.view_matrix, view.size, part, plane, thickness, batched.mask(None, behind)
+        )
+        buffers.foreground.update(frame, batched, direct)
+        foreground = buffers.foreground.colour if buffers.foreground.content else None
 
     buffers.finishes = (buffers.finishes + [Finish() for _ in distinct])[: len(distinct)]
     for finished, values in zip(buffers.finishes, distinct, strict=True):
-        finished.update(buffers.picture, plane, *values)
+        finished.update(buffers.target, plane, *values)
     return [
-        Coat(frame, mirror, buffers.finishes[distinct.index(values)], veil)
+        Composite(frame, mirror, buffers.finishes[distinct.index(values)], foreground)
         for mirror, values in zip(mirrors, finishes, strict=True)
     ]
 

@@ -10,10 +10,10 @@ from ...common.gpu import screen
 from ...common.maths.arrays import Floats
 from ...common.maths.screen_bounds import Rectangle
 from ...common.maths.view import View
-from ...common.solid import look
+from ...common.solid import environment
 from ..maths import reflection
 from . import shaders
-from .pre_pass import Picture
+from .pre_pass import RenderTarget
 
 _MOST_LEVELS = 7
 # The blur's radius as an angle, over the square of the roughness. It matches GGX's width.
@@ -26,7 +26,7 @@ def blur_radius(view: View, roughness: float, size: tuple[int, int]) -> float:
 
 
 def blur_levels(radius: float, size: tuple[int, int]) -> int:
-    """How many times a picture must be halved for a blur of this many pixels."""
+    """How many times an image must be halved for a blur of this many pixels."""
     most = min(_MOST_LEVELS, max(min(size).bit_length() - 2, 1))
     return math.ceil(min(math.log2(1 + radius), most))
 
@@ -43,26 +43,26 @@ def greatest_radius(
 
 
 class Finish:
-    """A picture after one roughness and one fade."""
+    """A reflection, blurred and faded for one roughness and one fade distance."""
 
     def __init__(self) -> None:
-        self.colour = self.blurred = self.depth = look.blank()
+        self.colour = self.blurred = self.depth = environment.blank()
         self.rows: Floats = np.zeros((3, 4))
         self.content: Rectangle | None = None
         self.is_rough = False
         self._textures = screen.Textures()
-        self._signature: Any = None
+        self._signature: object = None
 
-    def update(self, picture: Picture, plane: Floats, roughness: float, fade: float) -> None:
-        signature = picture.content and (picture.revision, roughness, fade)
+    def update(self, target: RenderTarget, plane: Floats, roughness: float, fade: float) -> None:
+        signature = target.content and (target.revision, roughness, fade)
         if signature == self._signature:
             return
-        self._signature, self.content, self.is_rough = signature, picture.content, False
-        if picture.content is None:
+        self._signature, self.content, self.is_rough = signature, target.content, False
+        if target.content is None:
             return
-        view = picture.view
-        self.colour, self.depth = picture.colour, picture.depth
-        radius = greatest_radius(view, plane, roughness, view.size, picture.height)
+        view = target.view
+        self.colour, self.depth = target.colour, target.depth
+        radius = greatest_radius(view, plane, roughness, view.size, target.height)
         levels = blur_levels(radius, view.size)
         if not (levels or fade):
             return
@@ -73,11 +73,11 @@ class Finish:
             rows = {"height": self.rows[0] / fade, "inverse_w": self.rows[1]}
             with screen.drawing_into(self.colour):
                 shaders.cover(
-                    picture.content, "fade", colour=picture.colour, depth=self.depth, **rows
+                    target.content, "fade", colour=target.colour, depth=self.depth, **rows
                 )
         if levels:
             self.rows[0] *= blur_radius(view, roughness, view.size)
-            self.content = picture.content.padded(2 ** (levels + 2), view.size)
+            self.content = target.content.padded(2 ** (levels + 2), view.size)
             self._blur(view, plane, levels, self.content)
             self.is_rough = True
 
@@ -90,15 +90,22 @@ class Finish:
         for level in range(1, levels + 1):
             size = (size[0] + 1) // 2, (size[1] + 1) // 2
             colours = self._textures.get(f"colours {level}", size)
-            tallies = self._textures.get(f"tallies {level}", size, "RG16F")
-            with screen.drawing_into(colours, tallies):
+            level_weights = self._textures.get(f"level_weights {level}", size, "RG16F")
+            with screen.drawing_into(colours, level_weights):
                 if down:
                     shaders.cover(part, "blur_down", **down[-1])
                 else:
                     rows = {"height": self.rows[0], "climb": self.rows[2]}
                     shaders.cover(part, "blur_start", colour=self.colour, depth=self.depth, **rows)
-            down.append({"colours": colours, "tallies": tallies, "pyramid_level": level, **stretch})
-        coarser = look.blank()
+            down.append(
+                {
+                    "colours": colours,
+                    "level_weights": level_weights,
+                    "pyramid_level": level,
+                    **stretch,
+                }
+            )
+        coarser = environment.blank()
         for inputs in reversed(down):
             size = inputs["colours"].width, inputs["colours"].height
             result = self._textures.get(f"result {inputs['pyramid_level']}", size)

@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
 
 import gpu
 import numpy as np
@@ -15,17 +14,17 @@ from ...common.maths.arrays import Bools, Floats
 from ...common.maths.queues import Queues, build_queues
 from ...common.maths.screen_bounds import Rectangle, box_rectangles
 from ...common.maths.view import View, boxes_inside
-from ...common.solid import look, studio
+from ...common.solid import environment, studio
+from ...common.solid.batched_scene import BatchedScene
 from ...common.solid.counts import counts
-from ...common.solid.model import Model
-from ...common.solid.painter import Painter
+from ...common.solid.renderer import SolidRenderer
 from ..maths import reflection
 from . import shaders
 
 
 @dataclass(frozen=True)
-class Shot:
-    """What a picture is to show."""
+class PassParameters:
+    """What a render target is to show."""
 
     # Its view and size, with the viewport's own projection.
     view_matrix: Floats
@@ -39,7 +38,7 @@ class Shot:
     needs_depth: bool = False
 
 
-class Picture:
+class RenderTarget:
     """Premultiplied linear colour, and depth. They are drawn again only if they would differ."""
 
     def __init__(self, key: Hashable, *, is_reflection: bool) -> None:
@@ -48,43 +47,52 @@ class Picture:
         # Where anything was drawn, or None. The members below are set only if something was.
         self.content: Rectangle | None = None
         self.view: View
-        # Of its highest point over the plane.
+        # How far the highest thing drawn is above the plane.
         self.height = 0.0
         self.colour: GPUTexture
         self.depth: GPUTexture
         self._is_reflection = is_reflection
         self._textures = screen.Textures()
-        self._signature: Any = None
+        self._signature: object = None
 
-    def update(self, frame: Frame, model: Model, shot: Shot) -> None:
-        plane = shot.plane - (0, 0, 0, shot.thickness)
-        mask = shot.mask & boxes_inside(plane[None], model.low, model.high)
+    def update(self, frame: Frame, batched: BatchedScene, parameters: PassParameters) -> None:
+        plane = parameters.plane - (0, 0, 0, parameters.thickness)
+        mask = parameters.mask & boxes_inside(plane[None], batched.low, batched.high)
         if not mask.any():
             self.content = self._signature = None
             return
-        box = model.low[mask].min(axis=0), model.high[mask].max(axis=0)
-        projection = reflection.fitted(shot.view_matrix, frame.view.projection, *box)
-        through_mirror = View(shot.view_matrix, reflection.cropped(projection, shot.part))
-        queues = build_queues(through_mirror, model.low, model.high, model.queues, mask)
+        box = batched.low[mask].min(axis=0), batched.high[mask].max(axis=0)
+        projection = reflection.fitted(parameters.view_matrix, frame.view.projection, *box)
+        through_mirror = View(
+            parameters.view_matrix, reflection.cropped(projection, parameters.part)
+        )
+        queues = build_queues(through_mirror, batched.low, batched.high, batched.queues, mask)
         items = np.concatenate(queues)
         if not len(items if self._is_reflection else queues.transparent):
             self.content = self._signature = None
             return
 
-        view = View(shot.view_matrix, projection, shot.size)
+        view = View(parameters.view_matrix, projection, parameters.size)
         own = replace(frame, viewport=self.key, view=view, clip_plane=plane)
         lights = studio.lights(own if self._is_reflection else frame)
         shading = frame.space.shading
-        drawn = [model.drawables[index] for index in items.tolist()]
-        images = [drawable.style.texture.image for drawable in drawn if drawable.style.texture]
+        drawn = [batched.drawables[index] for index in items.tolist()]
+        images = [
+            drawable.batch_key.texture.image for drawable in drawn if drawable.batch_key.texture
+        ]
         signature = (
             [array.tobytes() for array in (view.view_matrix, frame.view.projection, plane)],
             lights.signature(),
-            (shot.size, shot.part, shot.needs_depth, [drawable.serial for drawable in drawn]),
+            (
+                parameters.size,
+                parameters.part,
+                parameters.needs_depth,
+                [drawable.serial for drawable in drawn],
+            ),
             (shading.light, shading.show_backface_culling, shading.show_specular_highlight),
-            look.matcap_path(frame),
-            bool(images) and model.image_revision,
-            # Nothing tells of a change to an image that is being painted.
+            environment.matcap_path(frame),
+            bool(images) and batched.image_revision,
+            # Blender reports no change to an image that is being painted.
             any(image.is_dirty for image in images) and self.revision + 1,
             self._is_reflection and passes.reflection_signature(own),
         )
@@ -93,23 +101,25 @@ class Picture:
         self._signature = None
         self.view = view
         shown = items if self._is_reflection else queues.transparent
-        boxes = np.stack((model.low[shown], model.high[shown]), axis=1)
-        self.height = reflection.greatest_height(shot.plane, boxes[:, 0], boxes[:, 1])
+        boxes = np.stack((batched.low[shown], batched.high[shown]), axis=1)
+        self.height = reflection.greatest_height(parameters.plane, boxes[:, 0], boxes[:, 1])
         content = Rectangle.around(box_rectangles(view, boxes, np.identity(4))).intersection(
-            shot.part
+            parameters.part
         )
         self.content = None if content.is_empty else content
         if self.content:
             offset = 0 if view.is_perspective else -reflection.near_distance(frame.view.projection)
-            painter = Painter(own, model, lights, offset)
+            renderer = SolidRenderer(own, batched, lights, offset)
             if self._is_reflection and shading.show_backface_culling:
-                painter.close_cuts(shot.thickness)
-            self._draw(painter, queues, self.content, shot.needs_depth)
+                renderer.close_cuts(parameters.thickness)
+            self._draw(renderer, queues, self.content, parameters.needs_depth)
         self._signature = signature
         self.revision += 1
 
-    def _draw(self, painter: Painter, queues: Queues, part: Rectangle, needs_depth: bool) -> None:
-        counts["passes"] += 1
+    def _draw(
+        self, renderer: SolidRenderer, queues: Queues, part: Rectangle, needs_depth: bool
+    ) -> None:
+        counts()["passes"] += 1
         size = self.view.size
         self.colour = self._textures.get("colour", size)
         self.depth = self._textures.get("depth", size, "DEPTH_COMPONENT32F")
@@ -119,11 +129,11 @@ class Picture:
         with screen.drawing_into(self.colour, depth=self.depth, clear=False) as framebuffer:
             framebuffer.clear(color=(0, 0, 0, 0), depth=1.0)
             with _scissors(part, size):
-                painter.draw(np.concatenate(queues[:2]), "opaque")
+                renderer.draw(np.concatenate(queues[:2]), "opaque")
             if self._is_reflection:
                 for draw_pass in passes.in_reflections():
                     with gpu_data.restored_state():
-                        draw_pass.draw(replace(painter.frame, framebuffer=framebuffer))
+                        draw_pass.draw(replace(renderer.frame, framebuffer=framebuffer))
         if not len(queues.transparent):
             return
         weighted = self._textures.get("weighted", size)
@@ -131,15 +141,15 @@ class Picture:
         state.depth_mask_set(False)
         state.blend_set("ADDITIVE_PREMULT")
         with screen.drawing_into(weighted, absorption, depth=self.depth), _scissors(part, size):
-            painter.draw(queues.transparent, "transparent")
+            renderer.draw(queues.transparent, "transparent")
         state.blend_set("ALPHA_PREMULT")
         with screen.drawing_into(self.colour, depth=self.depth, clear=False):
-            shaders.cover(part, "layers", weighted=weighted, absorption=absorption)
+            shaders.cover(part, "resolve_transparency", weighted=weighted, absorption=absorption)
             if needs_depth:
                 state.depth_mask_set(True)
                 state.color_mask_set(False, False, False, False)
                 with _scissors(part, size):
-                    painter.draw(queues.transparent, "opaque")
+                    renderer.draw(queues.transparent, "opaque")
                 state.color_mask_set(True, True, True, True)
 
 

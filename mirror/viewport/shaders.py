@@ -16,7 +16,7 @@ def bound(vertex: str, fragment: str, *defines: str, **inputs: Any) -> GPUShader
 
 
 def cover(rectangle: Rectangle, fragment: str, *defines: str, **inputs: Any) -> None:
-    """`screen.cover`, whatever the depth."""
+    """`screen.cover` with no depth test."""
     gpu.state.depth_test_set("NONE")
-    counts["draw calls"] += 1
+    counts()["draw calls"] += 1
     screen.cover(rectangle, f"mirror/{fragment}", inputs, *defines)

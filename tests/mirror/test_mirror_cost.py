@@ -17,9 +17,9 @@ def camera(empty_scene):
 
 
 def work(size=(64, 48)):
-    counts.clear()
+    counts().clear()
     mirrors.capture(size)
-    return counts.copy()
+    return counts().copy()
 
 
 def crowd(count, shared=False, side=20):

@@ -1,5 +1,5 @@
 // Many objects in one mesh.
-#include "mirror/vertex.glsl"
+#include "solid/vertex.glsl"
 
 void main()
 {

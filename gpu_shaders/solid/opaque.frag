@@ -1,4 +1,4 @@
-#include "mirror/solid.glsl"
+#include "solid/shading.glsl"
 
 out vec4 result;
 

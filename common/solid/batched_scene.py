@@ -1,7 +1,7 @@
 """The scene arranged for few draw calls.
 
-What stands still is merged into spatial chunks, or drawn as copies where merging would repeat a
-mesh too often. An object that changes is taken out and drawn by itself until it comes to rest.
+Static objects are merged into spatial chunks, or instanced where merging would repeat a mesh too
+often. An object that changes becomes dynamic: it is drawn by itself until it comes to rest.
 """
 
 from collections import defaultdict
@@ -9,18 +9,16 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
-from bpy.types import Collection
+from bpy.types import Collection, Object
 
-from ...mirror.settings import settings_of
-from ..blender import roles
 from ..gpu.frame import Frame
 from ..maths import merging
 from ..maths.arrays import Bools, Floats, bounds
-from ..maths.merging import Piece
+from ..maths.merging import Submesh
 from . import batches
-from .batches import Chunk, Copies, Drawable, Style
-from .reader import TYPE_SWITCHES, Placement
-from .scene_cache import Survey
+from .batches import BatchKey, Chunk, Drawable, Instanced
+from .reader import TYPE_SWITCHES, PlacedSubmesh
+from .scene_cache import SceneCache
 
 # More cells cull better and cost more calls. One with fewer triangles is not worth its call.
 _CELLS = 24
@@ -30,15 +28,15 @@ _MOST_CHUNKS = 36
 _REPEATS_OF_ONE = 200_000
 _REPEATS_OF_ALL = 2_000_000
 # Changed objects are merged again when there are this many, after so many redraws at rest.
-_MOST_LOOSE = 8
+_MOST_DYNAMIC = 8
 _REST = 12
 
 _NO_LABELS: frozenset[int] = frozenset()
 
-_Groups = dict[tuple[Style, Piece], list[Placement]]
+_Groups = dict[tuple[BatchKey, Submesh], list[PlacedSubmesh]]
 
 
-def model_key(frame: Frame) -> Hashable:
+def sharing_key(frame: Frame) -> Hashable:
     """Viewports with the same key show the same surfaces in the same colours."""
     space: Any = frame.space
     shading = space.shading
@@ -53,63 +51,68 @@ def model_key(frame: Frame) -> Hashable:
     )
 
 
-class Model:
+class BatchedScene:
     def __init__(self, frame: Frame) -> None:
-        self.survey = Survey(frame.scene)
+        self.scene_cache = SceneCache(frame.scene)
         self.drawables: list[Drawable] = []
-        # They go up when anything may have changed, and when an image's pixels may have.
+        # These count possible changes: of anything, and of an image's pixels.
         self.revision = self.image_revision = 0
         self._labels: dict[int, frozenset[int]] = {}
-        self._label_sources: Any = None
+        self._label_sources: tuple[set[int], dict[int, int]] | None = None
         self._chunks: list[Chunk] = []
         self._chunks_of: defaultdict[int, list[Chunk]] = defaultdict(list)
-        self._copies: dict[tuple[Style, Piece], tuple[list[Placement], list[Copies]]] = {}
-        self._loose_copies: dict[tuple[Style, Piece], tuple[list[Placement], list[Copies]]] = {}
-        # The redraw in which each loose object last changed.
-        self._loose: dict[int, int] = {}
+        self._instanced: dict[
+            tuple[BatchKey, Submesh], tuple[list[PlacedSubmesh], list[Instanced]]
+        ] = {}
+        self._dynamic_instanced: dict[
+            tuple[BatchKey, Submesh], tuple[list[PlacedSubmesh], list[Instanced]]
+        ] = {}
+        # The redraw in which each dynamic object last changed.
+        self._dynamic: dict[int, int] = {}
         self._redraw = 0
         self._list_drawables()
 
-    def update(self, frame: Frame) -> None:
-        changed, changes = self.survey.update(frame.depsgraph, frame.space)
+    def update(self, frame: Frame, maskable: Iterable[Object | Collection] = ()) -> None:
+        """Catch up with the scene. `maskable` holds all that `mask` will be asked about."""
+        changed, changes = self.scene_cache.update(frame.depsgraph, frame.space)
         self.revision += bool(changes or changed)
         self.image_revision += changes.frame_changed or "IMAGE" in changes.types
-        changed |= self._relabel(frame, "COLLECTION" in changes.types)
+        changed |= self._relabel(set(maskable), "COLLECTION" in changes.types)
         self._redraw += 1
         rested = set()
-        if len(self._loose) > _MOST_LOOSE and self._redraw % _REST == 0:
+        if len(self._dynamic) > _MOST_DYNAMIC and self._redraw % _REST == 0:
             rested = {
-                uid for uid, at in self._loose.items() if at <= self._redraw - _REST
+                uid for uid, at in self._dynamic.items() if at <= self._redraw - _REST
             } - changed
         if not changed and not rested:
             return
         if self._redraw == 1:
-            self._settle(changed)
+            self._make_static(changed)
         else:
-            self._loosen(changed)
-            self._settle(rested)
-        self._arrange_loose()
+            self._make_dynamic(changed)
+            self._make_static(rested)
+        self._batch_dynamic()
         self._list_drawables()
 
     def mask(self, include: int | None, exclude: frozenset[int]) -> Bools:
-        """Which drawables have one label, if it is given, and none of the others."""
-        labels = (drawable.style.labels for drawable in self.drawables)
+        """The drawables in `include`, if given, and in none of `exclude`, by `session_uid`."""
+        labels = (drawable.batch_key.labels for drawable in self.drawables)
         return np.array(
             [(include is None or include in own) and exclude.isdisjoint(own) for own in labels],
             dtype=bool,
         )
 
-    def _relabel(self, frame: Frame, is_regrouped: bool) -> set[int]:
-        mirrors = [obj for obj in roles.marked(frame.scene) if roles.role_of(obj) == "MIRROR"]
-        settings = [settings_of(mirror) for mirror in mirrors]
-        collections: set[Collection] = {c for s in settings for c in (s.include, s.exclude) if c}
-        sources = {block.session_uid for block in (*mirrors, *collections)}
-        # A collection that is in no scene changes without a word from the dependency graph.
+    def _relabel(self, maskable: set[Object | Collection], is_regrouped: bool) -> set[int]:
+        """Label objects with the maskable blocks that hold them. Returns those that changed."""
+        collections = {block for block in maskable if isinstance(block, Collection)}
+        objects = maskable - collections
+        sources = {block.session_uid for block in maskable}
+        # A collection that is in no scene changes with no dependency graph update.
         sizes = {c.session_uid: len(c.all_objects) for c in collections}
         if (sources, sizes) == self._label_sources and not is_regrouped:
             return set()
         self._label_sources = sources, sizes
-        labels = defaultdict(set, {mirror.session_uid: {mirror.session_uid} for mirror in mirrors})
+        labels = defaultdict(set, {obj.session_uid: {obj.session_uid} for obj in objects})
         for collection in collections:
             for obj in collection.all_objects:
                 labels[obj.session_uid].add(collection.session_uid)
@@ -119,84 +122,88 @@ class Model:
     def _grouped(self, owners: Iterable[int]) -> _Groups:
         groups: _Groups = defaultdict(list)
         for uid in owners:
-            if entry := self.survey.entries.get(uid):
+            if entry := self.scene_cache.entries.get(uid):
                 labels = self._labels.get(uid, _NO_LABELS)
-                # A mirror's own label is for its own mesh, and not for what stands on it.
+                # An object's own label is for its mesh, and not for what it instances.
                 for placements, own in ((entry.own, labels), (entry.instances, labels - {uid})):
                     for placement in placements:
-                        groups[Style.of(placement.paint, own), placement.piece].append(placement)
+                        groups[BatchKey.of(placement.paint, own), placement.submesh].append(
+                            placement
+                        )
         return groups
 
-    def _loosen(self, owners: set[int]) -> None:
-        leaving = owners - self._loose.keys()
-        self._loose.update(dict.fromkeys(owners, self._redraw))
+    def _make_dynamic(self, owners: set[int]) -> None:
+        leaving = owners - self._dynamic.keys()
+        self._dynamic.update(dict.fromkeys(owners, self._redraw))
         if not leaving:
             return
         for chunk in {chunk for uid in leaving for chunk in self._chunks_of.pop(uid, ())}:
             chunk.drop(leaving)
         self._chunks = [chunk for chunk in self._chunks if chunk.members]
-        for key, (members, copies) in list(self._copies.items()):
+        for key, (members, copies) in list(self._instanced.items()):
             kept = [member for member in members if member.owner not in leaving]
             if not kept:
-                del self._copies[key]
+                del self._instanced[key]
             elif len(kept) < len(members):
-                self._copies[key] = kept, _copies(*key, kept, len(copies))
+                self._instanced[key] = kept, _instanced(*key, kept, len(copies))
 
-    def _settle(self, owners: set[int]) -> None:
+    def _make_static(self, owners: set[int]) -> None:
         if not owners:
             return
         for uid in owners:
-            self._loose.pop(uid, None)
-        if len(self._chunks) > max(_MOST_CHUNKS, 2 * len({c.style for c in self._chunks})):
-            owners = self.survey.entries.keys() - self._loose.keys()
-            self._chunks, self._copies = [], {}
+            self._dynamic.pop(uid, None)
+        if len(self._chunks) > max(_MOST_CHUNKS, 2 * len({c.batch_key for c in self._chunks})):
+            owners = self.scene_cache.entries.keys() - self._dynamic.keys()
+            self._chunks, self._instanced = [], {}
             self._chunks_of.clear()
         groups = self._grouped(sorted(owners))
         copies = {key: sum(len(m.matrices) for m in members) for key, members in groups.items()}
         weights = {key: len(key[1].triangles) * count for key, count in copies.items()}
         standing = [m for chunk in self._chunks for m in chunk.members]
-        standing += [m for members, _ in self._copies.values() for m in members]
+        standing += [m for members, _ in self._instanced.values() for m in members]
         total = sum(weights.values()) + sum(map(_triangles, standing))
         cell = max(total / _CELLS, _LEAST_TRIANGLES)
 
         repeats = {key: len(key[1].positions) * (count - 1) for key, count in copies.items()}
         left = sum(repeats.values())
-        merged: defaultdict[Style, list[Placement]] = defaultdict(list)
+        merged: defaultdict[BatchKey, list[PlacedSubmesh]] = defaultdict(list)
         for key in sorted(groups, key=repeats.__getitem__, reverse=True):
-            if key in self._copies or repeats[key] > _REPEATS_OF_ONE or left > _REPEATS_OF_ALL:
+            if key in self._instanced or repeats[key] > _REPEATS_OF_ONE or left > _REPEATS_OF_ALL:
                 left -= repeats[key]
-                members = groups[key] + self._copies.get(key, ([], []))[0]
+                members = groups[key] + self._instanced.get(key, ([], []))[0]
                 cells = int(sum(map(_triangles, members)) / cell)
-                self._copies[key] = members, _copies(*key, members, cells)
+                self._instanced[key] = members, _instanced(*key, members, cells)
             else:
                 merged[key[0]] += groups[key]
-        for style, members in merged.items():
-            for chunk in _chunks(style, members, cell):
+        for batch_key, members in merged.items():
+            for chunk in _chunks(batch_key, members, cell):
                 self._chunks.append(chunk)
                 for uid in {member.owner for member in chunk.members}:
                     self._chunks_of[uid].append(chunk)
 
-    def _arrange_loose(self) -> None:
-        before, self._loose_copies = self._loose_copies, {}
-        for key, members in self._grouped(self._loose).items():
+    def _batch_dynamic(self) -> None:
+        before, self._dynamic_instanced = self._dynamic_instanced, {}
+        for key, members in self._grouped(self._dynamic).items():
             is_same = key in before and before[key][0] == members
-            self._loose_copies[key] = before[key] if is_same else (members, _copies(*key, members))
+            self._dynamic_instanced[key] = (
+                before[key] if is_same else (members, _instanced(*key, members))
+            )
 
     def _list_drawables(self) -> None:
-        groups = (*self._copies.values(), *self._loose_copies.values())
+        groups = (*self._instanced.values(), *self._dynamic_instanced.values())
         self.drawables = [*self._chunks, *(copies for _, cells in groups for copies in cells)]
         self.low = np.array([drawable.low for drawable in self.drawables]).reshape(-1, 3)
         self.high = np.array([drawable.high for drawable in self.drawables]).reshape(-1, 3)
-        self.queues = np.array([drawable.style.queue for drawable in self.drawables], dtype=int)
+        self.queues = np.array([drawable.batch_key.queue for drawable in self.drawables], dtype=int)
 
 
-def _triangles(placement: Placement) -> int:
-    return len(placement.piece.triangles) * len(placement.matrices)
+def _triangles(placement: PlacedSubmesh) -> int:
+    return len(placement.submesh.triangles) * len(placement.matrices)
 
 
-def _chunks(style: Style, members: list[Placement], cell: float) -> list[Chunk]:
+def _chunks(batch_key: BatchKey, members: list[PlacedSubmesh], cell: float) -> list[Chunk]:
     sizes = np.array([len(member.matrices) for member in members])
-    boxes = np.repeat(np.array([member.piece.box for member in members]), sizes, axis=0)
+    boxes = np.repeat(np.array([member.submesh.box for member in members]), sizes, axis=0)
     matrices = np.concatenate([member.matrices for member in members])
     low, high = merging.world_boxes(boxes[:, 0], boxes[:, 1], matrices)
     starts = np.cumsum(sizes) - sizes
@@ -204,25 +211,31 @@ def _chunks(style: Style, members: list[Placement], cell: float) -> list[Chunk]:
     weights = np.array([_triangles(member) for member in members], dtype=float)
     return [
         Chunk(
-            style, [members[index] for index in items.tolist()], *_around(low[items], high[items])
+            batch_key,
+            [members[index] for index in items.tolist()],
+            *_around(low[items], high[items]),
         )
         for items in merging.split((low + high) / 2, weights, int(weights.sum() / cell))
     ]
 
 
-def _copies(style: Style, piece: Piece, members: list[Placement], cells: int = 1) -> list[Copies]:
+def _instanced(
+    batch_key: BatchKey, submesh: Submesh, members: list[PlacedSubmesh], cells: int = 1
+) -> list[Instanced]:
     matrices = np.concatenate([member.matrices for member in members])
-    rows = batches.copy_rows(members, matrices)
-    low, high = merging.world_boxes(*piece.box, matrices)
+    rows = batches.instance_rows(members, matrices)
+    low, high = merging.world_boxes(*submesh.box, matrices)
     if len(rows) == 1:
-        return [Copies(style, piece, rows, low[0], high[0])]
+        return [Instanced(batch_key, submesh, rows, low[0], high[0])]
     made = []
     is_flipped = rows[:, 4, 0] < 0
     for side in (np.flatnonzero(is_flipped), np.flatnonzero(~is_flipped)):
         share = cells * len(side) // len(rows)
         for cell in merging.split(low[side] + high[side], np.ones(len(side)), share):
             if len(items := side[cell]):
-                made.append(Copies(style, piece, rows[items], *_around(low[items], high[items])))
+                made.append(
+                    Instanced(batch_key, submesh, rows[items], *_around(low[items], high[items]))
+                )
     return made
 
 

@@ -1,5 +1,5 @@
-// Writes a mirror's number wherever it is in sight.
-#include "mirror/veil.glsl"
+// Writes a mirror's number wherever it is visible.
+#include "mirror/foreground.glsl"
 
 out vec4 result;
 
@@ -9,7 +9,7 @@ uniform float number;
 void main()
 {
   float depth = texelFetch(scene_depth, ivec2(gl_FragCoord.xy), 0).r;
-  if (gl_FragCoord.z > depth && veil_here().a == 0.0) {
+  if (gl_FragCoord.z > depth && foreground_here().a == 0.0) {
     discard;
   }
   result = vec4(number);

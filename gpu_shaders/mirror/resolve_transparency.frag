@@ -1,4 +1,4 @@
-// Turns the sums of transparent.frag into one premultiplied layer.
+// Turns the sums of solid/transparent.frag into one premultiplied layer.
 in vec2 uv;
 
 out vec4 result;

@@ -20,8 +20,8 @@ _GRADIENTS = {"SINGLE_COLOR": 0, "LINEAR": 1, "RADIAL": 2}
 _EXR_HEADER = 4096
 
 
-class Sky(NamedTuple):
-    """The viewport's background, as `sky` in reflected.glsl reads it."""
+class Background(NamedTuple):
+    """The viewport's background, as `background` in reflected.glsl reads it."""
 
     high: Floats
     low: Floats = np.zeros(3)
@@ -30,7 +30,7 @@ class Sky(NamedTuple):
 
 @state.cached
 def blank() -> GPUTexture:
-    """Stands in for a texture that a shader declares and has no use for."""
+    """A placeholder for a texture that a shader declares and has no use for."""
     return gpu_data.texture(np.zeros((1, 1, 4)), "RGBA16F")
 
 
@@ -46,17 +46,17 @@ def matcap(frame: Frame) -> tuple[GPUTexture, GPUTexture]:
     return diffuse, specular if frame.space.shading.show_specular_highlight else blank()
 
 
-def sky(frame: Frame) -> Sky:
+def background(frame: Frame) -> Background:
     shading: Any = frame.space.shading
     world: Any = frame.scene.world
     if shading.background_type == "VIEWPORT":
-        return Sky(np.array(shading.background_color[:]))
+        return Background(np.array(shading.background_color[:]))
     if shading.background_type == "WORLD" and world:
-        return Sky(np.array(world.color[:]))
+        return Background(np.array(world.color[:]))
     preferences: Any = bpy.context.preferences
     theme = preferences.themes[0].view_3d.space.gradients
     kind = _GRADIENTS[theme.background_type]
-    return _theme_sky(kind, theme.gradient[:], theme.high_gradient[:])
+    return _theme_background(kind, theme.gradient[:], theme.high_gradient[:])
 
 
 # Only the last few are kept, because a user may click through all the matcaps.
@@ -64,9 +64,9 @@ _matcap_loader = state.Slot(lambda: lru_cache(maxsize=4)(_load_matcap))
 
 
 @lru_cache(maxsize=1)
-def _theme_sky(kind: int, low: tuple[float, ...], high: tuple[float, ...]) -> Sky:
+def _theme_background(kind: int, low: tuple[float, ...], high: tuple[float, ...]) -> Background:
     colours = display_to_linear(np.array((high, low))) ** (1 / 2.2 if kind else 1)
-    return Sky(colours[0], colours[1], kind)
+    return Background(colours[0], colours[1], kind)
 
 
 def _load_matcap(path: str) -> tuple[GPUTexture, GPUTexture]:

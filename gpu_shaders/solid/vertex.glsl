@@ -1,4 +1,4 @@
-// What the vertex shaders of the reflected scene share. The world's origin is moved to the eye.
+// What the vertex shaders of this folder share. The world's origin is moved to the eye.
 #include "view.glsl"
 
 in vec3 position;

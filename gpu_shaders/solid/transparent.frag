@@ -1,6 +1,6 @@
 // Weighted blended transparency (McGuire and Bavoil 2013, equation 7), as Solid shading has it.
 // Both outputs are added up.
-#include "mirror/solid.glsl"
+#include "solid/shading.glsl"
 
 out vec4 weighted;
 out vec4 absorption;

@@ -1,6 +1,6 @@
-// One mesh at many places. A copy is five texels of the table: three rows of its matrix, its
+// Instancing. An instance is five texels of the table: three rows of its matrix, its
 // colour, and its roughness and metallic.
-#include "mirror/vertex.glsl"
+#include "solid/vertex.glsl"
 
 uniform sampler2D table;
 

@@ -1,6 +1,6 @@
 // A surface as Solid shading shows it, under STUDIO, MATCAP or FLAT lighting, TEXTURED or not.
 #include "view.glsl"
-#include "studio.glsl"
+#include "solid/studio.glsl"
 
 in vec3 point;
 in vec3 point_normal;

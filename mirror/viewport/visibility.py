@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from gpu.types import GPUBatch
@@ -14,17 +13,18 @@ from ...common.gpu.frame import Frame
 from ...common.maths.arrays import Floats, bounds, unit
 from ...common.maths.screen_bounds import Rectangle
 from .. import flat_part
-from ..flat_part import Surface
+from ..flat_part import ReflectingFaces
 from ..maths import flat, reflection
-from ..settings import settings_of
+from ..settings import MirrorSettings, settings_of
 
+# The relative error of a coordinate in single precision.
 ROUNDING = 2 * float(np.finfo(np.float32).eps)
 
 
-class Sheet:
-    """In the mirror's own space."""
+class MirrorMesh:
+    """The reflecting triangles of a mirror, in its own space."""
 
-    def __init__(self, found: Surface) -> None:
+    def __init__(self, found: ReflectingFaces) -> None:
         self.plane, self.reach = found.plane, found.reach
         self._points = found.corners.reshape(-1, 3)
         normal = self.plane[:3]
@@ -54,12 +54,12 @@ class Sheet:
 
 
 @dataclass
-class Sighting:
+class VisibleMirror:
     """A mirror that a frame shows."""
 
     uid: int
-    settings: Any
-    sheet: Sheet
+    settings: MirrorSettings
+    mesh: MirrorMesh
     matrix: Floats
     # In the world, with its normal on the eye's side.
     plane: Floats
@@ -70,26 +70,26 @@ class Sighting:
     # Whether its object can be left out of the reflection, having nothing on the eye's side.
     is_all_behind: bool
 
-    def is_coplanar(self, other: "Sighting") -> bool:
+    def is_coplanar(self, other: "VisibleMirror") -> bool:
         gap = np.abs(other.corners @ self.plane).max()
         slack = self.thickness + other.thickness + 4 * ROUNDING * np.abs(other.corners).max()
         return bool(gap <= slack and self.plane[:3] @ other.plane[:3] > 0)
 
 
 @dataclass
-class Sheets:
-    """The sheets of one view layer's mirrors, read again when their meshes change."""
+class MirrorMeshes:
+    """The meshes of one view layer's mirrors, read again when their meshes change."""
 
     dirty_set: DirtySet
     # None for a mirror with no flat part.
-    by_uid: dict[int, Sheet | None] = field(default_factory=dict)
+    by_uid: dict[int, MirrorMesh | None] = field(default_factory=dict)
 
-    def sightings(self, frame: Frame, mirrors: list[Placement]) -> list[Sighting]:
+    def visible(self, frame: Frame, mirrors: list[Placement]) -> list[VisibleMirror]:
         current = {mirror.obj.session_uid for mirror in mirrors} - self.dirty_set.take().geometry
-        self.by_uid = {uid: sheet for uid, sheet in self.by_uid.items() if uid in current}
-        return [found for mirror in mirrors if (found := self._sighting(frame, mirror))]
+        self.by_uid = {uid: mesh for uid, mesh in self.by_uid.items() if uid in current}
+        return [found for mirror in mirrors if (found := self._if_visible(frame, mirror))]
 
-    def _sighting(self, frame: Frame, placement: Placement) -> Sighting | None:
+    def _if_visible(self, frame: Frame, placement: Placement) -> VisibleMirror | None:
         mirror, instancer, offset = placement
         evaluated = mirror.evaluated_get(frame.depsgraph)
         shown_by = instancer or mirror
@@ -99,19 +99,19 @@ class Sheets:
             return None
         uid, settings = mirror.session_uid, settings_of(mirror)
         if uid not in self.by_uid:
-            found = flat_part.evaluated_surface(mirror, frame.depsgraph)
-            self.by_uid[uid] = Sheet(found) if found else None
-        sheet = self.by_uid[uid]
+            found = flat_part.evaluated_faces(mirror, frame.depsgraph)
+            self.by_uid[uid] = MirrorMesh(found) if found else None
+        mesh = self.by_uid[uid]
         matrix = offset @ np.array(evaluated.matrix_world)
-        if sheet is None or settings.strength == 0 or not np.isfinite(matrix.sum()):
+        if mesh is None or settings.strength == 0 or not np.isfinite(matrix.sum()):
             return None
-        corners, plane, stretch, thickness = sheet.placed(matrix)
+        corners, plane, stretch, thickness = mesh.placed(matrix)
         part = reflection.polygon_rectangle(corners @ frame.view.view_projection.T)
         side = reflection.eye_side(frame.view, plane)
         if part is None or side == 0:
             return None
-        is_all_behind = not instancer and sheet.reach[side > 0] * stretch <= thickness
+        is_all_behind = not instancer and mesh.reach[side > 0] * stretch <= thickness
         plane = plane if side > 0 else -plane
-        return Sighting(
-            uid, settings, sheet, matrix, plane, corners, part, thickness, is_all_behind
+        return VisibleMirror(
+            uid, settings, mesh, matrix, plane, corners, part, thickness, is_all_behind
         )

@@ -38,7 +38,7 @@ void main()
         vec2 one = step_of_edge(pixel, outwards, along);
         vec2 other = step_of_edge(pixel, outwards, -along);
         float share = 1.0 - mix(one.y, other.y, one.x / (one.x + other.x));
-        // What is one pixel thin must not be eaten from both sides.
+        // What is one pixel thin must not be covered from both sides.
         share = mirror_at(pixel - outwards) > 0.0 ? min(share, 0.3) : share;
         result = share > result.y ? vec4(number, share, 0.0, 0.0) : result;
       }

@@ -1,18 +1,17 @@
-"""Draws a model's surfaces as Solid shading would."""
+"""Draws a batched scene as Solid shading would."""
 
 from typing import Any
 
 import gpu
 from gpu.types import GPUShader
 
-from ...mirror.viewport import shaders
 from ..gpu import gpu_data
 from ..gpu.frame import Frame
 from ..maths.arrays import Ints
 from ..maths.view import View
-from . import look
+from . import environment
+from .batched_scene import BatchedScene
 from .counts import counts
-from .model import Model
 from .paints import Texture
 from .studio import Lights
 
@@ -23,19 +22,21 @@ _IN_PLANE = 0.05
 _OVERLAP = 2
 
 
-class Painter:
-    """For one frame. It moves the world's origin to the eye, for precision."""
+class SolidRenderer:
+    """Draws in one frame. It moves the world's origin to the eye, for precision."""
 
-    def __init__(self, frame: Frame, model: Model, lights: Lights, depth_offset: float) -> None:
+    def __init__(
+        self, frame: Frame, batched: BatchedScene, lights: Lights, depth_offset: float
+    ) -> None:
         assert frame.clip_plane is not None
-        self.frame, self._model, self._depth_offset = frame, model, depth_offset
+        self.frame, self._batched, self._depth_offset = frame, batched, depth_offset
         view = frame.view
         self._eye = view.inverse_view[:3, 3]
         turned = view.view_matrix.copy()
         turned[:3, 3] = 0
         self._pixel = 2 / abs(float(view.projection[1, 1]) * view.size[1])
         from_eye = View(turned, view.projection, view.size)
-        diffuse, specular = look.matcap(frame)
+        diffuse, specular = environment.matcap(frame)
         self._inputs: dict[str, Any] = {
             "view": gpu_data.uniform_buffer("view.glsl", from_eye.uniform_fields()),
             "studio": lights.uniform_buffer(),
@@ -47,7 +48,7 @@ class Painter:
         self._is_mirrored = view.is_mirrored
 
     def close_cuts(self, thickness: float) -> None:
-        """With back faces culled, the sky would show through an object where it meets the mirror.
+        """With back faces culled, the background would show where the clip plane cuts an object.
 
         So faces in the plane are drawn (the mirror's own are culled), and cut ones overlap it.
         """
@@ -60,22 +61,22 @@ class Painter:
         state.face_culling_set("BACK" if shading.show_backface_culling else "NONE")
         kind, shader = None, None
         for index in items.tolist():
-            drawable = self._model.drawables[index]
-            wanted = drawable.vertex_shader, drawable.style.texture
+            drawable = self._batched.drawables[index]
+            wanted = drawable.vertex_shader, drawable.batch_key.texture
             if shader is None or wanted != kind:
                 kind, shader = wanted, self._bound_shader(*wanted, fragment)
             state.front_facing_set(self._is_mirrored != drawable.is_flipped)
             shader.uniform_float("origin", (drawable.origin - self._eye).tolist())
             mesh = drawable.prepare(shader)
             mesh.batch().draw_instanced(shader, instance_count=drawable.count)
-            counts["draw calls"] += 1
-            counts["drawn triangles"] += mesh.triangle_count * drawable.count
+            counts()["draw calls"] += 1
+            counts()["drawn triangles"] += mesh.triangle_count * drawable.count
         state.face_culling_set("NONE")
         state.front_facing_set(False)
 
     def _bound_shader(self, vertex: str, texture: Texture | None, fragment: str) -> GPUShader:
         defines: list[str] = [self.frame.space.shading.light]
-        inputs = self._inputs | {"image": look.blank()}
+        inputs = self._inputs | {"image": environment.blank()}
         if fragment == "transparent":
             inputs["depth_offset"] = self._depth_offset
         if texture:
@@ -85,4 +86,5 @@ class Painter:
             extension = _EXTENSIONS[texture.extension]
             inputs["image"] = gpu.texture.from_image(texture.image)
             inputs["sampling"] = extension, texture.is_closest, alpha == "PREMUL", cut
-        return shaders.bound(vertex, fragment, *defines, **inputs)
+        files = f"solid/{vertex}.vert", f"solid/{fragment}.frag"
+        return gpu_data.bound_shader(*files, inputs, *defines)
