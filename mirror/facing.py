@@ -25,11 +25,11 @@ def first(obj: Object) -> Floats:
     return unit(unit(matrix[:3, :3].T) @ (towards * 0.3 + (0, 0, 1)))
 
 
-def of(obj: Any) -> Floats:
+def of(obj: Object) -> Floats:
     """The recorded direction, taken from its face as long as the face count is the same."""
     settings = settings_of(obj)
     number, count = settings.facing_face
-    faces: Any = getattr(obj.data, "polygons", ())
+    faces = getattr(obj.data, "polygons", ())
     if number and count == len(faces):
         return np.array(faces[abs(number) - 1].normal) * np.sign(number)
     return np.array(settings.facing)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
@@ -43,7 +42,7 @@ def evaluated_faces(obj: Object, depsgraph: Depsgraph) -> ReflectingFaces | None
 
 def _faces_of(obj: Object, mesh: Mesh) -> ReflectingFaces | None:
     settings = settings_of(obj)
-    attribute: Any = mesh.attributes.get(settings.face_attribute)
+    attribute = mesh.attributes.get(settings.face_attribute)
     chosen = None
     if attribute and attribute.domain == "FACE" and attribute.data_type == "BOOLEAN":
         chosen = bulk.array(attribute.data, "value", dtype=bool)

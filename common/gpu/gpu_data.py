@@ -94,7 +94,7 @@ def read_colour(framebuffer: GPUFrameBuffer, size: tuple[int, int], slot: int = 
 
 def copied_depth(source: GPUFrameBuffer, x: int, y: int, width: int, height: int) -> GPUTexture:
     """Python cannot sample the scene's depth, so it is copied through main memory."""
-    depths: Any = Buffer("FLOAT", width * height)
+    depths = Buffer("FLOAT", width * height)
     source.read_depth(x, y, width, height, data=depths)
     return GPUTexture((width, height), format="R32F", data=depths)
 

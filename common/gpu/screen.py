@@ -39,7 +39,7 @@ def drawing_into(
 
     The framebuffer is not kept, because it would belong to one window's GPU context.
     """
-    framebuffer: Any = GPUFrameBuffer(depth_slot=depth, color_slots=colours)
+    framebuffer = GPUFrameBuffer(depth_slot=depth, color_slots=colours)
     with gpu_data.bound(framebuffer):
         if clear:
             framebuffer.clear(color=NOTHING)

@@ -6,7 +6,6 @@ often. An object that changes becomes dynamic: it is drawn by itself until it co
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from typing import Any
 
 import numpy as np
 from bpy.types import Collection, Object
@@ -38,7 +37,7 @@ _Groups = dict[tuple[BatchKey, Submesh], list[PlacedSubmesh]]
 
 def sharing_key(frame: Frame) -> Hashable:
     """Viewports with the same key show the same surfaces in the same colours."""
-    space: Any = frame.space
+    space = frame.space
     shading = space.shading
     is_own = space.local_view is not None or space.use_local_collections
     return (

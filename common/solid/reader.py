@@ -108,7 +108,7 @@ class Reader:
     def read_object(self, obj: Object, before: Entry | None, is_dependent: bool) -> Entry:
         """`is_dependent` is true if something that the object uses has changed."""
         uid = obj.session_uid
-        evaluated: Any = obj.evaluated_get(self.depsgraph)
+        evaluated = obj.evaluated_get(self.depsgraph)
         entry = Entry(obj, self.visibility(obj), np.array(evaluated.matrix_world, dtype=np.float64))
         is_reshaped = uid in self._changes.geometry or obj.mode == "SCULPT"
         kind = evaluated.type
@@ -219,7 +219,7 @@ class Reader:
         return self._paints[key]
 
 
-def _shows_itself(evaluated: Any) -> bool:
+def _shows_itself(evaluated: Object) -> bool:
     parent = evaluated.parent
     if evaluated.display_type in _NO_FACES or (
         parent and parent.instance_type in ("VERTS", "FACES")
@@ -229,14 +229,14 @@ def _shows_itself(evaluated: Any) -> bool:
     return evaluated.show_instancer_for_viewport or not is_emitter
 
 
-def _may_instance(evaluated: Any) -> bool:
+def _may_instance(evaluated: Object) -> bool:
     """Blender lists the mesh of a curve, a text or a metaball as an instance too."""
     if evaluated.is_instancer or evaluated.type not in (*_NO_GEOMETRY, "MESH"):
         return True
     return any(modifier.type in ("NODES", "PARTICLE_SYSTEM") for modifier in evaluated.modifiers)
 
 
-def _only_moved(before: Entry, now: Entry, evaluated: Any) -> bool:
+def _only_moved(before: Entry, now: Entry, evaluated: Object) -> bool:
     """Whether an object's instances have only moved along with it."""
     return (
         before.visibility == now.visibility

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from bpy.types import Mesh
 
 from ..blender import bulk
 from ..maths.arrays import Floats, Ints
@@ -91,6 +92,6 @@ def _colours(mesh: Any) -> tuple[Floats, bool] | None:
     return bulk.array(attribute.data, "color", 4)[:, :3], attribute.domain == "CORNER"
 
 
-def _uvs(mesh: Any) -> tuple[Floats, bool] | None:
+def _uvs(mesh: Mesh) -> tuple[Floats, bool] | None:
     layer = mesh.uv_layers.active
     return None if layer is None else (bulk.array(layer.uv, "vector", 2), True)

@@ -68,7 +68,7 @@ def _fills(faces: ReflectingFaces, placement: Floats) -> bool:
 
 
 def _new(mirror: Object) -> Object:
-    light_probe: Any = bpy.data.lightprobes.new(f"{mirror.name} Probe", "PLANE")
+    light_probe = bpy.data.lightprobes.new(f"{mirror.name} Probe", "PLANE")
     light_probe.show_influence = False
     probe = bpy.data.objects.new(light_probe.name, light_probe)
     probe.parent, probe.hide_select, probe.empty_display_size = mirror, True, 0
