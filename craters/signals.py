@@ -3,24 +3,7 @@
 `part.py` connects the receivers.
 """
 
-from collections.abc import Callable
-
-from bpy.types import Object
-
-
-class Signal:
-    """Call it with a crater set to call each receiver with that set."""
-
-    def __init__(self) -> None:
-        self._receivers: list[Callable[[Object], None]] = []
-
-    def connect(self, receiver: Callable[[Object], None]) -> None:
-        self._receivers.append(receiver)
-
-    def __call__(self, obj: Object) -> None:
-        for receiver in self._receivers:
-            receiver(obj)
-
+from ..common.blender.signals import Signal
 
 # A setting that decides where craters are scattered has changed.
 scatter_changed = Signal()

@@ -1,7 +1,7 @@
 """A mirror's settings."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Any, cast
 
 from bpy.props import (
@@ -17,6 +17,7 @@ from mathutils import Color
 
 from ..common.blender import arguments, roles
 from ..common.blender.properties import typed
+from ..common.blender.signals import Signal
 
 PRESETS: dict[str, dict[str, float]] = {
     "MIRROR": {"strength": 1.0, "roughness": 0.0, "fresnel": 1.0},
@@ -32,13 +33,8 @@ _PRESET_ITEMS = (
 )
 
 
-# Called with a mirror whose settings were edited. render/ adds to it, since it imports this module.
-on_change: list[Callable[[Object], object]] = []
-
-
-def _notify(obj: Object) -> None:
-    for listener in on_change:
-        listener(obj)
+# A setting that renders depend on was edited. render/part.py connects the receiver.
+changed = Signal()
 
 
 def _get_preset(settings: "MirrorSettings") -> int:
@@ -53,7 +49,7 @@ def _set_preset(settings: "MirrorSettings", number: int) -> None:
         arguments.assign(settings, PRESETS.get(_PRESET_ITEMS[number][0], {}))
 
 
-_changed = arguments.on_update(_notify)
+_update = arguments.on_update(changed)
 
 
 def _factor(name: str, description: str) -> Any:
@@ -64,7 +60,7 @@ def _factor(name: str, description: str) -> Any:
         min=0,
         max=1,
         subtype="FACTOR",
-        update=_changed,
+        update=_update,
     )
 
 
@@ -79,7 +75,7 @@ class MirrorSettings(PropertyGroup):
             get=_get_preset,
             set=_set_preset,
             options=set(),
-            update=_changed,
+            update=_update,
         ),
     ]
     strength: Annotated[
@@ -100,18 +96,20 @@ class MirrorSettings(PropertyGroup):
             min=0,
             max=1,
             subtype="COLOR",
-            update=_changed,
+            update=_update,
         ),
     ]
     fade_distance: Annotated[
         float,
         FloatProperty(
             name="Fade",
-            description="Distance from the surface at which a reflection has faded out. 0 is no fade",
+            description=(
+                "Distance from the surface at which a reflection has faded out. 0 is no fade"
+            ),
             min=0,
             soft_max=100,
             subtype="DISTANCE",
-            update=_changed,
+            update=_update,
         ),
     ]
     include: Annotated[
@@ -120,7 +118,7 @@ class MirrorSettings(PropertyGroup):
             name="Only",
             description="Reflect only the objects in this collection and its children",
             type=Collection,
-            update=_changed,
+            update=_update,
         ),
     ]
     exclude: Annotated[
@@ -129,7 +127,7 @@ class MirrorSettings(PropertyGroup):
             name="Leave Out",
             description="Do not reflect the objects in this collection and its children",
             type=Collection,
-            update=_changed,
+            update=_update,
         ),
     ]
     resolution: Annotated[

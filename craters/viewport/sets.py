@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from bpy.types import Object
@@ -12,6 +11,7 @@ from ...common.gpu import gpu_data
 from ...common.maths.arrays import Floats
 from ...common.maths.view import View
 from ..model.crater_arrays import ALWAYS, CraterArrays
+from ..settings import CraterSettings
 from ..storage import custom_textures, store
 from . import packing, resources
 from .culling import Cells, VisibleCraters
@@ -74,7 +74,7 @@ class Segment:
 class UploadedAtlas:
     """The built-in atlas, or a set's custom textures, on the GPU."""
 
-    def __init__(self, settings: Any) -> None:
+    def __init__(self, settings: CraterSettings) -> None:
         self.signature = custom_textures.signature(settings)
         self.images = {image.session_uid for image in (settings.normal_map, settings.mask) if image}
         pixels = custom_textures.read(settings)
@@ -89,7 +89,7 @@ class UploadedAtlas:
         return self._custom or resources.atlas()
 
 
-def look_of(settings: Any) -> Look:
+def look_of(settings: CraterSettings) -> Look:
     return Look(*(getattr(settings, name) for name in Look._fields))
 
 

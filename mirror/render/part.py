@@ -33,6 +33,6 @@ def _tidy() -> None:
     owned.sweep()
 
 
-settings.on_change.append(modifier.sync)
+settings.changed.connect(modifier.sync)
 
 PART = Part(on_edit=_on_edit, verify=_verify, on_load=ray_tracing.accept)
