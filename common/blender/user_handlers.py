@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from bpy.app import handlers
 
-_EXTENSION = __name__.rsplit(".", 2)[0] + "."
+_EXTENSION = __name__.rpartition(".common.")[0] + "."
 _SCENE_EVENTS = ("depsgraph_update_", "frame_change_", "render_", "composite_")
 
 
