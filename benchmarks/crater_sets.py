@@ -3,8 +3,10 @@
 import itertools
 import math
 import tempfile
-from collections.abc import Iterator
+import timeit
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from time import process_time
 
 import bpy
 import numpy as np
@@ -13,7 +15,9 @@ from bpy.types import Node, Object
 import harness
 from bl_ext.user_default.perilune import api
 from bl_ext.user_default.perilune.common.blender import jobs
+from bl_ext.user_default.perilune.craters.model.random_numbers import WeightedSampler
 from bl_ext.user_default.perilune.craters.storage import ground as grounds
+from bl_ext.user_default.perilune.craters.storage.finder import Finder
 from bl_ext.user_default.perilune.craters.stroke import Stroke
 from harness import Row, seconds, sized
 from support import scenes
@@ -110,7 +114,7 @@ def _scatter_seconds(ground: Object, *, button: bool = False, **settings: object
     def clear() -> None:
         for obj in ground.children:
             api.CraterSet(obj).remove()
-        grounds.forget()  # so that each repeat reads the ground again
+        grounds._cache.drop()  # so that each repeat reads the ground again
         _evaluate()
 
     def work() -> None:
@@ -147,6 +151,40 @@ def new_seed() -> Iterator[Row]:
         craters.remove()
         peer = _Peer(ground, count, realized=True).seconds(0.9 * count)
         yield Row(f"a new seed for {count:,}", ours, "Geometry Nodes, realized", peer, faster=2)
+
+
+def _processor_seconds(work: Callable[[], object]) -> float:
+    """The least of several, which other programs disturb least."""
+    return min(timeit.repeat(work, timer=process_time, repeat=5, number=1))
+
+
+def sampling() -> Iterator[Row]:
+    for cells in (sized(50, 5), sized(500, 30)):
+        yield _sampling(grounds.of(_terrain(cells)).mesh.areas, sized(1_000_000, 5000))
+
+
+def _sampling(areas: np.ndarray, count: int) -> Row:
+    chances = np.random.default_rng(0).random(count)
+
+    def ours() -> np.ndarray:
+        return WeightedSampler(areas).pick(chances)
+
+    def plain() -> np.ndarray:
+        ends = np.cumsum(areas)
+        return np.searchsorted(ends / ends[-1], chances, side="right")
+
+    assert np.array_equal(ours(), plain())
+    work = f"picking {count:,} of {len(areas):,} triangles, in processor time"
+    return Row(work, _processor_seconds(ours), "`searchsorted`", _processor_seconds(plain))
+
+
+def nearest() -> Iterator[Row]:
+    mesh, point = grounds.of(_terrain()).mesh, np.array([[1.0, 2.0, 3.0]])
+    ours = _processor_seconds(lambda: Finder(mesh).nearest(point))
+    # Two points always go to the tree of the whole mesh.
+    peer = _processor_seconds(lambda: Finder(mesh).nearest(point.repeat(2, axis=0)))
+    work = f"the first nearest point on {len(mesh.triangles):,} triangles, in processor time"
+    yield Row(work, ours, "a new `BVHTree`", peer)
 
 
 def no_overlap() -> Iterator[Row]:
@@ -201,10 +239,10 @@ def _editing(ground: Object, count: int) -> Iterator[Row]:
         ground.data.vertices[0].co.z += 1
         _evaluate()
 
-    yield Row(f"seating {count:,} after a vertex moves", seconds(jobs.finish, before=lift))
+    yield Row(f"rebinding {count:,} after a vertex moves", seconds(jobs.finish, before=lift))
     ground.modifiers.new("Triangulate", "TRIANGULATE")
     _evaluate()
-    yield Row(f"seating {count:,} on new faces", seconds(jobs.finish, 1))
+    yield Row(f"rebinding {count:,} on new faces", seconds(jobs.finish, 1))
 
 
 def catalogues() -> Iterator[Row]:
@@ -225,4 +263,4 @@ def _catalogues(path: Path, count: int) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    harness.main(scattering, new_seed, no_overlap, files, editing, catalogues)
+    harness.main(scattering, new_seed, sampling, nearest, no_overlap, files, editing, catalogues)
