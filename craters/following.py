@@ -18,7 +18,7 @@ from ..common.maths.arrays import Floats
 from ..common.nodes import owned
 from .handle import CraterSet
 from .scatter import scattering
-from .storage import collection_sync, joins, links, records, selection, store
+from .storage import collection_sync, joins, links, selection, separation, store
 
 # These go by `session_uid`, which outlasts undo and is not used again in another file.
 # The sets that have been seen on a ground. No other is deleted for want of one.
@@ -115,7 +115,7 @@ def _copy(source: Any, ground: Object) -> Object:
         obj.hide_viewport = True  # the copy is in no view layer yet, so its eye cannot be closed
     # Separate copies the object too, but gives the copy only some of the faces.
     if not np.array_equal(bulk.positions(source.parent.data), bulk.positions(ground.data)):
-        records.put(obj, is_separated=True)
+        separation.note(source, obj)
     return obj
 
 

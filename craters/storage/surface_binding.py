@@ -15,13 +15,16 @@ from ...common.maths.arrays import Bools, Floats, transform_points
 from ..model import billboard
 from ..model.crater_arrays import CraterArrays
 from . import ground as grounds
-from . import records, recovery, store
+from . import records, recovery, separation, store
 from .ground import Ground
 
 
 def bound_ground(obj: Object) -> Ground:
     """The set's ground, once the craters lie on it as it is now."""
-    ground = grounds.of(store.claim(obj))
+    parent = store.claim(obj)
+    separation.divide(obj)
+    ground = grounds.of(parent)
+    separation.take_back(obj, ground)
     offset = np.array(obj.matrix_parent_inverse @ obj.matrix_basis)
     is_reshaped = records.get(obj, "shape") != ground.mesh.shape
     if not np.allclose(offset, np.eye(4), atol=1e-6):
@@ -34,8 +37,6 @@ def bound_ground(obj: Object) -> Ground:
         _record(obj, ground)
     elif store.take_edit(obj):
         _bind_moved(obj, ground)
-    if records.get(obj, "is_separated"):
-        records.put(obj, is_separated=False)
     return ground
 
 
@@ -74,9 +75,7 @@ def _rebind(obj: Object, ground: Ground, offset: Floats | None) -> None:
     craters.bind(mesh, spins)
     if before is not None:
         is_displaced, has_lost_its_faces = _displaced(before, craters, ground.stretch)
-        if records.get(obj, "is_separated"):  # the others belong to the rest of the old ground
-            craters = craters[~(lost & _has_left(before, craters))]
-        elif is_afresh:
+        if is_afresh:
             recovery.write(obj, before[lost & is_displaced])
             craters = craters[craters.placed | ~(lost & has_lost_its_faces)]
         else:  # these were carried along on purpose, so their old places count no more
@@ -103,10 +102,6 @@ def _displaced(
     is_sideways = np.abs(np.einsum("ij,ij->i", moves, old_normals)) < 0.5 * lengths
     # A scattered one that only sinks or rises by a hair is not worth its room in the file.
     return shows | is_flipped | has_moved & (is_sideways | before.placed), is_far & is_sideways
-
-
-def _has_left(before: CraterArrays, after: CraterArrays) -> Bools:
-    return np.linalg.norm(after.positions - before.positions, axis=1) > 0.02 * before.diameters
 
 
 def _rebound_spots(erased: Floats, ground: Ground, same_faces: bool) -> Floats:

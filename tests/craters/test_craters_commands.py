@@ -159,6 +159,49 @@ def test_a_separated_part_takes_only_the_craters_that_lie_on_it():
     assert sets()["Grid.001"][0] == pytest.approx(on_part, abs=0.02)
 
 
+def _select_corner(ground):
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.select_all(action="DESELECT")
+    bpy.ops.object.mode_set(mode="OBJECT")
+    for vertex in ground.data.vertices:
+        vertex.select = max(vertex.co.xy) < 0.1
+    bpy.ops.object.mode_set(mode="EDIT")
+
+
+@pytest.mark.parametrize("smoothed", [False, True])
+def test_separate_leaves_each_crater_on_one_part_only(smoothed):
+    ground = grid(cells=4)
+    if smoothed:
+        ground.modifiers.new("Smooth", "SUBSURF")
+    # The last two lie on either side of the cut, and reach far across it.
+    places = [(-2, -2, 0), (3, 3, 0), (-0.02, -2, 0), (0.02, -2, 0)]
+    api.scatter(ground, count=200, diameter=(0.1, 0.4)).add(places, [0.5, 0.6, 3, 4])
+    before = sets()["Grid"][0]
+    _select_corner(ground)
+    bpy.ops.mesh.separate()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    (rest,), (part,) = sets()["Grid"], sets()["Grid.001"]
+    stayed, left = (rows[rows[:, 3] > 0.45, 3] for rows in (rest, part))
+    assert sorted([*stayed, *left]) == pytest.approx([0.5, 0.6, 3, 4])
+    assert (stayed[0], left[0]) == pytest.approx((0.6, 0.5))
+    if not smoothed:  # smoothing bends the cut
+        on_part = before[:, :2].max(axis=1) < 0
+        assert_sets({"Grid": [before[~on_part]], "Grid.001": [before[on_part]]})
+
+
+def test_undoing_separate_in_edit_mode_brings_the_craters_back():
+    ground = grid(cells=4)
+    api.scatter(ground, count=200).add([(-2, -2, 0), (3, 3, 0)], 0.5)
+    before = sets()["Grid"][0]
+    _select_corner(ground)
+    bpy.ops.ed.undo_push()
+    bpy.ops.mesh.separate()
+    bpy.ops.ed.undo_push()
+    assert len(sets()["Grid"][0]) < len(before)
+    bpy.ops.ed.undo()
+    assert sets()["Grid"][0] == pytest.approx(before, abs=1e-4)
+
+
 @both_ways
 @pytest.mark.parametrize("everywhere", [False, True])
 def test_deleting_a_ground_deletes_its_sets(everywhere, check):
