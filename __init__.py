@@ -14,7 +14,6 @@ from .lifecycle import Lifecycle
 from .mirror import part as mirror
 from .mirror.render import part as mirror_render
 from .mirror.viewport import drawing as mirror_drawing
-from .operators import bake as bake_operators
 from .operators import command_line, playblast
 from .operators import gltf as gltf_operators
 from .operators import mirror as mirror_operators
@@ -22,14 +21,11 @@ from .operators.craters import part as crater_operators
 from .operators.orbit import part as orbit_operators
 from .orbit import part as orbit
 from .orbit import path_overlay
-from .output.gltf_instances import InstanceKeeper
-from .panels import bake as bake_panels
-from .panels import crater_look as crater_look_panels
-from .panels import craters as crater_panels
+from .output.gltf_hooks import ExporterHooks
 from .panels import general as general_panels
 from .panels import mirror as mirror_panels
 from .panels import orbit as orbit_panels
-from .panels import render as render_panels
+from .panels.craters import part as crater_panels
 
 # Panels appear in this order.
 _PARTS = (
@@ -43,16 +39,12 @@ _PARTS = (
     orbit_operators.PART,
     mirror_operators.PART,
     crater_operators.PART,
-    bake_operators.PART,
     gltf_operators.PART,
     playblast.PART,
     command_line.PART,
     orbit_panels.PART,
     mirror_panels.PART,
     crater_panels.PART,
-    crater_look_panels.PART,
-    render_panels.PART,
-    bake_panels.PART,
     general_panels.PART,
 )
 
@@ -61,7 +53,7 @@ _PASSES = (crater_drawing.PASS, mirror_drawing.PASS)
 
 _undo = ExitStack()
 
-glTF2ExportUserExtension = InstanceKeeper
+glTF2ExportUserExtension = ExporterHooks
 
 
 def register() -> None:

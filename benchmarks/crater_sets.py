@@ -226,14 +226,14 @@ def _editing(ground: Object, count: int) -> Iterator[Row]:
     view = api.View.from_camera(scenes.camera((0, -40, 120)))
     stroke, steps = Stroke(ground), itertools.count(500, 12)
 
-    def spots() -> list:
-        found = stroke.spots(view, np.array([[next(steps), 500.0]]))
+    def hits() -> list:
+        found = stroke.hits(view, np.array([[next(steps), 500.0]]))
         assert found
         return found
 
-    yield Row(f"the brush's first touch {among}", seconds(spots, 1))
-    yield Row(f"a dab of paint {among}", seconds(lambda: stroke.paint(spots(), 30, 5), 9))
-    yield Row(f"a dab of the eraser {among}", seconds(lambda: stroke.erase(spots(), 30), 9))
+    yield Row(f"the brush's first touch {among}", seconds(hits, 1))
+    yield Row(f"a dab of paint {among}", seconds(lambda: stroke.paint(hits(), 30, 5), 9))
+    yield Row(f"a dab of the eraser {among}", seconds(lambda: stroke.erase(hits(), 30), 9))
 
     def lift() -> None:
         ground.data.vertices[0].co.z += 1

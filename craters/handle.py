@@ -136,9 +136,9 @@ class CraterSet:
         if not bodies:
             raise ValueError("objects must hold at least one object besides the ground")
         with heard_by(progress):
-            strikes = motion.strikes(bodies, ground)
-        self.add(strikes[:, :3], strikes[:, 3] * factor, births=strikes[:, 4])
-        return len(strikes)
+            found = motion.find_impacts(bodies, ground)
+        self.add(found[:, :3], found[:, 3] * factor, births=found[:, 4])
+        return len(found)
 
     def rescatter(self, *, preset: str | None = None, **settings: Any) -> None:
         """Change several settings at once and scatter afresh, over the ground as it is now."""

@@ -170,9 +170,7 @@ class LookSettings:
         float,
         FloatProperty(
             name="Aspect",
-            description=(
-                "Width of your images over their height. The longer side spans the diameter"
-            ),
+            description=("Width of the decal over its height. The longer side spans the diameter"),
             default=1,
             min=0.01,
             max=100,

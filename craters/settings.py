@@ -41,7 +41,7 @@ def _selects_amount(amount: str) -> dict[str, Any]:
 
 
 def _scale(settings: "CraterSettings") -> float:
-    obj = cast(Object, settings.id_data)
+    obj = owner_of(settings)
     return mean_scale(np.array((obj.parent or obj).matrix_world)) or 1.0
 
 
@@ -249,3 +249,7 @@ class CraterSettings(LookSettings, CraterRenderSettings, PropertyGroup):
 
 def settings_of(obj: Object) -> CraterSettings:
     return cast(Any, obj).perilune_craters
+
+
+def owner_of(settings: CraterSettings) -> Object:
+    return cast(Object, settings.id_data)

@@ -19,7 +19,7 @@ from .storage import records, store
 _PAINTED = SizeLaw.power(0.07, 0.5, 2)
 
 
-class Spot(NamedTuple):
+class Hit(NamedTuple):
     """A point of the ground under the cursor, and the length of a pixel there."""
 
     location: Floats
@@ -34,26 +34,26 @@ class Stroke:
         making.checked_ground(self._ground)
         self.has_changed = False
 
-    def spots(self, view: View, pixels: Floats) -> list[Spot]:
+    def hits(self, view: View, pixels: Floats) -> list[Hit]:
         """The ground under each of these pixels that has any."""
         ground = grounds.of(self._ground)
-        hit, triangles, weights = ground.cast(*view.pixel_rays(pixels))
+        is_hit, triangles, weights = ground.cast(*view.pixel_rays(pixels))
         points, normals = ground.mesh.at(triangles, weights)
         points = ground.to_world(points)
-        origins, directions = view.pixel_rays(pixels[hit] + (1, 0))
+        origins, directions = view.pixel_rays(pixels[is_hit] + (1, 0))
         lengths = np.linalg.norm(np.cross(points - origins, unit(directions)), axis=1)
         normals = billboard.transform_normals(ground.matrix, normals)
-        return list(map(Spot, points, normals, lengths.tolist()))
+        return list(map(Hit, points, normals, lengths.tolist()))
 
-    def place(self, spot: Spot, radius: float) -> None:
+    def place(self, hit: Hit, radius: float) -> None:
         """One crater, of a radius in pixels."""
-        self._craters().add(spot.location, 2 * radius * spot.pixel)
+        self._craters().add(hit.location, 2 * radius * hit.pixel)
         self.has_changed = True
 
-    def paint(self, spots: list[Spot], radius: float, count: int) -> None:
-        """This many small craters around each spot."""
+    def paint(self, hits: list[Hit], radius: float, count: int) -> None:
+        """This many small craters around each hit."""
         craters = self._craters()
-        centres, normals, pixels = (np.repeat(it, count, axis=0) for it in zip(*spots, strict=True))
+        centres, normals, pixels = (np.repeat(it, count, axis=0) for it in zip(*hits, strict=True))
         start = records.get(craters.object, "added", 0)
         outward, angle, size, wear = random_numbers.uniform(0, start, len(centres), 4, stream=4)
         directions = billboard.decode(billboard.encode(normals, angle * math.tau))[:, :, 0]
@@ -66,9 +66,9 @@ class Stroke:
         craters.add(locations[on], diameters[on], wear=0.7 * wear[on])
         self.has_changed = True
 
-    def erase(self, spots: list[Spot], radius: float) -> None:
+    def erase(self, hits: list[Hit], radius: float) -> None:
         if self._set:
-            centres, _, pixels = zip(*spots, strict=True)
+            centres, _, pixels = zip(*hits, strict=True)
             CraterSet(self._set).erase(centres, radius * np.array(pixels))
             self.has_changed = True
 

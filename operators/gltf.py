@@ -1,7 +1,7 @@
 """File > Export > Perilune Shot."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import bpy
 from bpy.props import BoolProperty, StringProperty
@@ -10,10 +10,12 @@ from bpy.types import Context, Event, Menu
 from .. import api
 from ..common.blender import current
 from ..common.blender.part import Part
+from ..common.blender.properties import typed
 from ..output.gltf import GltfOptions, GltfSettings
 from .base import Action, mode_obstacle
 
 
+@typed
 class PERILUNE_OT_export_gltf(GltfOptions, Action):
     """Export the shot as glTF, with its craters and orbit cameras"""
 
@@ -22,13 +24,18 @@ class PERILUNE_OT_export_gltf(GltfOptions, Action):
     bl_options: set[Any] = set()
     is_slow = True
 
-    filepath: StringProperty(name="File Path", description="The file to write", subtype="FILE_PATH")
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
-    filter_glob: StringProperty(default="*.glb;*.gltf", options={"HIDDEN"})
-    selected_only: BoolProperty(
-        name="Selected Only",
-        description="Export only the selected objects, and the craters on them",
-    )
+    filepath: Annotated[
+        str, StringProperty(name="File Path", description="The file to write", subtype="FILE_PATH")
+    ]
+    check_existing: Annotated[bool, BoolProperty(default=True, options={"HIDDEN"})]
+    filter_glob: Annotated[str, StringProperty(default="*.glb;*.gltf", options={"HIDDEN"})]
+    selected_only: Annotated[
+        bool,
+        BoolProperty(
+            name="Selected Only",
+            description="Export only the selected objects, and the craters on them",
+        ),
+    ]
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:

@@ -1,43 +1,55 @@
-"""Exports a shot as glTF. Blender's exporter writes it, from stand-ins for what glTF lacks."""
+"""Exports a shot as glTF. Blender's exporter writes it, from proxies of what glTF lacks."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import bpy
 from bpy.props import EnumProperty, IntProperty
 from bpy.types import Object, PropertyGroup
 
 from ..common.blender import arguments, current, jobs, playhead
+from ..common.blender.properties import typed
 from ..common.files import replacing
 from ..common.nodes import owned
 from ..craters.bake.settings import MAX_SIZE
-from . import gltf_images, gltf_instances, gltf_proxies
+from . import gltf_hooks, gltf_images, gltf_proxies
 
 __all__ = ["export_gltf"]
 
 _FORMATS = {".glb": "GLB", ".gltf": "GLTF_SEPARATE"}
 
 
+@typed
 class GltfOptions:
-    craters: EnumProperty(
-        name="Craters",
-        description="How the craters go into the file",
-        items=(
-            ("BAKED", "Baked Ground", "Color and normal maps on the ground. For any ground"),
-            ("QUADS", "Quads", "A normal-mapped quad each. For flat ground, or your own shader"),
+    craters: Annotated[
+        str,
+        EnumProperty(
+            name="Craters",
+            description="How the craters go into the file",
+            items=(
+                ("BAKED", "Baked Ground", "Color and normal maps on the ground. For any ground"),
+                (
+                    "QUADS",
+                    "Quads",
+                    "A normal-mapped quad each. For flat ground, or your own shader",
+                ),
+            ),
         ),
-    )
-    size: IntProperty(
-        name="Map Size",
-        description="Width and height of the baked maps",
-        default=2048,
-        min=16,
-        max=MAX_SIZE,
-        subtype="PIXEL",
-    )
+    ]
+    size: Annotated[
+        int,
+        IntProperty(
+            name="Map Size",
+            description="Width and height of the baked maps",
+            default=2048,
+            min=16,
+            max=MAX_SIZE,
+            subtype="PIXEL",
+        ),
+    ]
 
 
 class GltfSettings(GltfOptions, PropertyGroup):
@@ -65,7 +77,7 @@ def export_gltf(
     with (
         replacing(target) as scratch,
         playhead.borrowed(current.scene()),
-        gltf_proxies.in_place_of(chosen, **options) as exported,
+        gltf_proxies.for_export(chosen, **options) as exported,
         gltf_images.watched(target),
     ):
         _write(scratch, exported)
@@ -100,7 +112,7 @@ def _rendered(layer: Any) -> Iterator[Object]:
 
 def _write(path: Path, objects: list[Object]) -> None:
     collection = bpy.data.collections.new(path.stem)
-    collection[gltf_instances.MARK] = True
+    collection[gltf_hooks.OURS] = True
     current.scene().collection.children.link(collection)
     for obj in objects:
         collection.objects.link(obj)

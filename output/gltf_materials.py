@@ -14,14 +14,15 @@ from bpy.types import Material, Object
 from ..common.blender import bulk, scratch, versions
 from ..common.blender.overrides import overridden
 from ..common.gpu import gpu_context
-from ..common.maths.arrays import Floats
+from ..common.maths.arrays import Bools, Floats
 from ..common.maths.colour import linear_to_display
 from ..common.nodes import shader_trees
 from ..common.nodes.graph import Graph
 from ..craters.bake import layout, uv_layout
 from ..craters.bake.channels import Channels
 
-Look = dict[str, Floats]
+# Values or maps, by the name of an input of the Principled BSDF.
+BsdfInputs = dict[str, Floats]
 
 _COLOURS = ("Base Color", "Emission Color")
 _VALUES = ("Metallic", "Roughness", "Specular IOR Level", "Transmission Weight", "Alpha")
@@ -33,14 +34,14 @@ _READ = {
 }
 _READ_OPERATIONS = {"MULTIPLY", "ROUND", "LESS_THAN", "GREATER_THAN", "SUBTRACT"}
 # The nodes that give the same result all over a surface that is seen head on.
-_EVEN = {
+_UNIFORM = {
     *shader_trees.CONNECTORS,
     *("RGB", "VALUE", "MATH", "MIX", "MIX_RGB", "HUE_SAT", "GAMMA", "INVERT", "VALTORGB"),
     *("BLACKBODY", "FRESNEL", "LAYER_WEIGHT", "LIGHT_PATH"),
 }
-_MARGIN, _SWATCH_SIDE, _SURVEY_SIDE = 16, 8, 64
+_MARGIN, _SWATCH_SIDE, _MEAN_SIDE = 16, 8, 64
 # A map that varies by less than an 8-bit level goes out as a value.
-_UNSEEN = 1 / 255
+_LEAST_VARIATION = 1 / 255
 
 
 class Translator:
@@ -48,17 +49,17 @@ class Translator:
 
     def __init__(self, undo: ExitStack) -> None:
         self._undo = undo
-        self._even: dict[Material, Material] = {}
+        self._uniform: dict[Material, Material] = {}
 
     def translate(self, obj: Object, size: int) -> None:
-        """An object that needs maps and cannot be unwrapped gets its materials' mean look."""
+        """An object that needs maps and cannot be unwrapped gets its materials' mean inputs."""
         slots: list[Any] = [slot for slot in obj.material_slots if _unread_inputs(slot.material)]
-        made = self._mapped(obj, [it for it in slots if not _is_even(it.material)], size)
-        if averaged := list({slot.material for slot in slots} - {*made, *self._even}):
-            looks = _swatches(obj, averaged)
-            self._even |= {own: _material(own, looks[own], "") for own in averaged}
+        made = self._mapped(obj, [it for it in slots if not _is_uniform(it.material)], size)
+        if averaged := list({slot.material for slot in slots} - {*made, *self._uniform}):
+            means = _swatches(obj, averaged)
+            self._uniform |= {own: _material(own, means[own], "") for own in averaged}
         for slot in slots:
-            material = made.get(slot.material) or self._even[slot.material]
+            material = made.get(slot.material) or self._uniform[slot.material]
             self._undo.enter_context(overridden(slot, material=material))
 
     def _mapped(self, obj: Object, slots: list[Any], size: int) -> dict[Material, Material]:
@@ -67,23 +68,23 @@ class Translator:
         gpu_context.ensure()
         with ExitStack() as cleanup:
             try:
-                laid_out = layout.laid_out(obj, min(_MARGIN / size, 0.02), cleanup, self._undo)
+                unwrapped = layout.unwrapped(obj, min(_MARGIN / size, 0.02), cleanup, self._undo)
             except ValueError:
                 return {}
-            worn = [slot.material for slot in obj.material_slots]
-            channels = Channels(laid_out.mesh, laid_out.uv_map, obj, worn, size)
+            assigned = [slot.material for slot in obj.material_slots]
+            channels = Channels(unwrapped.mesh, unwrapped.uv_map, obj, assigned, size)
             indices, made = channels.slots(), {}
             for own in dict.fromkeys(slot.material for slot in slots):
-                covered = np.isin(indices, [at for at, each in enumerate(worn) if each == own])
+                covered = np.isin(indices, [at for at, each in enumerate(assigned) if each == own])
                 if covered.any():
-                    look = {
+                    bsdf = {
                         name: _map_or_value(channels.principled(name), covered)
                         for name in _unread_inputs(own)
                     }
-                    made[own] = _material(own, look, laid_out.uv_map)
+                    made[own] = _material(own, bsdf, unwrapped.uv_map)
         # The exporter makes tangents from the active UV map.
         mesh: Any = obj.data
-        if (index := mesh.uv_layers.find(laid_out.uv_map)) >= 0:
+        if (index := mesh.uv_layers.find(unwrapped.uv_map)) >= 0:
             self._undo.enter_context(overridden(mesh.uv_layers, active_index=index))
         return made
 
@@ -100,25 +101,25 @@ def translatable(obj: Any) -> Object:
 
 def needs_maps(obj: Object) -> bool:
     materials = (slot.material for slot in obj.material_slots)
-    return any(_unread_inputs(material) and not _is_even(material) for material in materials)
+    return any(_unread_inputs(material) and not _is_uniform(material) for material in materials)
 
 
-def mean_look(ground: Object) -> Look:
+def mean_inputs(ground: Object) -> BsdfInputs:
     """The mean of each input, over the material that covers most of a scratch copy of a ground."""
-    worn = [slot.material for slot in ground.material_slots] or [None]
+    assigned = [slot.material for slot in ground.material_slots] or [None]
     mesh: Any = ground.data
-    slots = bulk.array(mesh.polygons, "material_index", 1, np.intc).clip(0, len(worn) - 1)
+    slots = bulk.array(mesh.polygons, "material_index", 1, np.intc).clip(0, len(assigned) - 1)
     slot = int(np.bincount(slots, bulk.array(mesh.polygons, "area", 1), minlength=1).argmax())
-    material = worn[slot]
-    if not _is_even(material):
+    material = assigned[slot]
+    if not _is_uniform(material):
         gpu_context.ensure()
         # A ground that cannot be unwrapped makes do with a swatch.
         with ExitStack() as cleanup, suppress(ValueError):
-            laid_out = layout.laid_out(ground, 0, cleanup, cleanup)
-            channels = Channels(laid_out.mesh, laid_out.uv_map, ground, worn, _SURVEY_SIDE)
+            unwrapped = layout.unwrapped(ground, 0, cleanup, cleanup)
+            channels = Channels(unwrapped.mesh, unwrapped.uv_map, ground, assigned, _MEAN_SIDE)
             if (covered := channels.slots() == slot).any():
                 return _means(channels, covered)
-    return _plain_look(material) or _swatches(ground, [material])[material]
+    return _plain_inputs(material) or _swatches(ground, [material])[material]
 
 
 def set_value(shader: Any, name: str, value: Floats) -> None:
@@ -157,28 +158,28 @@ def _is_read(nodes: list[Any]) -> bool:
     return all(map(is_followed, nodes)) and kinds.count("TEX_IMAGE") <= 1 and not is_computed
 
 
-def _is_even(material: Any) -> bool:
+def _is_uniform(material: Any) -> bool:
     output = shader_trees.output_of(material)
     if output and output.inputs["Displacement"].is_linked:
         return False
     shaders = shader_trees.shaders_of(material)
-    return all(it.type in _EVEN or it in shaders for it in shader_trees.surface_nodes(material))
+    return all(it.type in _UNIFORM or it in shaders for it in shader_trees.surface_nodes(material))
 
 
-def _plain_look(material: Material | None) -> Look | None:
-    """That of a Principled BSDF with nothing plugged in, which takes no bake."""
+def _plain_inputs(material: Material | None) -> BsdfInputs | None:
+    """The inputs of a Principled BSDF with nothing plugged in, which need no bake."""
     with shader_trees.scratch_copy(material) as copy:
         nodes = shader_trees.surface_nodes(copy)
         if [node.type for node in nodes] != ["BSDF_PRINCIPLED"]:
             return None
         inputs = nodes[0].inputs
-        look = {name: np.array(inputs[name].default_value[:3]) for name in _COLOURS}
-        look["Emission Color"] *= inputs["Emission Strength"].default_value
-        return look | {name: np.array([inputs[name].default_value]) for name in _VALUES}
+        bsdf = {name: np.array(inputs[name].default_value[:3]) for name in _COLOURS}
+        bsdf["Emission Color"] *= inputs["Emission Strength"].default_value
+        return bsdf | {name: np.array([inputs[name].default_value]) for name in _VALUES}
 
 
-def _swatches(like: Object, materials: Sequence[Material | None]) -> dict[Any, Look]:
-    """The mean look of each material, on a strip of its own."""
+def _swatches(like: Object, materials: Sequence[Material | None]) -> dict[Any, BsdfInputs]:
+    """The mean inputs of each material, baked on a strip of its own."""
     count = len(materials)
     corners = np.array(((0, 0), (1, 0), (1, 1), (0, 1))) + np.arange(count)[:, None, None] * (1, 0)
     places = (corners / (count, 1)).reshape(-1, 2).astype(np.float32)
@@ -195,20 +196,20 @@ def _swatches(like: Object, materials: Sequence[Material | None]) -> dict[Any, L
         return {each: _means(channels, indices == at) for at, each in enumerate(materials)}
 
 
-def _means(channels: Channels, covered: Any) -> Look:
+def _means(channels: Channels, covered: Bools) -> BsdfInputs:
     return {name: channels.principled(name)[covered].mean(axis=0) for name in _COLOURS + _VALUES}
 
 
-def _map_or_value(pixels: Floats, covered: Any) -> Floats:
+def _map_or_value(pixels: Floats, covered: Bools) -> Floats:
     own = pixels[covered]
-    if np.ptp(own, axis=0).max() < _UNSEEN:
+    if np.ptp(own, axis=0).max() < _LEAST_VARIATION:
         return own.mean(axis=0)
     pixels = np.where(covered[..., None], pixels, own.mean(axis=0))
     uv_layout.pad(pixels, covered.copy(), _MARGIN)
     return pixels
 
 
-def _material(own: Any, look: Look, uv_map: str) -> Material:
+def _material(own: Any, bsdf: BsdfInputs, uv_map: str) -> Material:
     made: Any = own.copy()
     made.name, made.use_fake_user = f"{own.name} glTF", False
     graph, shader = Graph(versions.node_tree_of(made)), shader_trees.sole_shader(made)
@@ -218,13 +219,13 @@ def _material(own: Any, look: Look, uv_map: str) -> Material:
         graph.node("OutputMaterial", surface)
         shader = surface.socket.node
         _copy_settings(own, shader)
-    for name in set(_unread_inputs(own)) & look.keys():
-        values = look[name]
+    for name in set(_unread_inputs(own)) & bsdf.keys():
+        values = bsdf[name]
         names = (name, "Emission Strength") if name == "Emission Color" else (name,)
         for link in [link for each in names for link in shader.inputs[each].links]:
             graph.tree.links.remove(link)
         if name == "Normal" and values.ndim == 1:
-            if np.abs(values - (0.5, 0.5, 1)).max() < _UNSEEN:
+            if np.abs(values - (0.5, 0.5, 1)).max() < _LEAST_VARIATION:
                 continue
             values = np.tile(values, (2, 2, 1))
         if values.ndim == 1:

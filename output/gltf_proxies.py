@@ -1,4 +1,4 @@
-"""Temporary objects that show an exporter what glTF has no means to say."""
+"""Export proxies: temporary, plain objects in place of those that glTF cannot express."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -25,16 +25,16 @@ _PROP_SIZE = 512
 
 
 @contextmanager
-def in_place_of(objects: list[Object], *, craters: str, size: int) -> Iterator[list[Object]]:
+def for_export(objects: list[Object], *, craters: str, size: int) -> Iterator[list[Object]]:
     """What to export for these objects. The scene is as it was once the block ends."""
     with _removed_afterwards(), ExitStack() as undo:
         with progress.part(0, 0.8):
-            exported = _StandIns(craters == "QUADS", size, undo).for_all(objects)
+            exported = _Proxies(craters == "QUADS", size, undo).for_all(objects)
         progress.report(0.8)
         yield exported
 
 
-class _StandIns:
+class _Proxies:
     def __init__(self, as_quads: bool, size: int, undo: ExitStack) -> None:
         self._as_quads, self._size, self._undo = as_quads, size, undo
         self._sets = [obj for obj in roles.find("CRATERS") if store.count(obj)]
@@ -76,8 +76,8 @@ class _StandIns:
             return [self._baked(obj, sets)]
         if sets:
             self._undo.enter_context(carving.suspended(obj))
-        look = gltf_materials.mean_look(_plain_copy(obj)) if sets else {}
-        quads = [gltf_quads.stand_in(craters, obj, look) for craters in sets]
+        bsdf = gltf_materials.mean_inputs(_plain_copy(obj)) if sets else {}
+        quads = [gltf_quads.proxy(craters, obj, bsdf) for craters in sets]
         if not is_chosen:
             return quads
         if (uv_map := baked_materials.wired_uv_map(obj)) and not obj.find_armature():
@@ -107,7 +107,7 @@ class _StandIns:
         carve.copy_to(ground, copy)
         triangulate = copy.modifiers.new("Triangulate", "TRIANGULATE")
         triangulate.min_vertices, triangulate.keep_custom_normals = 5, True
-        # With modifiers applied, it sees only the mesh's materials.
+        # With modifiers applied, the exporter sees only the mesh's materials.
         for index, slot in enumerate(copy.material_slots):
             mesh.materials[index] = slot.material
         return copy
@@ -142,14 +142,14 @@ def _reachable(obj: Object, beside: Sequence[Object]) -> Object:
 
 
 def _plain_copy(ground: Object) -> Any:
-    """The ground after its own modifiers, following it."""
+    """A copy of the ground with the user's modifiers applied, constrained to move with it."""
     with mesh_copies.plain_mesh(ground) as plain:
         mesh: Any = plain.copy()
-    worn = materials.evaluated(ground, bpy.context.evaluated_depsgraph_get())
-    for index, material in enumerate(worn[: len(mesh.materials)]):
+    assigned = materials.evaluated(ground, bpy.context.evaluated_depsgraph_get())
+    for index, material in enumerate(assigned[: len(mesh.materials)]):
         mesh.materials[index] = material
     copy = bpy.data.objects.new(f"{ground.name} Baked", mesh)
-    mesh_copies.resemble(copy, ground)
+    mesh_copies.copy_shading_inputs(copy, ground)
     follow: Any = copy.constraints.new("COPY_TRANSFORMS")
     follow.target = ground
     return copy

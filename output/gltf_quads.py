@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Image, Material, Object
+from bpy.types import Image, Material, Mesh, Object
 from mathutils import Matrix
 
 from ..common.blender import bulk, current, versions
@@ -12,10 +12,11 @@ from ..common.maths.arrays import Floats, unit
 from ..common.maths.colour import linear_to_display
 from ..common.nodes.graph import Graph
 from ..craters.model import billboard, layers, profile
+from ..craters.model.billboard import custom_texture_extent
+from ..craters.settings import CraterSettings
 from ..craters.storage import custom_textures, store
-from ..craters.viewport.packing import custom_texture_extent
 from . import gltf_materials
-from .gltf_materials import Look
+from .gltf_materials import BsdfInputs
 
 MAX_QUADS = 1_000_000
 _CORNERS = np.array(((-1, -1), (1, -1), (1, 1), (-1, 1)))
@@ -23,7 +24,7 @@ _CORNERS = np.array(((-1, -1), (1, -1), (1, 1), (-1, 1)))
 _LIFT = 1e-4, 4e-4
 
 
-def stand_in(obj: Object, ground: Object, look: Look) -> Object:
+def proxy(obj: Object, ground: Object, bsdf: BsdfInputs) -> Object:
     """An object that is in no scene, with a quad for each crater that has been born."""
     settings, matrix = store.settings_of(obj), store.ground_matrix(obj)
     craters = store.read(obj)
@@ -33,19 +34,19 @@ def stand_in(obj: Object, ground: Object, look: Look) -> Object:
     centres, frames, diameters = billboard.to_world(
         matrix, craters.positions, craters.colours, craters.diameters
     )
-    own = custom_textures.read(settings)
+    custom = custom_textures.read(settings)
     tone: Floats | float
-    places = np.broadcast_to(_CORNERS * 0.5 + 0.5, (len(craters), 4, 2))
-    if own is None:
+    uvs = np.broadcast_to(_CORNERS * 0.5 + 0.5, (len(craters), 4, 2))
+    if custom is None:
         size = diameters / settings.complex_above
         rows, columns = profile.tiles_of(craters.ids, craters.colours[:, 3], size)
         extents = profile.REACH[rows][:, None]
         tiles = np.column_stack((columns, rows))[:, None]
-        places = (places + tiles) / (profile.COLUMNS, profile.ROWS)
+        uvs = (uvs + tiles) / (profile.COLUMNS, profile.ROWS)
         slope, tone, alpha = _built_in(settings)
     else:
         extents = np.array([custom_texture_extent(settings.aspect)])
-        slope, tone, alpha = own[..., :2], 1 - settings.stain, own[..., 2]
+        slope, tone, alpha = custom[..., :2], 1 - settings.stain, custom[..., 2]
     lift = np.linspace(*_LIFT, len(craters)) * ground.dimensions.length
     offsets = _CORNERS * (extents * diameters[:, None] / 2)[:, None]
     corners = offsets @ frames[:, :, :2].transpose(0, 2, 1)
@@ -53,8 +54,8 @@ def stand_in(obj: Object, ground: Object, look: Look) -> Object:
     # glTF counts V from the top, and Blender's exporter converts it.
     angles = np.column_stack((craters.colours[:, 0] % 1, 1 - craters.colours[:, 3]))
 
-    mesh = _mesh(obj.name, corners, places, np.repeat(angles, 4, axis=0))
-    mesh.materials.append(_material(obj.name, slope * settings.depth, look, tone, alpha))
+    mesh = _mesh(obj.name, corners, uvs, np.repeat(angles, 4, axis=0))
+    mesh.materials.append(_material(obj.name, slope * settings.depth, bsdf, tone, alpha))
     quads = bpy.data.objects.new(f"{obj.name} Quads", mesh)
     quads.location = origin.tolist()
     # A parent with uneven scale would skew the normal map.
@@ -64,8 +65,8 @@ def stand_in(obj: Object, ground: Object, look: Look) -> Object:
     return quads
 
 
-def _built_in(settings: Any) -> tuple[Floats, Floats, Floats]:
-    """The atlas's slope, brightness and opacity. Each row has the relief of its middling wear."""
+def _built_in(settings: CraterSettings) -> tuple[Floats, Floats, Floats]:
+    """The atlas's slope, brightness and opacity. Each row has the relief of its mean wear."""
     atlas = profile.atlas()
     simple = np.array((0, *profile.WEAR_STEPS, 1))
     steps = np.array((0, profile.COMPLEX_WEAR_STEP, 1))
@@ -78,17 +79,19 @@ def _built_in(settings: Any) -> tuple[Floats, Floats, Floats]:
     return atlas.slope * relief[:, None, None], 1 + glow / np.maximum(alpha, 1e-3), alpha
 
 
-def _mesh(name: str, corners: Floats, places: Floats, angles: Floats) -> Any:
+def _mesh(name: str, corners: Floats, uvs: Floats, angles: Floats) -> Mesh:
     mesh: Any = bpy.data.meshes.new(name)
     bulk.fill_mesh(mesh, corners.reshape(-1, 3), np.arange(4 * len(corners)).reshape(-1, 4))
-    for label, values in (("Atlas", places), ("Spin and Wear", angles)):
+    for label, values in (("Atlas", uvs), ("Spin and Wear", angles)):
         bulk.write(mesh.uv_layers.new(name=label).uv, "vector", values)
     return mesh
 
 
-def _material(name: str, slope: Floats, look: Look, tone: Any, alpha: Floats) -> Material:
+def _material(
+    name: str, slope: Floats, bsdf: BsdfInputs, tone: Floats | float, alpha: Floats
+) -> Material:
     normals = unit(np.dstack((-slope, np.ones_like(alpha))))
-    shades = linear_to_display((np.ones_like(alpha) * tone)[..., None] * look["Base Color"])
+    shades = linear_to_display((np.ones_like(alpha) * tone)[..., None] * bsdf["Base Color"])
     material = bpy.data.materials.new(name)
     material.surface_render_method, material.use_backface_culling = "BLENDED", True
     graph = Graph(versions.node_tree_of(material))
@@ -96,14 +99,14 @@ def _material(name: str, slope: Floats, look: Look, tone: Any, alpha: Floats) ->
     base, bumps = (
         graph.node("TexImage", image=image, extension="EXTEND")
         for image in (
-            _image(f"{name} Color", shades, alpha * look["Alpha"], is_data=False),
+            _image(f"{name} Color", shades, alpha * bsdf["Alpha"], is_data=False),
             _image(f"{name} Normal", normals * 0.5 + 0.5, np.ones_like(alpha), is_data=True),
         )
     )
     normal = graph.node("NormalMap", Color=bumps)
     surface = graph.node("BsdfPrincipled", Base_Color=base, Alpha=base["Alpha"], Normal=normal)
-    for input_name in look.keys() - {"Base Color", "Alpha"}:
-        gltf_materials.set_value(surface.socket.node, input_name, look[input_name])
+    for input_name in bsdf.keys() - {"Base Color", "Alpha"}:
+        gltf_materials.set_value(surface.socket.node, input_name, bsdf[input_name])
     graph.node("OutputMaterial", surface)
     return material
 

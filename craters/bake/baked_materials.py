@@ -90,7 +90,7 @@ def unwire(material: Any, kind: str) -> list[Any]:
 
 
 def wired_uv_map(obj: Object) -> str | None:
-    """The UV map of the baked maps that an object wears, if it wears any."""
+    """The UV map of the baked maps that an object's materials use, if they use any."""
     materials: list[Any] = [slot.material for slot in obj.material_slots]
     wired = [material for material in materials if material and _SOURCE in material]
     textures = (node for material in wired for node in material.node_tree.nodes if _kind_of(node))
@@ -157,7 +157,7 @@ class _Wiring:
 
     def _take_over(self, socket: Any, kind: str) -> None:
         graph = Graph(socket.id_data)
-        _hold(socket, kind, graph.source_of(socket))
+        _keep_input(socket, kind, graph.source_of(socket))
         graph.feed(socket, self._output(graph.tree, kind))
 
     def _renew(self, texture: Any, kind: str) -> None:
@@ -247,7 +247,7 @@ def _own_material(ground: Object, source: Any) -> Any:
 
 
 def _takes_colour_map(material: Any) -> bool:
-    """Whether one 8-bit map can stand in for the material's colour."""
+    """Whether one 8-bit map can replace the material's colour."""
     shader = shader_trees.sole_shader(material)
     socket = shader and shader.type not in shader_trees.EMITTING and colour_input(shader)
     return bool(socket) and not _VIEW_DEPENDENT & {node.type for node in upstream([socket])}
@@ -266,7 +266,7 @@ def _map_nodes(material: Any, kind: str) -> list[Any]:
     return [node for tree in trees for node in tree.nodes if node.get(_MAP) == kind]
 
 
-def _hold(socket: Any, kind: str, source: Value | None) -> None:
+def _keep_input(socket: Any, kind: str, source: Value | None) -> None:
     graph, shader = Graph(socket.id_data), socket.node
     name = f"{kind} {shader.name}"
     for older in [node for node in graph.tree.nodes if node.get(_HOLDS) == name]:
@@ -293,7 +293,7 @@ def _beside(value: Value, node: Any, columns: int) -> Value:
 
 
 def _kind_of(node: Any) -> str | None:
-    """The kind of map in a node. Version 0.1.0 left no marks, so there the image's name tells."""
+    """The kind of map in a node. Version 0.1.0 tagged none, so there the image's name tells."""
     if _MAP in node or node.type != "TEX_IMAGE" or not node.image:
         return node.get(_MAP)
     named = re.search(r" (Colour|Normal|Height)(\.\d+)?$", node.image.name)
@@ -302,7 +302,7 @@ def _kind_of(node: Any) -> str | None:
 
 
 def _upgrade(material: Any) -> None:
-    """Give a material that version 0.1.0 wired its marks, and holders from its original."""
+    """Add tags and holder nodes to a material that version 0.1.0 wired."""
     if _SOURCE not in material or _CHECKSUMS in material:
         return
     material[_CHECKSUMS] = {}
@@ -319,4 +319,4 @@ def _upgrade(material: Any) -> None:
                 output = None
                 if link and (node := graph.tree.nodes.get(link.from_node.name)):
                     output = node.outputs.get(link.from_socket.identifier)
-                _hold(socket, kind, Value(graph, output) if output else None)
+                _keep_input(socket, kind, Value(graph, output) if output else None)

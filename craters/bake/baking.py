@@ -13,7 +13,7 @@ from ...common.maths.arrays import Floats
 from ...common.progress import Listener, heard_by, part
 from ..model.billboard import mean_scale
 from ..storage import custom_textures, store
-from . import baked_materials, layout, own_maps
+from . import baked_materials, base_maps, layout
 from .maps import Baker, Kind
 from .settings import BakeSettings
 
@@ -75,18 +75,18 @@ def bake_sets(
     gpu_context.ensure()
     images: dict[str, Image] = {}
     with ExitStack() as cleanup, ExitStack() as on_failure:
-        laid_out = layout.laid_out(ground, min(margin / size, 0.02), cleanup, on_failure)
+        unwrapped = layout.unwrapped(ground, min(margin / size, 0.02), cleanup, on_failure)
         wants_tone = options["use_in_material"] and any(map(baked_materials.needs_tone, materials))
         # Geometry Nodes can add materials that are in no slot.
         slots = len(ground.material_slots)
-        materials = [*materials[:slots], *laid_out.mesh.materials[slots:]] or materials
-        baker = Baker(laid_out, sets, size, own_maps.plain_colours(materials))
+        materials = [*materials[:slots], *unwrapped.mesh.materials[slots:]] or materials
+        baker = Baker(unwrapped, sets, size, base_maps.plain_colours(materials))
         green_sign = -1 if options["convention"] == "DIRECTX" else 1
         for step, kind in enumerate(kinds, start=1):
             with part(step, step + 0.3, of=len(kinds) + 1):
-                own_map = own_maps.own_map(ground, laid_out, materials, kind, size)
+                base_map = base_maps.base_map(ground, unwrapped, materials, kind, size)
             with part(step + 0.3, step + 0.8, of=len(kinds) + 1):
-                pixels = baker.bake(kind, own_map, green_sign, margin)
+                pixels = baker.bake(kind, base_map, green_sign, margin)
             images[kind] = _packed_image(f"{ground.name} {kind.title()}", kind, pixels)
             on_failure.callback(bpy.data.images.remove, images[kind])
         if wants_tone and options["colour"]:
@@ -95,7 +95,7 @@ def bake_sets(
                 pixels = baker.bake("COLOUR", grey, green_sign, margin)
             images["TONE"] = _packed_image(f"{ground.name} Tone", "COLOUR", pixels)
         on_failure.pop_all()
-    return images, laid_out.uv_map
+    return images, unwrapped.uv_map
 
 
 def _checked_sets(ground: Object) -> list[Object]:

@@ -99,7 +99,7 @@ class Channels:
         return np.rint(self._pass(_Shader.cover)[..., 2]).astype(np.intc) - 1
 
     def colour(self, margin: int) -> Floats:
-        """The colour that one would name the surface by, with alpha, beyond the faces too."""
+        """The base colour, or that of its light if it only emits. With alpha, and a margin."""
         pixels = self._bake(_Shader.colour, margin)
         shaders = (node for each in self._materials for node in shader_trees.shaders_of(each))
         if any(node.type in SEE_THROUGH for node in shaders):

@@ -22,10 +22,10 @@ from . import mesh_copies, uv_layout
 
 _PROBE_SIDE = 1024
 # The share of a layout that may overlap, or be collapsed to no area, without being noticed.
-_FLAWS = 0.002
+_MOST_FLAWED = 0.002
 
 
-class LaidOut:
+class UnwrappedMesh:
     """A mesh's face corners in one of its UV maps. Positions have the world's axes."""
 
     def __init__(self, mesh: Any, uv_map: str, ground: Object) -> None:
@@ -42,9 +42,9 @@ class LaidOut:
         self._islands = uv_layout.islands(vertices, self._uvs, self._corners) + 1
 
     @cached_property
-    def layout(self) -> uv_layout.Layout:
+    def uv_index(self) -> uv_layout.UvIndex:
         corners = self._corners
-        return uv_layout.Layout(
+        return uv_layout.UvIndex(
             self._positions[corners], self._uvs[corners], self._islands[corners[:, 0]]
         )
 
@@ -77,7 +77,7 @@ class LaidOut:
         """Whether each place on the ground has a place of its own inside the picture."""
         areas = triangle_areas(self._positions, self._corners)
         collapsed = areas[uv_layout.areas(self._uvs[self._corners]) < 1e-14].sum()
-        if np.abs(self._uvs - 0.5).max() > 0.501 or collapsed > _FLAWS * areas.sum():
+        if np.abs(self._uvs - 0.5).max() > 0.501 or collapsed > _MOST_FLAWED * areas.sum():
             return False
         size = _PROBE_SIDE, _PROBE_SIDE
         counts = GPUTexture(size, format="RGBA16F")
@@ -88,10 +88,10 @@ class LaidOut:
             shader = resources.shader("bake_ground", "bake_count", {"uv_square": (0, 0, 1)})
             self.ground_batch.draw(shader)
         faces = gpu_data.read_colour(target, size)[..., 0]
-        return bool(np.count_nonzero(faces > 1.5) < _FLAWS * np.count_nonzero(faces))
+        return bool(np.count_nonzero(faces > 1.5) < _MOST_FLAWED * np.count_nonzero(faces))
 
 
-def laid_out(ground: Object, margin: float, cleanup: ExitStack, undo: ExitStack) -> LaidOut:
+def unwrapped(ground: Object, margin: float, cleanup: ExitStack, undo: ExitStack) -> UnwrappedMesh:
     """The ground in the first UV map that will do, which may have to be a new one.
 
     `undo` takes a new one away again.
@@ -100,13 +100,13 @@ def laid_out(ground: Object, margin: float, cleanup: ExitStack, undo: ExitStack)
     if not len(mesh.polygons):
         raise ValueError(f"ground '{ground.name}' has no faces")
     for name in _uv_maps(mesh):
-        if (found := LaidOut(mesh, name, ground)).is_one_to_one():
+        if (found := UnwrappedMesh(mesh, name, ground)).is_one_to_one():
             return found
     name = mesh_copies.add_uv_map(ground, margin)
     own: Any = ground.data
     undo.callback(lambda: own.uv_layers.remove(own.uv_layers[name]))
     mesh = cleanup.enter_context(mesh_copies.plain_mesh(ground))
-    if name in mesh.uv_layers and (found := LaidOut(mesh, name, ground)).is_one_to_one():
+    if name in mesh.uv_layers and (found := UnwrappedMesh(mesh, name, ground)).is_one_to_one():
         return found
     raise ValueError(
         f"ground '{ground.name}' could not be unwrapped without overlaps. "

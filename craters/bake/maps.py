@@ -20,7 +20,7 @@ from ..storage import store
 from ..viewport import layering, packing, resources, sets
 from ..viewport.packing import QUADS, in_rows
 from . import uv_layout
-from .layout import LaidOut
+from .layout import UnwrappedMesh
 
 Kind = Literal["HEIGHT", "COLOUR", "NORMAL"]
 
@@ -35,16 +35,18 @@ _BLANKS = {"HEIGHT": (0, 0, 0, 0), "COLOUR": (0.5, 0.5, 0.5, 0), "NORMAL": (0.5,
 class Baker:
     """The craters of some sets, listed by where they fall in a UV map."""
 
-    def __init__(self, ground: LaidOut, objects: list[Object], size: int, colours: Floats) -> None:
+    def __init__(
+        self, ground: UnwrappedMesh, objects: list[Object], size: int, colours: Floats
+    ) -> None:
         self._ground, self._size = ground, size
         self._map_batch: GPUBatch = ground.map_batch(colours)
         self._layers = [layer for obj in objects for layer in self._layers_of(obj)]
 
     def _layers_of(self, obj: Object) -> Iterator[Inputs]:
-        layout, settings = self._ground.layout, store.settings_of(obj)
+        uv_index, settings = self._ground.uv_index, store.settings_of(obj)
         matrix = packing.from_origin(store.ground_matrix(obj), self._ground.matrix[:3, 3])
         scale, craters = billboard.mean_scale(matrix), store.read(obj)
-        texels = craters.diameters * (scale * layout.finest_stretch * self._size)
+        texels = craters.diameters * (scale * uv_index.finest_stretch * self._size)
         craters = craters[texels >= _LEAST_TEXELS]
         if not len(craters):
             return
@@ -54,15 +56,15 @@ class Baker:
             craters.ids, craters.colours[:, 3], diameters / look.complex_above
         )
         own, wiped = layers.layer_of(craters.diameters), layers.coarsest_wiped(craters.diameters)
-        # A crater has a ball for its relief, and a smaller one in the layers that it only wipes.
-        has_ball = np.column_stack((np.ones(len(own), dtype=bool), wiped > own.min()))
-        indices, only_wipes = np.nonzero(has_ball)
+        # A crater has one sphere for its relief, and a smaller one in layers that it only wipes.
+        has_sphere = np.column_stack((np.ones(len(own), dtype=bool), wiped > own.min()))
+        indices, only_wipes = np.nonzero(has_sphere)
         reaches = np.where(only_wipes, layers.WIPE_END, profile.REACH[rows[indices]])
         radii = diameters[indices] / 2 * (2**0.5 if maps.tiles.is_custom else reaches)
         centres = arrays.transform_points(matrix, craters.positions[indices])
-        found = layout.footprints(centres.astype(np.float32), radii.astype(np.float32))
+        found = uv_index.footprints(centres.astype(np.float32), radii.astype(np.float32))
         rectangles = found.rectangles + np.array((-1, -1, 1, 1)) / self._size
-        indices, only_wipes = indices[found.balls], only_wipes[found.balls]
+        indices, only_wipes = indices[found.spheres], only_wipes[found.spheres]
 
         fields = packing.set_fields(matrix, look, maps.tiles, current.scene().frame_float)
         shared: Inputs = {
@@ -72,8 +74,8 @@ class Baker:
         }
         for layer in sorted(layers.present(own[indices])):
             listed, entries = layers.listed(layer, indices, own[indices], wiped[indices])
-            is_its_ball = (entries < 0) == only_wipes[listed]
-            listed, entries = listed[is_its_ball], entries[is_its_ball]
+            is_its_sphere = (entries < 0) == only_wipes[listed]
+            listed, entries = listed[is_its_sphere], entries[is_its_sphere]
             if not len(listed):
                 continue
             yield {
@@ -82,24 +84,24 @@ class Baker:
                 "crater_rectangles": sets.data_texture(in_rows(QUADS, rectangles[listed])),
             }
 
-    def bake(self, kind: Kind, own_map: Floats | None, green_sign: int, margin: int) -> Floats:
+    def bake(self, kind: Kind, base_map: Floats | None, green_sign: int, margin: int) -> Floats:
         """The pixels (size, size, 4) of a map, over the ground's own if it has one."""
         size, side = self._size, min(self._size, _SQUARE)
         pixels = np.empty((size, size, 4), dtype=np.float32)
         covered = np.empty((size, size), dtype=bool)
         textures = _Textures(side, "RGBA32F" if kind == "HEIGHT" else "RGBA16F")
         linear = packing.from_origin(self._ground.matrix, self._ground.matrix[:3, 3])
-        inputs: dict[str, Any] = {"shares": textures.shares, "own_map": textures.normals}
+        inputs: dict[str, Any] = {"shares": textures.shares, "base_map": textures.normals}
         if kind == "NORMAL":
             inputs |= {"to_world": linear.T.ravel().tolist(), "green_sign": green_sign}
-        defines = (kind,) if own_map is None else (kind, "OWN_MAP")
+        defines = (kind,) if base_map is None else (kind, "BASE_MAP")
         # The last square of a row overlaps the one before it, rather than overhang.
         starts = np.minimum(np.arange(0, size, side), size - side).tolist()
         for done, (bottom, left) in enumerate(product(starts, repeat=2), start=1):
             place = np.s_[bottom : bottom + side, left : left + side]
             inputs["uv_square"] = square = left / size, bottom / size, side / size
-            if own_map is not None:
-                inputs["own_map"] = gpu_data.texture(own_map[place])
+            if base_map is not None:
+                inputs["base_map"] = gpu_data.texture(base_map[place])
             with gpu_data.restored_state():
                 self._sum_craters(kind, square, textures)
                 # The positions have been used, so their texture takes the result.
@@ -120,13 +122,13 @@ class Baker:
             target.clear(color=screen.NOTHING)
             shader = resources.shader("bake_ground", "bake_ground", {"uv_square": square})
             self._ground.ground_batch.draw(shader)
-        surface: Inputs = {
+        ground: Inputs = {
             "ground_positions": textures.positions,
             "ground_normals": textures.normals,
             "uv_square": square,
         }
         layering.sum_layers(
-            ([{**layer, **surface}] for layer in self._layers),
+            ([{**layer, **ground}] for layer in self._layers),
             ("bake_billboard", "NORMAL") if kind == "NORMAL" else ("bake_billboard",),
             (textures.shares, textures.layer),
             Rectangle(),

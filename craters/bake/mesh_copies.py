@@ -15,7 +15,7 @@ _NEW_UV_MAP = "Perilune Bake"
 _MOST_UV_MAPS = 8
 
 
-def resemble(obj: Object, like: Any) -> None:
+def copy_shading_inputs(obj: Object, like: Any) -> None:
     """Give an object all that a material can read from another."""
     obj.matrix_world, obj.color, obj.pass_index = like.matrix_world, like.color, like.pass_index
     for name, value in like.items():
@@ -27,7 +27,7 @@ def resemble(obj: Object, like: Any) -> None:
 def staged(mesh: Mesh, like: Object) -> Iterator[Object]:
     """A mesh on an object of its own, alone in a scene, for Blender's operators to work on."""
     with scratch.lone_object(mesh) as (obj, layer):
-        resemble(obj, like)
+        copy_shading_inputs(obj, like)
         layer.update()
         layer.objects.active = obj
         obj.select_set(True, view_layer=layer)
@@ -39,7 +39,7 @@ def staged(mesh: Mesh, like: Object) -> Iterator[Object]:
 
 @contextmanager
 def plain_mesh(ground: Object) -> Iterator[Mesh]:
-    """A copy of the ground after its modifiers, but for ours."""
+    """A copy of the ground with the user's modifiers applied, and none of ours."""
     with carving.suspended(ground), material_layers.suspended(ground):
         depsgraph = bpy.context.evaluated_depsgraph_get()
         mesh = bpy.data.meshes.new_from_object(

@@ -1,4 +1,4 @@
-"""Where balls around points of a surface fall in its UV map."""
+"""Where spheres around points of a surface fall in its UV map."""
 
 from typing import NamedTuple
 
@@ -9,9 +9,9 @@ from ..model.triangle_tree import TriangleTree, dual_bases
 
 
 class Footprints(NamedTuple):
-    """One row for each ball and each island that it touches, in the order of the balls."""
+    """One row for each sphere and each island that it touches, in the order of the spheres."""
 
-    balls: Ints
+    spheres: Ints
     islands: Ints
     rectangles: Floats  # left, bottom, right, top
 
@@ -36,7 +36,7 @@ def islands(corner_vertices: Ints, uvs: Floats, corners: Ints) -> Ints:
     return np.unique(roots, return_inverse=True)[1][joined]
 
 
-class Layout:
+class UvIndex:
     """Triangles by their corners (n, 3, 3), their UVs (n, 3, 2) and their islands."""
 
     def __init__(self, corners: Floats, uvs: Floats, islands: Ints) -> None:
@@ -66,18 +66,18 @@ class Layout:
     def footprints(self, centres: Floats, radii: Floats) -> Footprints:
         keys: list[Ints] = [np.empty(0, dtype=np.int64)]
         boxes: list[Floats] = [np.empty((0, 4))]
-        for level, balls, nodes in self._tree.touched(centres, radii, self._sizes):
+        for level, spheres, nodes in self._tree.touched(centres, radii, self._sizes):
             low, high = self._lows[level][nodes], self._highs[level][nodes]
             if level == 0:
-                offsets = centres[balls] - self._origins[nodes]
+                offsets = centres[spheres] - self._origins[nodes]
                 moved = np.einsum("nij,nj->ni", self._duals.take(nodes, axis=0), offsets)
-                section = np.sqrt(np.maximum(radii[balls] ** 2 - moved[:, 2] ** 2, 0))
+                section = np.sqrt(np.maximum(radii[spheres] ** 2 - moved[:, 2] ** 2, 0))
                 middle = self._uv_origins[nodes] + moved[:, :2]
                 half = section[:, None] * self._stretches[nodes]
                 low, high = np.maximum(low, middle - half), np.minimum(high, middle + half)
             kept = (low[:, 0] < high[:, 0]) & (low[:, 1] < high[:, 1])
             island = self._islands[level][nodes].astype(np.int64)
-            keys.append((balls.astype(np.int64) * self._island_count + island)[kept])
+            keys.append((spheres.astype(np.int64) * self._island_count + island)[kept])
             boxes.append(np.hstack((low, -high))[kept])
         key = np.concatenate(keys)
         order = np.argsort(key, kind="stable")

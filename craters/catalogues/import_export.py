@@ -22,8 +22,8 @@ from ..model import random_numbers
 from ..scatter import placing
 from ..storage import records, store, surface_binding
 from ..storage.ground import Ground
-from . import landing, new_ground
-from .landing import Landing
+from . import new_ground, projection
+from .projection import Projection
 
 
 def import_craters(
@@ -60,15 +60,15 @@ def import_craters(
                 catalogue.body_radius = float(body_radius) * 1000
             fits = outside == "FIT" and bool(given)
             with part(0.5, 0.9):
-                land, where = _land(catalogue, given, source.stem, fits, undo)
-            _account_for_misses(catalogue, where, land, outside)
+                target, projected = _project(catalogue, given, source.stem, fits, undo)
+            _account_for_misses(catalogue, projected, target, outside)
         except ValueError as error:
             raise ValueError(f"path '{source.name}': {error}") from None
-        values = {"complex_above": presets.COMPLEX_ABOVE * where.scale} | values
+        values = {"complex_above": presets.COMPLEX_ABOVE * projected.scale} | values
         with part(0.9, 1):
-            made = making.craters(land.obj, **values)
+            made = making.craters(target.obj, **values)
             undo.callback(made.remove)
-            _fill(made.object, catalogue, where)
+            _fill(made.object, catalogue, projected)
         undo.pop_all()
     return made
 
@@ -111,28 +111,28 @@ def _read(path: Path, unit: str | None, decimal: str | None) -> Catalogue:
         return catalogue_csv.read(text, unit=unit, decimal=decimal)
 
 
-def _land(
+def _project(
     catalogue: Catalogue, ground: Ground | None, name: str, fit: bool, undo: ExitStack
-) -> tuple[Ground, Landing]:
+) -> tuple[Ground, Projection]:
     def adopt(obj: Object) -> Ground:
         undo.callback(bpy.data.batch_remove, [obj, obj.data])
         return making.checked_ground(obj)
 
     scale, diameters = 1 / current.scene().unit_settings.scale_length, catalogue.values["diameter"]
     if not catalogue.is_geographic:
-        places = landing.places_of(catalogue)
+        places = projection.places_of(catalogue)
         if not ground:
             ground = adopt(new_ground.under(name, places * scale, diameters * scale))
-        return ground, landing.on_terrain(ground, places, scale, centre=False, fit=fit)
+        return ground, projection.on_terrain(ground, places, scale, centre=False, fit=fit)
 
     towards = globe.directions(catalogue.values["latitude"], catalogue.values["longitude"])
-    body = landing.body_of(ground) if ground else None
+    body = projection.body_of(ground) if ground else None
     own_radius = body[1] * ground.scale / scale if ground and body else None
     radius = _body_radius(catalogue, own_radius)
     is_local = globe.is_local(towards) and diameters.max() < 0.2 * radius
     if body or not (ground or is_local):
         ground = ground or adopt(new_ground.sphere(name, radius * scale))
-        return ground, landing.on_body(ground, towards, radius)
+        return ground, projection.on_body(ground, towards, radius)
     if not is_local:
         raise ValueError(
             "it spans too much of its body for flat ground. Use a sphere, or no ground"
@@ -141,7 +141,7 @@ def _land(
     places -= (places.min(axis=0) + places.max(axis=0)) / 2
     centre = ground is not None
     ground = ground or adopt(new_ground.under(name, places * scale, diameters * scale))
-    return ground, landing.on_terrain(ground, places, scale, centre=centre, fit=fit)
+    return ground, projection.on_terrain(ground, places, scale, centre=centre, fit=fit)
 
 
 def _body_radius(catalogue: Catalogue, ground_radius: float | None) -> float:
@@ -165,8 +165,10 @@ def _body_radius(catalogue: Catalogue, ground_radius: float | None) -> float:
     return radius
 
 
-def _account_for_misses(catalogue: Catalogue, where: Landing, ground: Ground, outside: str) -> None:
-    missed = np.flatnonzero(~where.landed)
+def _account_for_misses(
+    catalogue: Catalogue, projected: Projection, ground: Ground, outside: str
+) -> None:
+    missed = np.flatnonzero(~projected.is_on_ground)
     if not len(missed):
         return
     message = f"{len(missed):,} of {len(catalogue):,} craters lie beside '{ground.obj.name}'"
@@ -178,16 +180,16 @@ def _account_for_misses(catalogue: Catalogue, where: Landing, ground: Ground, ou
     catalogue.notes.append(f"{message} and were left out")
 
 
-def _fill(obj: Object, catalogue: Catalogue, where: Landing) -> None:
-    values = {name: column[where.landed] for name, column in catalogue.values.items()}
+def _fill(obj: Object, catalogue: Catalogue, projected: Projection) -> None:
+    values = {name: column[projected.is_on_ground] for name, column in catalogue.values.items()}
     # A catalogue says nothing of wear, and real craters are of all ages.
     wear = random_numbers.uniform(0, 0, len(values["diameter"]), stream=3)[0] * 0.6 + 0.1
     records.put(obj, notes="\n".join(catalogue.notes))
     placing.add(
         obj,
         surface_binding.bound_ground(obj),
-        where.bindings,
-        values["diameter"] * where.scale,
+        projected.bindings,
+        values["diameter"] * projected.scale,
         rotations=values.get("rotation"),
         births=values.get("birth"),
         wear=values.get("wear", wear),

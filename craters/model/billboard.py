@@ -72,3 +72,8 @@ def to_world(matrix: Floats, positions: Floats, colours: Floats, diameters: Floa
     u = unit(u - normals * np.einsum("ij,ij->i", u, normals)[:, None])
     frames = np.stack([u, np.cross(normals, u), normals], axis=2)
     return Billboards(transform_points(matrix, positions), frames, diameters * mean_scale(matrix))
+
+
+def custom_texture_extent(aspect: float) -> tuple[float, float]:
+    """Half the width and height of a custom texture, in rim radii."""
+    return min(aspect, 1), min(1 / aspect, 1)

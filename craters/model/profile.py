@@ -124,7 +124,7 @@ def variant(row: int, column: int, tile: int = TILE) -> Atlas:
     return Atlas(height, np.stack((along_u, along_v), axis=-1), np.log1p(albedo))
 
 
-def grit(side: int = 256) -> Atlas:
+def detail_map(side: int = 256) -> Atlas:
     """Lumps and boulders a few texels across, in a square that repeats. Heights are in texels."""
     random = np.random.Generator(np.random.PCG64(0))
     frequency = np.hypot(np.fft.fftfreq(side)[:, None], np.fft.rfftfreq(side))

@@ -21,7 +21,10 @@ def uniform(seed: int, start: int, count: int, width: int = 2, *, stream: int = 
 
 
 class WeightedSampler:
-    """Picks items with chances in proportion to their weights."""
+    """Picks items with chances in proportion to their weights, through a guide table.
+
+    It gives what `np.searchsorted` would, several times sooner: see benchmarks/crater_sets.py.
+    """
 
     def __init__(self, weights: Floats) -> None:
         self._ends = np.cumsum(weights)

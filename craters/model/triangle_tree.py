@@ -13,15 +13,15 @@ _MORTON_BITS = 16
 
 
 class Pairs(NamedTuple):
-    """Balls, in ascending order, and nodes of one level that they touch."""
+    """Spheres, in ascending order, and nodes of one level that they touch."""
 
     level: int
-    balls: Ints
+    spheres: Ints
     nodes: Ints
 
 
 class TriangleTree:
-    """Boxes around runs of triangles that lie near each other. Level 0 holds single triangles."""
+    """A bounding volume hierarchy, in Morton order. Level 0 holds single triangles."""
 
     def __init__(self, corners: Floats) -> None:
         """`corners` is (triangles, 3, 3)."""
@@ -45,24 +45,24 @@ class TriangleTree:
     def touched(
         self, centres: Floats, radii: Floats, sizes: list[Floats] | None = None
     ) -> Iterator[Pairs]:
-        """The triangles whose boxes each ball touches.
+        """The triangles whose boxes each sphere touches.
 
-        With `sizes`, a node that is smaller than the ball's radius stands in for its triangles.
+        With `sizes`, a node smaller than the sphere's radius is given in place of its triangles.
         """
         for start in range(0, len(centres), CHUNK):
-            balls = np.arange(start, min(start + CHUNK, len(centres)), dtype=np.intc)
-            nodes = np.zeros_like(balls)
+            spheres = np.arange(start, min(start + CHUNK, len(centres)), dtype=np.intc)
+            nodes = np.zeros_like(spheres)
             for level in range(len(self._middles) - 1, 0, -1):
-                near = self._touch(level, nodes, centres.take(balls, axis=0), radii[balls])
+                near = self._touch(level, nodes, centres.take(spheres, axis=0), radii[spheres])
                 if sizes:
-                    is_small = near & (sizes[level][nodes] < radii[balls])
-                    yield Pairs(level, balls[is_small], nodes[is_small])
+                    is_small = near & (sizes[level][nodes] < radii[spheres])
+                    yield Pairs(level, spheres[is_small], nodes[is_small])
                     near &= ~is_small
                 children = nodes[near, None] * _BRANCHES + np.arange(_BRANCHES, dtype=np.intc)
                 exists = children.ravel() < len(self._middles[level - 1])
-                balls, nodes = balls[near].repeat(_BRANCHES)[exists], children.ravel()[exists]
-            near = self._touch(0, nodes, centres.take(balls, axis=0), radii[balls])
-            yield Pairs(0, balls[near], nodes[near])
+                spheres, nodes = spheres[near].repeat(_BRANCHES)[exists], children.ravel()[exists]
+            near = self._touch(0, nodes, centres.take(spheres, axis=0), radii[spheres])
+            yield Pairs(0, spheres[near], nodes[near])
 
     def _touch(self, level: int, nodes: Ints, centres: Floats, radii: Floats) -> Bools:
         gaps = np.abs(centres - self._middles[level].take(nodes, axis=0))
@@ -86,16 +86,16 @@ def values_at(corners: Floats, values: Floats, points: Floats, tolerance: float)
     """Corner `values` (triangles, 3, k) at points within `tolerance` of a triangle, else 0."""
     found = np.zeros((len(points), values.shape[2]), dtype=np.float32)
     tree, duals = TriangleTree(corners), dual_bases(corners)
-    for _, balls, nodes in tree.touched(points, np.full(len(points), tolerance, np.float32)):
+    for _, spheres, nodes in tree.touched(points, np.full(len(points), tolerance, np.float32)):
         triangles = tree.order[nodes]
-        offsets = points[balls] - corners[triangles, 0]
+        offsets = points[spheres] - corners[triangles, 0]
         u, v, _ = np.einsum("nij,nj->in", duals[triangles], offsets)
         weights = np.stack((1 - u - v, u, v), axis=1).clip(0)
         weights /= weights.sum(axis=1, keepdims=True)
-        misses = np.einsum("ni,nij->nj", weights, corners[triangles]) - points[balls]
-        order = np.lexsort((np.einsum("ij,ij->i", misses, misses), balls))
-        best = order[np.flatnonzero(np.diff(balls[order], prepend=-1))]
-        found[balls[best]] = np.einsum("ni,nij->nj", weights[best], values[triangles[best]])
+        misses = np.einsum("ni,nij->nj", weights, corners[triangles]) - points[spheres]
+        order = np.lexsort((np.einsum("ij,ij->i", misses, misses), spheres))
+        best = order[np.flatnonzero(np.diff(spheres[order], prepend=-1))]
+        found[spheres[best]] = np.einsum("ni,nij->nj", weights[best], values[triangles[best]])
     return found
 
 

@@ -14,8 +14,8 @@ from ...common.maths.arrays import Floats
 from ...common.nodes import owned
 from ...common.nodes.graph import Value
 from ..model import layers, profile
+from ..model.billboard import custom_texture_extent
 from ..storage import custom_textures
-from ..viewport.packing import custom_texture_extent
 
 _TILE = 256
 # Eight bits hold these ranges. Zero is stored exactly, or flat ground would show each patch.

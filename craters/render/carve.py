@@ -21,6 +21,7 @@ from ...common.nodes.graph import Graph, Value
 from ..model import billboard, layers, profile
 from ..model.crater_arrays import ALWAYS
 from ..storage import carving, store
+from ..storage.carving import OFFSET
 from . import atlas, billboards
 
 # The modifier's work is the product of these two.
@@ -29,7 +30,6 @@ _EDGES_ACROSS_CRATER = 64
 _TILE = 192
 
 _APPLIED = "perilune_carving_applied"
-OFFSET = fields.vectors("carved")
 # The heights of the two coarsest layers, and of all the others together.
 _HEIGHTS = fields.vectors("heights")
 # The table's columns. The axes turn an offset in the ground's space into rim radii.

@@ -1,7 +1,7 @@
 """Seeded craters on a surface.
 
-A seed gives an endless row of candidates, whose place in it is their id. A scatter takes from the
-start of the row, so a higher count only adds craters.
+A seed gives an endless sequence of candidates, whose place in it is their id. A scatter takes from
+the start of the sequence, so a higher count only adds craters.
 """
 
 import math

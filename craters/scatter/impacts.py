@@ -11,15 +11,15 @@ GRAVITY = 9.81  # m/s²
 _SPEED_FRAMES = 3
 
 
-class Strike(NamedTuple):
+class Impact(NamedTuple):
     frame: int  # the index of the first frame that shows the crater
     centre: Floats  # where the body is as it touches
     step: float  # its speed, per frame
 
 
-def first_strike(
+def first_impact(
     centres: Floats, gaps: Floats, crossings: Floats, touch: float, *, bounces: bool
-) -> Strike | None:
+) -> Impact | None:
     """The first time that a body comes within `touch` of the ground, having been clear of it.
 
     `gaps` are its distances from the ground at each frame, and `crossings` how far through each
@@ -45,7 +45,7 @@ def first_strike(
     else:
         centre = centres[last] + steps[last] * min(gaps[last] / closing[last], 1)
     recent = steps[max(last + 1 - _SPEED_FRAMES, 0) : last + 1]
-    return Strike(last + 1, centre, float(np.linalg.norm(recent, axis=1).max()))
+    return Impact(last + 1, centre, float(np.linalg.norm(recent, axis=1).max()))
 
 
 def crater_diameter(body: float, speed: float, gravity: float) -> float:

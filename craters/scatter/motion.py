@@ -26,7 +26,7 @@ def camera_path(camera: Object, ground: Object) -> Floats:
     return _poses([camera], ground, frames)[0, :, :3, 3]
 
 
-def strikes(bodies: Sequence[Object], ground: Ground) -> Floats:
+def find_impacts(bodies: Sequence[Object], ground: Ground) -> Floats:
     """Rows of x, y, z, diameter and frame, in world space, for those that hit, earliest first."""
     scene = current.scene()
     frames = range(scene.frame_start, scene.frame_end + 1)
@@ -43,17 +43,17 @@ def strikes(bodies: Sequence[Object], ground: Ground) -> Floats:
     for index, (body, poses) in enumerate(zip(bodies, tracks, strict=True)):
         done = 0.6 + 0.4 * index / len(bodies)
         with progress.part(done, done):
-            strike, sizes = _first_strike(body, poses, ground)
+            impact, sizes = _first_impact(body, poses, ground)
         # A body may be scaled to nothing as it lands.
-        if strike and strike.step and (size := sizes[: strike.frame + 1][-3:].max()):
-            diameter = impacts.crater_diameter(size, strike.step * rate, gravity)
-            rows.append((*strike.centre, diameter, frames[strike.frame]))
+        if impact and impact.step and (size := sizes[: impact.frame + 1][-3:].max()):
+            diameter = impacts.crater_diameter(size, impact.step * rate, gravity)
+            rows.append((*impact.centre, diameter, frames[impact.frame]))
     return np.array(sorted(rows, key=lambda row: row[4])).reshape(-1, 5)
 
 
-def _first_strike(
+def _first_impact(
     body: Object, poses: Floats, ground: Ground
-) -> tuple[impacts.Strike | None, Floats]:
+) -> tuple[impacts.Impact | None, Floats]:
     """And the body's size on each frame."""
     centre, outline = _shape(body)
     turns = poses[:, :3, :3]
@@ -62,7 +62,7 @@ def _first_strike(
     bounces = body.rigid_body is not None and not body.rigid_body.kinematic
     gaps, crossings = _gaps(centres, turns, outline, ground), _crossings(centres, ground)
     touch = _TOUCH * sizes.max()
-    return impacts.first_strike(centres, gaps, crossings, touch, bounces=bounces), sizes
+    return impacts.first_impact(centres, gaps, crossings, touch, bounces=bounces), sizes
 
 
 def _poses(objects: Sequence[Object], ground: Object, frames: Sequence[float]) -> Floats:

@@ -4,9 +4,11 @@ from contextlib import AbstractContextManager
 
 from bpy.types import Object
 
-from ...common.nodes import owned
+from ...common.nodes import fields, owned
 
 KIND = "Carve"
+# How far the modifier has moved each vertex.
+OFFSET = fields.vectors("carved")
 
 
 def is_carved(ground: Object) -> bool:

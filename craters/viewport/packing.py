@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ...common.maths.arrays import Floats, Ints
 from ..model import layers, profile
-from ..model.billboard import mean_scale
+from ..model.billboard import custom_texture_extent, mean_scale
 from ..model.crater_arrays import CraterArrays
 from .culling import FULL_PIXELS, LEAST_PIXELS
 
@@ -97,7 +97,7 @@ def atlas_texture() -> Floats:
 
 
 def detail_texture() -> Floats:
-    return np.pad(_texels(profile.grit()), ((0, 1), (0, 1), (0, 0)), mode="wrap")
+    return np.pad(_texels(profile.detail_map()), ((0, 1), (0, 1), (0, 0)), mode="wrap")
 
 
 def _texels(atlas: profile.Atlas) -> Floats:
@@ -125,11 +125,6 @@ def _with_mipmaps(level: Floats) -> Floats:
         texture[bottom : bottom + len(level), width : width + level.shape[1]] = level
         bottom += len(level)
     return texture
-
-
-def custom_texture_extent(aspect: float) -> tuple[float, float]:
-    """Half the width and height of a custom texture, in rim radii."""
-    return min(aspect, 1), min(1 / aspect, 1)
 
 
 def set_fields(matrix: Floats, look: Look, tiles: Tiles, frame: float) -> dict[str, ArrayLike]:

@@ -1,7 +1,7 @@
 // Turns the sum of the craters into a texel of the NORMAL, the COLOUR or else the height map.
 uniform sampler2D shares;
-// With OWN_MAP: the ground's own tangent-space normals, or its linear colour.
-uniform sampler2D own_map;
+// With BASE_MAP: the ground's own tangent-space normals, or its linear colour.
+uniform sampler2D base_map;
 uniform mat4 to_world;
 uniform float green_sign;
 
@@ -15,8 +15,8 @@ void main()
 {
   ivec2 pixel = ivec2(gl_FragCoord.xy);
   vec3 contribution = texelFetch(shares, pixel, 0).xyz;
-#ifdef OWN_MAP
-  vec3 own = texelFetch(own_map, pixel, 0).xyz;
+#ifdef BASE_MAP
+  vec3 own = texelFetch(base_map, pixel, 0).xyz;
 #elif defined(NORMAL)
   vec3 own = vec3(0.5, 0.5, 1.0);
 #else

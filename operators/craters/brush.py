@@ -1,13 +1,15 @@
 """The toolbar tool that places, paints and erases craters."""
 
 import math
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from bpy.props import EnumProperty, IntProperty
 from bpy.types import Context, Event, UILayout, WorkSpaceTool
 
 from ... import api
+from ...common.blender import state
+from ...common.blender.properties import typed
 from ...common.gpu import lines
 from ...common.maths.arrays import Floats
 from ...craters.stroke import Stroke
@@ -20,9 +22,10 @@ _CLICK = 5
 _DAB_SPACING = 0.4
 
 # The ring (centre in the window, radius) of a crater that is being dragged to size.
-_sizing: list[tuple[tuple[int, int], float]] = []
+_sizing: state.Slot[list[tuple[tuple[int, int], float]]] = state.Slot(list)
 
 
+@typed
 class PERILUNE_OT_crater_stroke(Action):
     """Click to place a crater, drag to size it, Shift-drag to paint, Ctrl-drag to erase"""
 
@@ -30,33 +33,46 @@ class PERILUNE_OT_crater_stroke(Action):
     bl_label = "Crater Stroke"
     bl_options = {"UNDO", "INTERNAL", "BLOCKING"}
 
-    mode: EnumProperty(
-        name="Mode",
-        description="What a stroke does",
-        items=(
-            ("PLACE", "Place", "Click for a crater as large as the ring, or drag to size it"),
-            ("PAINT", "Paint", "Drag to strew small craters within the ring (Shift)"),
-            ("ERASE", "Erase", "Drag to remove the craters whose centres are in the ring (Ctrl)"),
+    mode: Annotated[
+        str,
+        EnumProperty(
+            name="Mode",
+            description="What a stroke does",
+            items=(
+                ("PLACE", "Place", "Click for a crater as large as the ring, or drag to size it"),
+                ("PAINT", "Paint", "Drag to scatter small craters within the ring (Shift)"),
+                (
+                    "ERASE",
+                    "Erase",
+                    "Drag to remove the craters whose centres are in the ring (Ctrl)",
+                ),
+            ),
+            options={"SKIP_SAVE"},
         ),
-        options={"SKIP_SAVE"},
-    )
-    radius: IntProperty(
-        name="Radius",
-        description="Radius of the ring",
-        default=30,
-        min=2,
-        max=2000,
-        soft_max=300,
-        subtype="PIXEL",
-    )
-    flow: IntProperty(
-        name="Flow",
-        description="Craters in each dab of paint",
-        default=5,
-        min=1,
-        max=1000,
-        soft_max=50,
-    )
+    ]
+    radius: Annotated[
+        int,
+        IntProperty(
+            name="Radius",
+            description="Radius of the ring",
+            default=30,
+            min=2,
+            max=2000,
+            soft_max=300,
+            subtype="PIXEL",
+        ),
+    ]
+    flow: Annotated[
+        int,
+        IntProperty(
+            name="Flow",
+            description="Craters in each dab of paint",
+            default=5,
+            min=1,
+            max=1000,
+            soft_max=50,
+        ),
+    ]
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
@@ -72,7 +88,7 @@ class PERILUNE_OT_crater_stroke(Action):
         self._last = _pixel(event)
         with self.reporting_refusal():
             self._stroke = Stroke(context.active_object)
-            self._first = self._stroke.spots(_view(context), self._last[None])
+            self._first = self._stroke.hits(_view(context), self._last[None])
             if self._mode != "PLACE":
                 self._dab(context, self._last[None])
             elif not self._first:
@@ -88,19 +104,19 @@ class PERILUNE_OT_crater_stroke(Action):
             if event.type == "MOUSEMOVE" or is_release:
                 self._drag(context, event)
             if is_release and self._mode == "PLACE":
-                self._stroke.place(self._first[0], _sizing[0][1] if _sizing else self.radius)
+                self._stroke.place(self._first[0], _sizing()[0][1] if _sizing() else self.radius)
             if not (is_release or event.type in {"ESC", "RIGHTMOUSE", "WINDOW_DEACTIVATE"}):
                 return {"RUNNING_MODAL"}
         return self._end()
 
     def cancel(self, _context: Context) -> None:
-        _sizing.clear()
+        _sizing.drop()
 
     def _drag(self, context: Context, event: Event) -> None:
         if self._mode == "PLACE":
             radius = math.dist(self._anchor, (event.mouse_x, event.mouse_y))
-            if _sizing or radius >= _CLICK:
-                _sizing[:] = [(self._anchor, max(radius, 1))]
+            if _sizing() or radius >= _CLICK:
+                _sizing()[:] = [(self._anchor, max(radius, 1))]
             return
         # Dabs are evenly spaced, however fast the mouse moves.
         step = _pixel(event) - self._last
@@ -111,14 +127,14 @@ class PERILUNE_OT_crater_stroke(Action):
             self._dab(context, pixels)
 
     def _dab(self, context: Context, pixels: Floats) -> None:
-        spots = self._stroke.spots(_view(context), pixels)
-        if spots and self._mode == "ERASE":
-            self._stroke.erase(spots, self.radius)
-        elif spots:
-            self._stroke.paint(spots, self.radius, self.flow)
+        hits = self._stroke.hits(_view(context), pixels)
+        if hits and self._mode == "ERASE":
+            self._stroke.erase(hits, self.radius)
+        elif hits:
+            self._stroke.paint(hits, self.radius, self.flow)
 
     def _end(self) -> set[Any]:
-        _sizing.clear()
+        _sizing.drop()
         return {
             "FINISHED" if hasattr(self, "_stroke") and self._stroke.has_changed else "CANCELLED"
         }
@@ -150,7 +166,7 @@ class CraterTool(WorkSpaceTool):
     @staticmethod
     def draw_cursor(_context: Context, tool: Any, position: tuple[int, int]) -> None:
         radius = tool.operator_properties(PERILUNE_OT_crater_stroke.bl_idname).radius
-        lines.draw_ring(*(_sizing[0] if _sizing else (position, radius)))
+        lines.draw_ring(*(_sizing()[0] if _sizing() else (position, radius)))
 
 
 def _pixel(event: Event) -> Floats:

@@ -1,6 +1,6 @@
 """File > Import and Export for crater catalogues."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
@@ -8,6 +8,7 @@ from bpy.types import Context, Menu, Object
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ... import api
+from ...common.blender.properties import typed
 from ...craters.formats import headings
 from ..base import Action, mode_obstacle
 from .sets import SetAction, active_ground, active_set, ground_obstacle
@@ -15,49 +16,67 @@ from .sets import SetAction, active_ground, active_set, ground_obstacle
 _AUTOMATIC = ("AUTO", "Automatic", "Work it out from the file, and stop if that is in doubt")
 
 
+@typed
 class PERILUNE_OT_import_craters(Action, ImportHelper):  # type: ignore[misc]
     """Read a crater catalogue (.csv or .scc) onto a ground of its own, or onto the active mesh"""
 
     bl_idname = "perilune.import_craters"
     bl_label = "Import Craters"
 
-    filter_glob: StringProperty(default="*.csv;*.tsv;*.txt;*.scc;*.diam", options={"HIDDEN"})
-    on_active: BoolProperty(
-        name="On Active Mesh",
-        description="Put the craters on the active mesh, instead of on a new ground at true size",
-    )
-    outside: EnumProperty(
-        name="Outside",
-        description="What to do if craters lie beside the ground",
-        items=(
-            ("REFUSE", "Stop", "Import nothing"),
-            ("SKIP", "Skip", "Leave those craters out"),
-            ("FIT", "Fit", "Move and scale the catalogue to fill the ground"),
+    filter_glob: Annotated[
+        str, StringProperty(default="*.csv;*.tsv;*.txt;*.scc;*.diam", options={"HIDDEN"})
+    ]
+    on_active: Annotated[
+        bool,
+        BoolProperty(
+            name="On Active Mesh",
+            description="Put the craters on the active mesh, not on a new ground at true size",
         ),
-    )
-    body_radius: FloatProperty(
-        name="Radius (km)",
-        description="The body's radius, for latitudes and longitudes. At 0, it is the file's, "
-        "else the ground's, else the Moon's",
-        min=0,
-        max=1e9,
-        options={"SKIP_SAVE"},
-    )
-    unit: EnumProperty(
-        name="Unit",
-        description="The unit of lengths whose headings name none",
-        items=(
-            _AUTOMATIC,
-            *((it, it.lower(), f"Lengths in {it.lower()}") for it in headings.METRES),
+    ]
+    outside: Annotated[
+        str,
+        EnumProperty(
+            name="Outside",
+            description="What to do if craters lie beside the ground",
+            items=(
+                ("REFUSE", "Stop", "Import nothing"),
+                ("SKIP", "Skip", "Leave those craters out"),
+                ("FIT", "Fit", "Move and scale the catalogue to fill the ground"),
+            ),
         ),
-        options={"SKIP_SAVE"},
-    )
-    decimal: EnumProperty(
-        name="Decimal",
-        description="The mark before the decimals",
-        items=(_AUTOMATIC, ("POINT", "Point", "1,234.5"), ("COMMA", "Comma", "1.234,5")),
-        options={"SKIP_SAVE"},
-    )
+    ]
+    body_radius: Annotated[
+        float,
+        FloatProperty(
+            name="Radius (km)",
+            description="The body's radius, for latitudes and longitudes. At 0, it is the file's, "
+            "else the ground's, else the Moon's",
+            min=0,
+            max=1e9,
+            options={"SKIP_SAVE"},
+        ),
+    ]
+    unit: Annotated[
+        str,
+        EnumProperty(
+            name="Unit",
+            description="The unit of lengths whose headings name none",
+            items=(
+                _AUTOMATIC,
+                *((it, it.lower(), f"Lengths in {it.lower()}") for it in headings.METRES),
+            ),
+            options={"SKIP_SAVE"},
+        ),
+    ]
+    decimal: Annotated[
+        str,
+        EnumProperty(
+            name="Decimal",
+            description="The mark before the decimals",
+            items=(_AUTOMATIC, ("POINT", "Point", "1,234.5"), ("COMMA", "Comma", "1.234,5")),
+            options={"SKIP_SAVE"},
+        ),
+    ]
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
@@ -79,6 +98,7 @@ class PERILUNE_OT_import_craters(Action, ImportHelper):  # type: ignore[misc]
         self.report({"INFO"}, ". ".join([f"Craters imported: {len(craters):,}", *craters.notes]))
 
 
+@typed
 class PERILUNE_OT_export_craters(SetAction, ExportHelper):  # type: ignore[misc]
     """Write the active crater set as a catalogue (.csv), in metres"""
 
@@ -87,7 +107,7 @@ class PERILUNE_OT_export_craters(SetAction, ExportHelper):  # type: ignore[misc]
     bl_options = set()
 
     filename_ext = ".csv"
-    filter_glob: StringProperty(default="*.csv", options={"HIDDEN"})
+    filter_glob: Annotated[str, StringProperty(default="*.csv", options={"HIDDEN"})]
 
     def run(self, context: Context) -> None:
         craters = active_set(context)

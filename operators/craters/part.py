@@ -1,7 +1,8 @@
 """The crater operators to register."""
 
 from ...common.blender.part import Part
-from . import brush, catalogues, sets
+from ...craters.bake.settings import BakeSettings
+from . import bake, brush, catalogues, sets
 
 PART = Part(
     classes=(
@@ -16,6 +17,8 @@ PART = Part(
         catalogues.PERILUNE_OT_import_craters,
         catalogues.PERILUNE_OT_export_craters,
         brush.PERILUNE_OT_crater_stroke,
+        BakeSettings,
+        bake.PERILUNE_OT_bake,
     ),
     menus=(
         ("TOPBAR_MT_file_import", catalogues.import_entry),

@@ -1,12 +1,13 @@
 """Making, scattering and removing crater sets."""
 
-from typing import Any
+from typing import Annotated
 
 from bpy.props import EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Context, Object
 
 from ... import api
 from ...common.blender import roles
+from ...common.blender.properties import typed
 from ...craters import making, presets
 from ...craters.model.crater_arrays import MAX_CRATERS
 from ...craters.storage import selection, store
@@ -20,7 +21,7 @@ def ground_obstacle(context: Context) -> str | None:
     return mode_obstacle(context) if obj and obj.type == "MESH" else "Select a mesh as the ground"
 
 
-def active_ground(context: Context) -> Any:
+def active_ground(context: Context) -> Object:
     """The active mesh, or its ground if it is a crater set."""
     obj = active_object(context)
     return store.editable_ground(obj) if roles.role_of(obj) == "CRATERS" else obj
@@ -42,27 +43,36 @@ class SetAction(Action):
         return mode_obstacle(context)
 
 
+@typed
 class PERILUNE_OT_scatter(Action):
     """Cover the active mesh in a new set of craters"""
 
     bl_idname = "perilune.scatter"
     bl_label = "Scatter Craters"
 
-    preset: EnumProperty(name="Preset", description="The kind of ground", items=_PRESETS)
-    count: IntProperty(
-        name="Count",
-        description="Number of craters. At 0, it is the preset's",
-        min=0,
-        max=MAX_CRATERS,
-        soft_max=200_000,
-        options={"SKIP_SAVE"},
-    )
-    seed: IntProperty(
-        name="Seed",
-        description="Each seed gives other craters. At 0, it is the first that the ground lacks",
-        min=0,
-        options={"SKIP_SAVE"},
-    )
+    preset: Annotated[
+        str, EnumProperty(name="Preset", description="The kind of ground", items=_PRESETS)
+    ]
+    count: Annotated[
+        int,
+        IntProperty(
+            name="Count",
+            description="Number of craters. At 0, it is the preset's",
+            min=0,
+            max=MAX_CRATERS,
+            soft_max=200_000,
+            options={"SKIP_SAVE"},
+        ),
+    ]
+    seed: Annotated[
+        int,
+        IntProperty(
+            name="Seed",
+            description="Each seed gives other craters. At 0, it is the first one not in use",
+            min=0,
+            options={"SKIP_SAVE"},
+        ),
+    ]
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
@@ -73,13 +83,16 @@ class PERILUNE_OT_scatter(Action):
         api.scatter(active_ground(context), preset=self.preset, count=count, seed=seed)
 
 
+@typed
 class PERILUNE_OT_craters_preset(SetAction):
     """Scatter the set again as a kind of ground, with sizes fitted to it"""
 
     bl_idname = "perilune.craters_preset"
     bl_label = "Crater Preset"
 
-    preset: EnumProperty(name="Preset", description="The kind of ground", items=_PRESETS)
+    preset: Annotated[
+        str, EnumProperty(name="Preset", description="The kind of ground", items=_PRESETS)
+    ]
 
     def run(self, context: Context) -> None:
         active_set(context).rescatter(preset=self.preset)
@@ -116,14 +129,18 @@ class PERILUNE_OT_craters_restore(SetAction):
         active_set(context).restore_erased()
 
 
+@typed
 class ListedSet:
     """For the buttons in a row of the panel's list."""
 
-    name: StringProperty(
-        name="Set",
-        description="The name of one of the ground's sets. If empty: the chosen one",
-        options={"HIDDEN", "SKIP_SAVE"},
-    )
+    name: Annotated[
+        str,
+        StringProperty(
+            name="Set",
+            description="The name of one of the ground's sets. If empty: the chosen one",
+            options={"HIDDEN", "SKIP_SAVE"},
+        ),
+    ]
 
     def listed_set(self, context: Context) -> Object:
         chosen = active_set(context).object
@@ -160,21 +177,25 @@ class PERILUNE_OT_craters_remove(ListedSet, SetAction):
         api.CraterSet(obj).remove()
 
 
+@typed
 class PERILUNE_OT_craters_from_impacts(Action):
     """Add a crater where and when each selected object first hits the active mesh"""
 
     bl_idname = "perilune.craters_from_impacts"
     bl_label = "Craters from Impacts"
 
-    size: FloatProperty(
-        name="Size",
-        description="Scales the diameter, which follows from each object's size and speed",
-        default=1,
-        min=0.001,
-        max=1000,
-        soft_min=0.1,
-        soft_max=10,
-    )
+    size: Annotated[
+        float,
+        FloatProperty(
+            name="Size",
+            description="Scales the diameter, which follows from each object's size and speed",
+            default=1,
+            min=0.001,
+            max=1000,
+            soft_min=0.1,
+            soft_max=10,
+        ),
+    ]
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:

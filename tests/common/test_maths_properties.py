@@ -63,7 +63,7 @@ def test_random_numbers_do_not_depend_on_how_they_are_drawn(seed, start, count):
 
 @quick
 @given(st.lists(st.integers(0, 1000), min_size=1, max_size=40).filter(any))
-def test_a_lottery_picks_in_proportion(weights):
+def test_a_weighted_sampler_picks_in_proportion(weights):
     draws = 20_000
     picked = random_numbers.WeightedSampler(np.array(weights, float)).pick(
         (np.arange(draws) + 0.5) / draws

@@ -242,7 +242,7 @@ def test_a_material_that_the_first_release_wired_bakes_again():
     ground = dressed(lambda tree: node(tree, "BsdfPrincipled", node(tree, "TexGradient")))
     api.scatter(ground, count=10, diameter=(0.3, 0.6))
     _, first = maps(ground)
-    # That release left neither marks nor holders.
+    # That release left neither tags nor holder nodes.
     material = ground.active_material
     del material["perilune_checksums"]
     for each in list(material.node_tree.nodes):

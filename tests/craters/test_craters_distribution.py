@@ -108,7 +108,7 @@ def test_spacing_agrees_with_testing_every_pair(seed, count, least, depth):
 
 @settings(max_examples=50, deadline=None, derandomize=True, database=None)
 @given(st.lists(st.sampled_from([0, 1e-9, 0.3, 1, 500]), min_size=1).filter(any))
-def test_the_lottery_agrees_with_a_binary_search(weights):
+def test_the_weighted_sampler_agrees_with_a_binary_search(weights):
     chances = np.append(random_numbers.uniform(1, 0, 500)[0].astype(float), [0, 1 - 2**-48])
     ends = np.cumsum(weights)
     expected = np.searchsorted(ends / ends[-1], chances, side="right")

@@ -45,8 +45,8 @@ FAULTS = {
     "an implicit conversion": ("craters/edges.glsl", "vec2(offset)", "offset"),
     "only in one variant": (
         "craters/bake_map.frag",
-        "texelFetch(own_map, pixel, 0).xyz",
-        "vec3(texelFetch(own_map, pixel, 0))",
+        "texelFetch(base_map, pixel, 0).xyz",
+        "vec3(texelFetch(base_map, pixel, 0))",
     ),
 }
 # The same, as whole functions.

@@ -1,27 +1,25 @@
 """The sub-panels that decide how a crater set looks."""
 
-from typing import Any
-
 import bpy
 from bpy.types import UILayout
 
-from ..common.blender.part import Part
-from ..craters.storage import custom_textures, store
-from .base import paragraph
-from .craters import SetPanel
+from ...craters.settings import CraterSettings, owner_of
+from ...craters.storage import custom_textures, store
+from ..base import paragraph
+from .sets import SetPanel
 
 
-def _has_own_images(settings: Any) -> bool:
+def _has_custom_textures(settings: CraterSettings) -> bool:
     return bool(settings.normal_map or settings.mask)
 
 
 class PERILUNE_PT_crater_shape(SetPanel):
     bl_label = "Shape"
 
-    def draw_settings(self, layout: UILayout, settings: Any) -> None:
+    def draw_settings(self, layout: UILayout, settings: CraterSettings) -> None:
         layout.prop(settings, "depth")
         built_in = layout.column()
-        built_in.active = not _has_own_images(settings)
+        built_in.active = not _has_custom_textures(settings)
         built_in.prop(settings, "rays")
         built_in.prop(settings, "complex_above")
 
@@ -29,8 +27,8 @@ class PERILUNE_PT_crater_shape(SetPanel):
 class PERILUNE_PT_crater_light(SetPanel):
     bl_label = "Light"
 
-    def draw_settings(self, layout: UILayout, settings: Any) -> None:
-        shared = store.settings_of(store.lighting_set(settings.id_data))
+    def draw_settings(self, layout: UILayout, settings: CraterSettings) -> None:
+        shared = store.settings_of(store.lighting_set(owner_of(settings)))
         layout.prop(shared, "light", placeholder="Automatic")
         column = layout.column()
         column.prop(shared, "ambient")
@@ -41,9 +39,9 @@ class PERILUNE_PT_crater_light(SetPanel):
 
 
 class PERILUNE_PT_crater_images(SetPanel):
-    bl_label = "Own Images"
+    bl_label = "Decal"
 
-    def draw_settings(self, layout: UILayout, settings: Any) -> None:
+    def draw_settings(self, layout: UILayout, settings: CraterSettings) -> None:
         for name, label in (("normal_map", "Normal Map"), ("mask", "Mask")):
             column = layout.column(align=True)
             column.use_property_split = False
@@ -52,10 +50,7 @@ class PERILUNE_PT_crater_images(SetPanel):
         if fault := custom_textures.missing(settings):
             paragraph(layout, bpy.context, fault, "ERROR")
         column = layout.column()
-        column.active = _has_own_images(settings)
+        column.active = _has_custom_textures(settings)
         column.prop(settings, "convention")
         column.prop(settings, "aspect")
         column.prop(settings, "stain")
-
-
-PART = Part(classes=(PERILUNE_PT_crater_shape, PERILUNE_PT_crater_light, PERILUNE_PT_crater_images))

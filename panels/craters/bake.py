@@ -2,8 +2,7 @@
 
 from bpy.types import Context
 
-from ..common.blender.part import Part
-from .craters import SetPanel
+from .sets import SetPanel
 
 
 class PERILUNE_PT_crater_bake(SetPanel):
@@ -11,6 +10,3 @@ class PERILUNE_PT_crater_bake(SetPanel):
 
     def draw(self, context: Context) -> None:
         self.settings_layout().operator("perilune.bake", text="Bake to Ground…", icon="TEXTURE")
-
-
-PART = Part(classes=(PERILUNE_PT_crater_bake,))

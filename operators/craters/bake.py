@@ -4,12 +4,11 @@ from typing import Any
 
 from bpy.types import Context, Event
 
-from .. import api
-from ..common.blender import current
-from ..common.blender.part import Part
-from ..craters.bake.settings import BakeOptions, BakeSettings
-from ..craters.storage import store
-from .base import Action, mode_obstacle
+from ... import api
+from ...common.blender import current
+from ...craters.bake.settings import BakeOptions
+from ...craters.storage import store
+from ..base import Action, mode_obstacle
 
 
 class PERILUNE_OT_bake(BakeOptions, Action):
@@ -52,6 +51,3 @@ class PERILUNE_OT_bake(BakeOptions, Action):
         names = ", ".join(f"'{image.name}'" for image in baked.images.values())
         hidden = ". The crater sets are now hidden" if self.use_in_material else ""
         self.report({"INFO"}, f"Baked {names} in UV map '{baked.uv_map}'{hidden}")
-
-
-PART = Part(classes=(BakeSettings, PERILUNE_OT_bake))

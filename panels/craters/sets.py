@@ -4,9 +4,9 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout
 
-from ..common.blender.part import Part
-from ..craters.storage import records, store
-from .base import SidebarPanel, paragraph
+from ...craters.settings import CraterSettings, owner_of
+from ...craters.storage import records, store
+from ..base import SidebarPanel, paragraph
 
 
 class PERILUNE_PT_craters(SidebarPanel):
@@ -50,7 +50,7 @@ def _draw_row(row: Any, obj: Object, *, is_chosen: bool) -> None:
     row.operator("perilune.craters_remove", text="", icon="X", emboss=False).name = obj.name_full
 
 
-def _draw_scatter(layout: UILayout, settings: Any) -> None:
+def _draw_scatter(layout: UILayout, settings: CraterSettings) -> None:
     column = layout.column()
     column.prop(settings, "amount")
     column.prop(settings, settings.amount.lower())
@@ -64,7 +64,7 @@ def _draw_scatter(layout: UILayout, settings: Any) -> None:
     row.operator("perilune.craters_new_seed", text="", icon="MOD_NOISE")
 
 
-def _draw_range(layout: UILayout, settings: Any, name: str, label: str) -> None:
+def _draw_range(layout: UILayout, settings: CraterSettings, name: str, label: str) -> None:
     column = layout.column(align=True)
     column.prop(settings, name, index=0, text=label)
     column.prop(settings, name, index=1, text="To")
@@ -85,21 +85,21 @@ class SetPanel(SidebarPanel):
         assert obj
         self.draw_settings(self.settings_layout(), store.settings_of(obj))
 
-    def draw_settings(self, layout: UILayout, settings: Any) -> None:
+    def draw_settings(self, layout: UILayout, settings: CraterSettings) -> None:
         raise NotImplementedError
 
 
 class PERILUNE_PT_crater_where(SetPanel):
     bl_label = "Distribution"
 
-    def draw_settings(self, layout: UILayout, settings: Any) -> None:
+    def draw_settings(self, layout: UILayout, settings: CraterSettings) -> None:
         column = layout.column()
         column.prop(settings, "no_overlap")
         row = column.row()
         row.active = settings.no_overlap
         row.prop(settings, "spacing")
-        ground: Object | None = store.ground_of(settings.id_data)
-        layout.prop(settings.id_data, "parent", text="Ground")
+        ground = store.ground_of(owner_of(settings))
+        layout.prop(owner_of(settings), "parent", text="Ground")
         if ground:
             row = layout.row(align=True)
             row.prop_search(settings, "vertex_group", ground, "vertex_groups", text="Group")
@@ -127,6 +127,3 @@ class PERILUNE_PT_crater_adding(SidebarPanel):
         obj = store.set_for(context.active_object)
         if obj and len(records.get(obj, "erased", ())):
             column.operator("perilune.craters_restore", icon="LOOP_BACK")
-
-
-PART = Part(classes=(PERILUNE_PT_craters, PERILUNE_PT_crater_where, PERILUNE_PT_crater_adding))

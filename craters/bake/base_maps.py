@@ -1,4 +1,4 @@
-"""A ground's own colour and normals, as a bake needs them."""
+"""A ground's colour and normals without craters, which a bake draws the craters over."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -11,7 +11,7 @@ from ...common.maths.arrays import Floats
 from ...common.nodes import shader_trees
 from . import baked_materials
 from .channels import Channels
-from .layout import LaidOut
+from .layout import UnwrappedMesh
 
 # Cycles and our shaders differ a little in which texels an island's edge covers.
 _MARGIN = 2
@@ -24,8 +24,12 @@ def plain_colours(materials: Sequence[Material | None]) -> Floats:
     return np.array(colours, dtype=np.float32)
 
 
-def own_map(
-    ground: Object, laid_out: LaidOut, materials: Sequence[Material | None], kind: str, size: int
+def base_map(
+    ground: Object,
+    unwrapped: UnwrappedMesh,
+    materials: Sequence[Material | None],
+    kind: str,
+    size: int,
 ) -> Floats | None:
     """The ground's own linear colour or normal map, or None if its materials are plain.
 
@@ -34,7 +38,7 @@ def own_map(
     if kind == "HEIGHT":
         return None
     with _unbaked(materials, kind) as copies:
-        channels = Channels(laid_out.mesh, laid_out.uv_map, ground, copies, size)
+        channels = Channels(unwrapped.mesh, unwrapped.uv_map, ground, copies, size)
         if kind == "COLOUR":
             return None if all(map(_plain_colour, copies)) else channels.colour(_MARGIN)
         return channels.normals(_MARGIN) if any(map(_is_bumped, copies)) else None
@@ -48,7 +52,7 @@ def _unbaked(materials: Sequence[Material | None], kind: str) -> Iterator[list[A
         for copy in copies:
             mapped = baked_materials.unwire(copy, kind)
             if kind == "COLOUR" and len(mapped) == 1 and mapped[0].id_data == copy.node_tree:
-                # The map stands in for this shader's colour, whatever has since been mixed with it.
+                # The map replaces this shader's colour, whatever has since been mixed with it.
                 surface = shader_trees.output_of(copy).inputs["Surface"]
                 copy.node_tree.links.new(mapped[0].outputs[0], surface)
         yield copies

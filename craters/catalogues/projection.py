@@ -13,8 +13,8 @@ from ..storage.ground import Ground
 _ROUNDNESS = 0.45
 
 
-class Landing(NamedTuple):
-    landed: Bools
+class Projection(NamedTuple):
+    is_on_ground: Bools
     bindings: tuple[Ints, Floats]  # of those that landed
     scale: float  # Blender units per metre of the catalogue
 
@@ -24,7 +24,7 @@ def body_of(ground: Ground) -> tuple[Floats, float] | None:
     return globe.fitted_sphere(ground.mesh.positions.astype(float), _ROUNDNESS)
 
 
-def on_body(ground: Ground, towards: Floats, body_radius: float) -> Landing:
+def on_body(ground: Ground, towards: Floats, body_radius: float) -> Projection:
     """The catalogue's body is scaled to the ground, and turns with it."""
     body = body_of(ground)
     assert body
@@ -39,10 +39,12 @@ def on_body(ground: Ground, towards: Floats, body_radius: float) -> Landing:
         bindings[0][slipped], bindings[1][slipped] = ground.finder.nearest(
             centre + towards[slipped] * radius
         )
-    return Landing(np.ones(len(hit), dtype=bool), bindings, radius * ground.scale / body_radius)
+    return Projection(np.ones(len(hit), dtype=bool), bindings, radius * ground.scale / body_radius)
 
 
-def on_terrain(ground: Ground, places: Floats, scale: float, *, centre: bool, fit: bool) -> Landing:
+def on_terrain(
+    ground: Ground, places: Floats, scale: float, *, centre: bool, fit: bool
+) -> Projection:
     """Places (n, 2 or 3) in metres go straight down, unless they lie on the ground already.
 
     `centre` moves their middle to the ground's, and `fit` also scales them to fill it.
@@ -53,7 +55,7 @@ def on_terrain(ground: Ground, places: Floats, scale: float, *, centre: bool, fi
         bindings = ground.finder.nearest(ground.to_local(places * scale))
         misses = ground.to_world(ground.mesh.at(*bindings)[0]) - places * scale
         if np.abs(misses).max() < 0.01 * size:
-            return Landing(np.ones(len(places), dtype=bool), bindings, scale)
+            return Projection(np.ones(len(places), dtype=bool), bindings, scale)
     xy = places[:, :2]
     if fit and (spread := (np.ptp(xy, axis=0) / np.maximum(high - low, 1e-30)[:2]).max()):
         scale = 0.96 / spread
@@ -61,16 +63,23 @@ def on_terrain(ground: Ground, places: Floats, scale: float, *, centre: bool, fi
     middle = (low + high)[:2] / 2
     if centre or fit:
         xy = xy - (xy.min(axis=0) + xy.max(axis=0)) / 2 + middle
-    landed = np.zeros(len(xy), dtype=bool)
+    is_on_ground = np.zeros(len(xy), dtype=bool)
     bindings = np.zeros(len(xy), dtype=np.intc), np.zeros((len(xy), 2), dtype=np.float32)
     # A ray along an edge can miss, so a second try is made a hair nearer the middle.
     for nudge in (0, 1e-5):
-        rows = np.flatnonzero(~landed)
-        aims = xy[rows] + np.where(xy[rows] < middle, 1, -1) * (nudge * size, 0.7 * nudge * size)
+        rows = np.flatnonzero(~is_on_ground)
+        aims = xy[rows] + np.where(xy[rows] < middle, 1, -1) * (
+            nudge * size,
+            0.7 * nudge * size,
+        )
         origins = np.column_stack([aims, np.full(len(rows), high[2] + 0.1 * size)])
         hit, triangles, weights = ground.cast(origins, np.tile((0.0, 0.0, -1.0), (len(rows), 1)))
-        landed[rows[hit]], bindings[0][rows[hit]], bindings[1][rows[hit]] = True, triangles, weights
-    return Landing(landed, (bindings[0][landed], bindings[1][landed]), scale)
+        is_on_ground[rows[hit]], bindings[0][rows[hit]], bindings[1][rows[hit]] = (
+            True,
+            triangles,
+            weights,
+        )
+    return Projection(is_on_ground, (bindings[0][is_on_ground], bindings[1][is_on_ground]), scale)
 
 
 def places_of(catalogue: Catalogue) -> Floats:

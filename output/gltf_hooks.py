@@ -1,7 +1,4 @@
-"""Keeps what collection instances hold in our exports.
-
-Given a collection to export, Blender 5.3's exporter drops all that is not itself in it.
-"""
+"""What Blender's glTF exporter calls back during our exports, for images and for instances."""
 
 from typing import Any
 
@@ -11,16 +8,17 @@ from ..common.blender import versions
 from .gltf_images import ImageHook
 
 # A custom property of the collections that we export. Other exports are left alone.
-MARK = "perilune_export"
+OURS = "perilune_export"
 
 
-class InstanceKeeper(ImageHook):
+class ExporterHooks(ImageHook):
     """The exporter looks for this in every add-on, under the name that `__init__.py` gives it."""
 
     def gather_tree_filter_tag_hook(self, tree: Any, settings: dict[str, Any]) -> None:
+        """Keep collection instances: Blender 5.3 drops all that is not itself in the collection."""
         collection = settings["gltf_collection"]
         exported: Any = bpy.data.collections.get(collection, {})
-        if not (versions.GLTF_DROPS_INSTANCES and MARK in exported):
+        if not (versions.GLTF_DROPS_INSTANCES and OURS in exported):
             return
         instanced = [
             child
