@@ -1,13 +1,13 @@
 """The viewport's picture as an array."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral
-from typing import Any
+from typing import cast
 
 import bpy
 import gpu
-from bpy.types import Area, Object
+from bpy.types import Area, Object, Region, SpaceView3D
 from gpu.types import GPUOffScreen
 from mathutils import Matrix
 
@@ -70,7 +70,7 @@ def checked_camera(camera: Object | None) -> Object:
     return arguments.existing_object("camera", chosen, "CAMERA")
 
 
-def checked_size(size: Any) -> tuple[int, int]:
+def checked_size(size: Sequence[int] | None) -> tuple[int, int]:
     size = render_size() if size is None else size
     if not hasattr(size, "__len__") or not all(isinstance(side, Integral) for side in size):
         raise TypeError("size must be (width, height) in whole pixels")
@@ -80,9 +80,9 @@ def checked_size(size: Any) -> tuple[int, int]:
 
 
 @contextmanager
-def _solid_viewport() -> Iterator[tuple[Any, Any]]:
+def _solid_viewport() -> Iterator[tuple[SpaceView3D, Region]]:
     with _viewport_area() as area:
-        space: Any = area.spaces.active
+        space = cast(SpaceView3D, area.spaces.active)
         region = next(region for region in area.regions if region.type == "WINDOW")
         with (
             overridden(space.shading, type="SOLID"),

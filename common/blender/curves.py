@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, FCurve
+from bpy.types import ID, FCurve, NlaStrip
 
 from ..maths.arrays import Floats
 from . import bulk
@@ -22,7 +22,7 @@ def of_action(owner: ID) -> Iterator[FCurve]:
     return (curve for listed in lists_of(owner) for curve in listed)
 
 
-def strips(owner: ID) -> list[Any]:
+def strips(owner: ID) -> list[NlaStrip]:
     animation = getattr(owner, "animation_data", None)
     tracks = animation.nla_tracks if animation else ()
     return [strip for track in tracks if not track.mute for strip in track.strips]

@@ -1,6 +1,6 @@
 """Where our objects appear: in the scene itself, and through collection instances."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
@@ -13,7 +13,7 @@ class Placement(NamedTuple):
     obj: Object
     # The instance in the scene that shows it, whose visibility counts in place of its own.
     instancer: Object | None
-    # This, times the evaluated matrix of `obj` or of its neighbours, leads to world space.
+    # The instances' transform. Multiplied by `obj`'s evaluated matrix, it gives the world matrix.
     offset: Floats
 
 
@@ -28,7 +28,7 @@ def of(role: roles.Role, depsgraph: Depsgraph, scene: Scene) -> list[Placement]:
     return placements
 
 
-def _offset(instancer: Any) -> Floats:
+def _offset(instancer: Object) -> Floats:
     matrix = np.array(instancer.matrix_world, dtype=np.float64)
     if collection := instancer.instance_collection:
         matrix[:3, 3] -= matrix[:3, :3] @ np.array(collection.instance_offset)

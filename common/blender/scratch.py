@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import bpy
-from bpy.types import Mesh
+from bpy.types import Mesh, Object, Scene, ViewLayer
 
 from . import user_handlers
 
@@ -26,7 +26,7 @@ def blocks() -> Iterator[Callable[..., Any]]:
 
 
 @contextmanager
-def lone_object(mesh: Mesh) -> Iterator[tuple[Any, Any]]:
+def lone_object(mesh: Mesh) -> Iterator[tuple[Any, ViewLayer]]:
     """An object for a mesh, and the view layer of a scene that holds nothing else.
 
     No handler runs meanwhile, so the block must not evaluate a scene of the user's.
@@ -48,13 +48,14 @@ def writing_drivers() -> Iterator[None]:
         yield
 
 
-def modified_mesh(obj: Any, layer: Any) -> Any:
+def modified_mesh(obj: Object, layer: ViewLayer) -> Any:
     """The object's mesh after its modifiers. It lasts as long as the object."""
     layer.update()
+    assert layer.depsgraph
     return obj.evaluated_get(layer.depsgraph).data
 
 
-def render(scene: Any, *, animation: bool = False) -> None:
+def render(scene: Scene, *, animation: bool = False) -> None:
     """Render a scene, and leave no Render Result in a file that had none."""
     before = set(bpy.data.images)
     try:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from bpy.types import Object, Scene
+from bpy.types import Object, PointCache, Scene
 
 MODIFIERS = {"CLOTH", "SOFT_BODY", "FLUID", "DYNAMIC_PAINT", "PARTICLE_SYSTEM"}
 
@@ -74,6 +74,6 @@ def _zones(modifier: Any) -> list[Any]:
     return [bake for bake in bakes if bake.node and bake.node.type == "SIMULATION_OUTPUT"]
 
 
-def _unbaked(cache: Any) -> Iterator[int]:
+def _unbaked(cache: PointCache) -> Iterator[int]:
     if not cache.is_baked:
         yield cache.frame_start

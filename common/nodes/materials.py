@@ -79,7 +79,7 @@ def surfaces(graph: Graph) -> Iterator[tuple[Any, Value | None]]:
             yield node.inputs["Surface"], graph.source_of(node.inputs["Surface"])
 
 
-def trees_in(tree: Any) -> Iterator[NodeTree]:
+def trees_in(tree: NodeTree | None) -> Iterator[NodeTree]:
     """A tree, and the groups in it at any depth."""
     if tree:
         yield tree

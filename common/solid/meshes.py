@@ -1,11 +1,11 @@
 """A mesh on the GPU."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
 from gpu.types import GPUBatch, GPUIndexBuf, GPUVertBuf, GPUVertFormat
 
+from ..blender import state
 from ..maths.arrays import Bools, Floats, Ints
 from ..maths.merging import Submesh
 from .counts import counts
@@ -41,7 +41,7 @@ class UploadedMesh:
         return self._batch
 
 
-@cache
+@state.cached
 def _format() -> GPUVertFormat:
     layout = GPUVertFormat()
     for name in ("position", "normal"):

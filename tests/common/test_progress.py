@@ -76,7 +76,7 @@ def test_a_solve_between_redraws_has_a_share_for_the_panel():
     assert update_handlers.share_solved(rig.camera) is None
 
 
-def test_the_cursor_counts_while_craters_are_seated_and_is_left_alone_by_quick_work(window):
+def test_the_cursor_counts_while_craters_are_bound_and_is_left_alone_by_quick_work(window):
     def scatter():
         ground = scenes.add("grid", x_subdivisions=300, y_subdivisions=300)
         api.scatter(ground, count=1000)

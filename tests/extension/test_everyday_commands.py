@@ -186,8 +186,8 @@ def test_a_mirror_whose_last_material_was_popped_still_reflects():
     floor.data.materials.pop()  # the object keeps an empty slot
     for _ in range(2):
         api.update()
-        worn = floor.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.materials
-        assert [material.name for material in worn] == [".Default Mirror"]
+        assigned = floor.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.materials
+        assert [material.name for material in assigned] == [".Default Mirror"]
 
 
 @pytest.mark.parametrize("bone", [None, "Bone"])
