@@ -1,6 +1,7 @@
 """Perilune: an orbit camera, live mirrors and lit craters. This file registers them."""
 
 from contextlib import ExitStack
+from itertools import chain
 
 import bpy
 
@@ -27,26 +28,14 @@ from .panels import mirror as mirror_panels
 from .panels import orbit as orbit_panels
 from .panels.craters import part as crater_panels
 
-# Panels appear in this order.
-_PARTS = (
-    roles.PART,
-    orbit.PART,
-    mirror.PART,
-    craters.PART,
-    mirror_render.PART,
-    crater_render.PART,
-    path_overlay.PART,
-    orbit_operators.PART,
-    mirror_operators.PART,
-    crater_operators.PART,
-    gltf_operators.PART,
-    playblast.PART,
-    command_line.PART,
-    orbit_panels.PART,
-    mirror_panels.PART,
-    crater_panels.PART,
-    general_panels.PART,
+# One entry a tool. Panels appear, and events arrive, in this order.
+_TOOLS = (
+    (orbit.PART, path_overlay.PART, orbit_operators.PART, orbit_panels.PART),
+    (mirror.PART, mirror_render.PART, mirror_operators.PART, mirror_panels.PART),
+    (craters.PART, crater_render.PART, crater_operators.PART, crater_panels.PART),
 )
+_OUTPUT = (gltf_operators.PART, playblast.PART, command_line.PART, general_panels.PART)
+_PARTS = (roles.PART, *chain(*_TOOLS), *_OUTPUT)
 
 # Craters come first, so that a polished ground reflects over its own craters.
 _PASSES = (crater_drawing.PASS, mirror_drawing.PASS)
