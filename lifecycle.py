@@ -82,7 +82,7 @@ class Lifecycle:
             undo.callback(listeners.remove, listener)
         undo.callback(self._reset)
         undo.callback(undo_guard.hand_over)
-        undo.callback(_finish_unless_quitting)
+        undo.callback(self._finish_unless_quitting)
 
     def _edited(self, scene: Scene, depsgraph: Depsgraph) -> None:
         if depsgraph.mode != "VIEWPORT":
@@ -133,10 +133,14 @@ class Lifecycle:
 
     def _frame_changed(self, scene: Scene, depsgraph: Depsgraph) -> None:
         # A render calls this from its own thread, where nothing may be touched.
-        if depsgraph.mode == "VIEWPORT" and (dirty_sets := changes.dirty_sets(scene)):
+        if depsgraph.mode != "VIEWPORT":
+            return
+        if dirty_sets := changes.dirty_sets(scene):
             moved = changes.read(depsgraph, frame_changed=True)
             for dirty_set in dirty_sets:
                 dirty_set.put(moved)
+        with faults.recorded("Update"):
+            changes.tell_of_frame()
 
     def _reset(self, *_: object, for_undo: bool = False) -> None:
         state.reset(for_undo=for_undo)
@@ -200,6 +204,7 @@ class Lifecycle:
     def _before_save(self, *_: object) -> None:
         if not threads.is_busy():
             jobs.finish()
+            self._before_output()
 
     def _before_render(self, *_: object) -> None:
         # With a window, a render runs on another thread, however it was started.
@@ -207,7 +212,24 @@ class Lifecycle:
             if _timing().has_timer:
                 threads.hold_render()
         elif not threads.is_busy():  # a script's render blocks, so the timer never gets to run
-            _finish_for_render()
+            self._finish_for_render()
+
+    def _finish_for_render(self) -> None:
+        # For all scenes: strips, the compositor and background sets bring in others.
+        with faults.recorded("Update"), cursor.progress_shown():
+            jobs.finish(jobs.Need.RENDER)
+        self._before_output()
+
+    def _finish_unless_quitting(self) -> None:
+        if threading.main_thread().is_alive():
+            jobs.advance(math.inf)
+            self._before_output()
+
+    def _before_output(self) -> None:
+        for part in self._parts:
+            if part.before_output:
+                with faults.recorded("Update"):
+                    part.before_output()
 
     def _wake(self) -> None:
         _timing().last_request = time.monotonic()
@@ -216,7 +238,7 @@ class Lifecycle:
             _timing().has_timer = True
 
     def _work(self) -> float:
-        threads.serve_render(_finish_for_render)
+        threads.serve_render(self._finish_for_render)
         if not jobs.any_pending():
             return _IDLE_SECONDS
         dialog = _file_dialog()
@@ -237,12 +259,6 @@ class Lifecycle:
         return 0.0 if is_unfinished else _IDLE_SECONDS
 
 
-def _finish_for_render() -> None:
-    # For all scenes: strips, the compositor and background sets bring in others.
-    with faults.recorded("Update"), cursor.progress_shown():
-        jobs.finish(jobs.Need.RENDER)
-
-
 def _redraw(region_types: Container[str]) -> None:
     for window in current.window_manager().windows:
         for area in window.screen.areas:
@@ -253,11 +269,6 @@ def _redraw(region_types: Container[str]) -> None:
 
 def _persistent(method: Callable[..., None]) -> Callable[..., None]:
     return handlers.persistent(lambda first, second: method(first, second))
-
-
-def _finish_unless_quitting() -> None:
-    if threading.main_thread().is_alive():
-        jobs.advance(math.inf)
 
 
 def _file_dialog() -> str:

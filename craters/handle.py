@@ -14,10 +14,10 @@ from ..common.maths.arrays import Floats
 from ..common.progress import Listener, heard_by
 from . import presets
 from .model.crater_arrays import refuse_too_many
-from .render import modifier
+from .render import updates
 from .scatter import motion, placing, scattering
 from .settings import GREATEST_DIAMETER, LEAST_DIAMETER, CraterSettings
-from .storage import custom_textures, links, records, store, surface_binding
+from .storage import custom_textures, links, records, relief, store, surface_binding
 
 
 class CraterSet:
@@ -72,6 +72,20 @@ class CraterSet:
     def births(self) -> Floats:
         """The frame in which each appears: long before any scene starts, if it is always there."""
         return store.read(self.object).births.astype(float)
+
+    def surface(self, points: ArrayLike) -> Floats:
+        """The nearest point of the ground to each, moved onto the surface that a render shows.
+
+        All the sets on the ground count, as they are on the current frame.
+        """
+        places = arrays.rows("points", points, 3)
+        ground = surface_binding.bound_ground(self.object)
+        if not len(places):
+            return places
+        sets = store.sets_beside(self.object)
+        return ground.to_world(
+            np.add(*relief.lifts(ground, sets, ground.to_local(places)), dtype=float)
+        )
 
     def add(
         self,
@@ -165,7 +179,7 @@ class CraterSet:
         mesh: Any = obj.data
         if mesh.is_editmode:
             raise ValueError(f"'{obj.name}' is in Edit mode. Leave Edit mode first")
-        modifier.remove(obj)
+        updates.remove(obj)
         links.unlink(obj)
         bpy.data.objects.remove(obj)
         if not mesh.users:

@@ -28,6 +28,11 @@ def checked_ground(ground: Any) -> grounds.Ground:
     roles.refuse_newer(arguments.existing_object("ground", ground, "MESH"))
     if roles.role_of(ground) == "CRATERS":
         raise ValueError(f"ground '{ground.name}' is a crater set. Use the mesh that it lies on")
+    if not ground.is_editable:
+        raise ValueError(
+            f"ground '{ground.name}' is linked from another file, so it cannot take the modifier "
+            "that renders craters. Make it local, or give it a library override"
+        )
     return grounds.of(ground)
 
 

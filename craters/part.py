@@ -7,7 +7,7 @@ from ..common.blender import roles
 from ..common.blender.changes import Changes
 from ..common.blender.part import Part
 from . import following, signals
-from .render import modifier
+from .render import updates
 from .scatter import scattering
 from .settings import CraterSettings
 from .storage import ground, links, selection, store
@@ -49,7 +49,7 @@ def _on_load(scene: Scene) -> None:
 
 
 signals.scatter_changed.connect(scattering.follow_settings)
-signals.appearance_changed.connect(modifier.sync)
+signals.appearance_changed.connect(updates.sync)
 
 PART = Part(
     classes=(CraterSettings, links.CraterSetLink),

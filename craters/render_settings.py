@@ -1,43 +1,90 @@
-"""The settings that concern renders alone."""
+"""The settings of relief, and of how a ground is diced for it and for renders."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from bpy.props import BoolProperty, FloatProperty
+from bpy.props import BoolProperty, FloatProperty, IntProperty
 
 from ..common.blender import arguments
 from ..common.blender.properties import typed
 from . import signals
 
-_sync = arguments.on_update(signals.appearance_changed)
+_NOT_KEYED: dict[str, Any] = {
+    "update": arguments.on_update(signals.appearance_changed),
+    "options": set(),
+}
 
 
 @typed
 class CraterRenderSettings:
     """Mixed into the crater set's property group."""
 
-    render_in_viewport: Annotated[
+    relief: Annotated[
         bool,
         BoolProperty(
-            name="Show in Viewport",
+            name="Relief",
             description=(
-                "In Rendered shading, show the geometry that a render uses. "
-                "It takes the scene's full lighting, but is slower to update"
+                "Make the craters the ground's real shape, with true silhouettes and shadows, in "
+                "renders and in the viewport. Otherwise they are shading, and nothing moves"
             ),
-            options=set(),
-            update=_sync,
+            **_NOT_KEYED,
         ),
     ]
     carve_above: Annotated[
         float,
         FloatProperty(
-            name="Carve Above",
+            name="Only Above",
             description=(
-                "Craters of at least this diameter become real relief, with true shadows and "
-                "silhouettes, through a modifier on the ground. Zero carves none"
+                "Only craters of at least this diameter become relief, whether or not Relief is "
+                "on. Zero leaves it to Relief"
             ),
             min=0,
             subtype="DISTANCE",
-            options=set(),
-            update=_sync,
+            **_NOT_KEYED,
+        ),
+    ]
+    dicing: Annotated[
+        float,
+        FloatProperty(
+            name="Dicing",
+            description="A render's level of detail: the size of the ground's faces, in pixels",
+            default=1,
+            min=0.25,
+            max=64,
+            soft_max=8,
+            subtype="PIXEL",
+            **_NOT_KEYED,
+        ),
+    ]
+    max_faces: Annotated[
+        int,
+        IntProperty(
+            name="Max Faces",
+            description="A render dices more coarsely if it would add more faces to the ground",
+            default=6_000_000,
+            min=1000,
+            max=100_000_000,
+            **_NOT_KEYED,
+        ),
+    ]
+    viewport_faces: Annotated[
+        int,
+        IntProperty(
+            name="Viewport Faces",
+            description="The viewport's budget of faces for relief, spent near the camera's path",
+            default=500_000,
+            min=1000,
+            max=20_000_000,
+            **_NOT_KEYED,
+        ),
+    ]
+    render_in_viewport: Annotated[
+        bool,
+        BoolProperty(
+            name="Show Render's Dicing",
+            description=(
+                "Show the ground in the viewport as a render dices it. Material Preview and "
+                "Rendered shading then use all the scene's lights. It is slow to update"
+            ),
+            **_NOT_KEYED,
         ),
     ]

@@ -13,8 +13,7 @@ from ..common.nodes import material_layers, materials, owned
 from ..craters.bake import baked_materials, mesh_copies
 from ..craters.bake.baking import bake_sets
 from ..craters.bake.settings import BakeSettings
-from ..craters.render import carve
-from ..craters.storage import carving, store
+from ..craters.storage import diced, store
 from ..orbit.public import Rig
 from . import gltf_materials, gltf_quads, gltf_shape_keys
 
@@ -75,7 +74,7 @@ class _Proxies:
         if sets and not self._as_quads:
             return [self._baked(obj, sets)]
         if sets:
-            self._undo.enter_context(carving.suspended(obj))
+            self._undo.enter_context(diced.suspended(obj))
         bsdf = gltf_materials.mean_inputs(_plain_copy(obj)) if sets else {}
         quads = [gltf_quads.proxy(craters, obj, bsdf) for craters in sets]
         if not is_chosen:
@@ -104,7 +103,7 @@ class _Proxies:
         # The exporter makes tangents from the active UV map, and only for triangles and quads.
         mesh.uv_layers.active = mesh.uv_layers.get(uv_map, mesh.uv_layers.active)
         self._materials.translate(copy, self._size)
-        carve.copy_to(ground, copy)
+        diced.copy_modifier(ground, copy)
         triangulate = copy.modifiers.new("Triangulate", "TRIANGULATE")
         triangulate.min_vertices, triangulate.keep_custom_normals = 5, True
         # With modifiers applied, the exporter sees only the mesh's materials.

@@ -71,8 +71,23 @@ class DirtySet:
 
 
 _dirty_sets: state.Slot[WeakSet[DirtySet]] = state.Slot(WeakSet)
+_next_frame_listeners: state.Slot[set[Callable[[], None]]] = state.Slot(set)
 # Listeners. The lifecycle installs its frame handler from here, only once a cache needs it.
 on_new_dirty_set: list[Callable[[], None]] = []
+
+
+def on_next_frame(listener: Callable[[], None]) -> None:
+    """Call back once, after the next change of frame in a viewport."""
+    _next_frame_listeners().add(listener)
+    for follow_frames in on_new_dirty_set:
+        follow_frames()
+
+
+def tell_of_frame() -> None:
+    listeners = _next_frame_listeners()
+    _next_frame_listeners.drop()
+    for listener in listeners:
+        listener()
 
 
 def dirty_sets(scene: Scene) -> list[DirtySet]:

@@ -16,6 +16,10 @@ from bpy.types import ID, Object, Scene, bpy_struct
 from . import bulk, current, curves, plain_values, roles, simulations, user_handlers, versions
 from .rig_paths import is_rig_path, reads_rig
 
+# Custom properties of a node tree of ours, which stand for all that it reads: a checksum of what it
+# gives the viewport, and whether that differs between frames.
+SIGNATURE, IS_TIMED = "perilune_signature", "perilune_is_timed"
+
 _TRANSFORM = (
     *("location", "scale", "rotation_mode"),
     *("rotation_euler", "rotation_quaternion", "rotation_axis_angle"),
@@ -23,7 +27,7 @@ _TRANSFORM = (
 _OBJECT = (
     *_TRANSFORM,
     *("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale"),
-    *("parent", "parent_type", "parent_bone", "matrix_parent_inverse", "data"),
+    *("parent", "parent_type", "parent_bone", "matrix_parent_inverse"),
     *("instance_type", "instance_collection", "hide_viewport", "hide_render"),
 )
 _COSMETIC = (
@@ -59,8 +63,17 @@ class Inputs:
     """Walks from some data-blocks through everything that they depend on."""
 
     def __init__(
-        self, roots: Iterable[ID], *, scene: Scene | None = None, with_shapes: bool = True
+        self,
+        roots: Iterable[ID],
+        *,
+        scene: Scene | None = None,
+        with_shapes: bool = True,
+        posed: Iterable[Object] = (),
+        with_rigs: bool = False,
     ) -> None:
+        """Of the `posed` objects only the transforms count. `with_rigs` counts the settings and the
+        solves of orbit rigs too, which a solve itself must leave out.
+        """
         handlers = user_handlers.on_frame_change()
         # The `session_uid` of each data-block that was reached, and its number in the walk.
         self.uids: dict[int, int] = {}
@@ -74,13 +87,19 @@ class Inputs:
         self._scene = scene or current.scene()
         self._is_simulated = False
         self._seen_curves: set[int] = set()
-        self._with_shapes = with_shapes
+        self._with_shapes, self._with_rigs = with_shapes, with_rigs
         self._hash = hashlib.blake2b(digest_size=12)
         self._waiting: list[ID] = []
         self._animated: set[tuple[str, int]] = set()
         for handler in handlers:
             self.add(getattr(handler, "__qualname__", ""))
+        posed = list(posed)
+        for obj in posed:
+            self._animation(obj)
+            self._pose(obj)
         self._walk(roots)
+        for obj in posed:
+            self.uids.setdefault(obj.session_uid, len(self.uids))
         if self._is_simulated:
             self.changes_with_time = self.needs_own_scene = self.is_opaque = True
             if with_shapes:
@@ -142,6 +161,10 @@ class Inputs:
 
     def _block(self, block: Any) -> None:
         self._animation(block)
+        if self._with_rigs and block.id_type in {"OBJECT", "CAMERA"}:
+            for name in block.keys():
+                if name.startswith("orbit_"):
+                    self.add(self._unanimated(f'["{name}"]', block[name]))
         if isinstance(block, Object):
             self._object(block)
         elif block.id_type == "COLLECTION":
@@ -155,9 +178,14 @@ class Inputs:
         elif block.id_type == "ARMATURE":
             self.add(block.pose_position)
             self._array(block.bones, "matrix_local", 16)
+        elif block.id_type == "CAMERA" and self._with_rigs:
+            self._struct(block)
         elif block.id_type == "CAMERA":
             self._struct(block, ("lens", "sensor_fit", "sensor_width", "sensor_height"))
             self.add(self._unanimated('["orbit_lens"]', block.get("orbit_lens", 0)))
+        elif SIGNATURE in block:
+            self.add(block[SIGNATURE])
+            self.changes_with_time |= bool(block.get(IS_TIMED))
         elif block.id_type == "NODETREE":
             self._nodes(block)
         elif block.id_type == "KEY":
@@ -168,9 +196,8 @@ class Inputs:
             self._other(block)
         self.add(getattr(block, "shape_keys", None))
 
-    def _object(self, obj: Any) -> None:
+    def _pose(self, obj: Any) -> None:
         if roles.role_of(obj) == "ORBIT":  # its constraints override its own transform
-            self._struct(obj, ("data",))
             self._struct(obj.perilune_orbit, ("target", "second_target"))
         else:
             self._struct(obj, _OBJECT)
@@ -178,15 +205,19 @@ class Inputs:
         field = obj.field if obj.field and obj.field.type != "NONE" else None
         for physics in filter(None, (obj.rigid_body, obj.rigid_body_constraint, field)):
             self._struct(physics)
-        if obj.vertex_groups and obj.modifiers:
-            self.weighted.add(obj.session_uid)
         bones = obj.pose.bones if obj.pose else ()
         for bone in bones:
             self._struct(bone, _TRANSFORM)
         for constraint in (item for owner in (obj, *bones) for item in owner.constraints):
-            if not is_rig_path(constraint.path_from_id()):
+            if self._with_rigs or not is_rig_path(constraint.path_from_id()):
                 for struct in (constraint, *getattr(constraint, "targets", ())):
                     self._struct(struct)
+
+    def _object(self, obj: Any) -> None:
+        self._struct(obj, ("data",))
+        self._pose(obj)
+        if obj.vertex_groups and obj.modifiers:
+            self.weighted.add(obj.session_uid)
         for modifier in obj.modifiers:
             self._struct(modifier)
             if modifier.type in {"CLOTH", "SOFT_BODY"}:
@@ -239,7 +270,7 @@ class Inputs:
             self.uids.setdefault(curve.id_data.session_uid, len(self.uids))
             self._curve(curve)
         for curve in drivers:
-            if not _is_rig_driver(block, curve):
+            if self._with_rigs or not _is_rig_driver(block, curve):
                 self._curve(curve)
                 self._driver(curve.driver)
         live = [curve for curve in (*keyed, *drivers) if not curve.mute]

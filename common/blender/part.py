@@ -30,3 +30,5 @@ class Part:
     on_load: Callable[[Scene], None] | None = None
     # After Append, Link and Paste, with the new data-blocks, and those that came indirectly.
     on_import: Callable[[set[ID], set[ID]], None] | None = None
+    # After the last job before a save or a render, and before the extension is disabled.
+    before_output: Callable[[], None] | None = None

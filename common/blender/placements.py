@@ -1,5 +1,6 @@
 """Where our objects appear: in the scene itself, and through collection instances."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ class Placement(NamedTuple):
     obj: Object
     # The instance in the scene that shows it, whose visibility counts in place of its own.
     instancer: Object | None
-    # The instances' transform. Multiplied by `obj`'s evaluated matrix, it gives the world matrix.
+    # This, times the evaluated matrix of `obj` or of its neighbours, leads to world space.
     offset: Floats
 
 
@@ -21,15 +22,19 @@ def of(role: roles.Role, depsgraph: Depsgraph, scene: Scene) -> list[Placement]:
     placements = []
     for *instancers, obj in roles.paths(scene):
         if roles.role_of(obj) == role:
-            offset: Floats = np.eye(4)
-            for instancer in instancers:
-                offset = offset @ _offset(instancer.evaluated_get(depsgraph))
+            offset = offset_of(
+                instancers, lambda it: np.array(it.evaluated_get(depsgraph).matrix_world)
+            )
             placements.append(Placement(obj, instancers[0] if instancers else None, offset))
     return placements
 
 
-def _offset(instancer: Object) -> Floats:
-    matrix = np.array(instancer.matrix_world, dtype=np.float64)
-    if collection := instancer.instance_collection:
-        matrix[:3, 3] -= matrix[:3, :3] @ np.array(collection.instance_offset)
-    return matrix
+def offset_of(instancers: Sequence[Object], matrix_of: Callable[[Object], Floats]) -> Floats:
+    """Through nested collection instances. `matrix_of` may give one matrix for each frame."""
+    offset: Floats = np.eye(4)
+    for instancer in instancers:
+        shift = np.eye(4)
+        if collection := instancer.instance_collection:
+            shift[:3, 3] -= np.array(collection.instance_offset)
+        offset = offset @ matrix_of(instancer) @ shift
+    return offset

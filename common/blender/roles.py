@@ -10,7 +10,7 @@ from bpy.types import ID, Collection, Object, Scene
 from . import bulk, state
 from .part import Part
 
-FORMAT = 1
+FORMAT = 2
 
 Role = Literal["ORBIT", "MIRROR", "CRATERS"]
 
@@ -45,6 +45,12 @@ def mark(obj: Object, role: Role) -> None:
     _stored(obj).perilune_role = role
     _stored(obj).perilune_format = FORMAT
     forget()
+
+
+def upgrade(obj: Object) -> None:
+    """Call once an object holds data that an earlier format's Perilune would misread."""
+    if _stored(obj).perilune_format < FORMAT:
+        _stored(obj).perilune_format = FORMAT
 
 
 def unmark(obj: Object) -> None:

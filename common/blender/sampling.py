@@ -53,9 +53,11 @@ class Stage:
         """An object that is disabled in viewports is evaluated only if something depends on it."""
         for obj in objects:
             if obj.hide_viewport:
-                kind: Any = "SHRINKWRAP" if obj.type == "MESH" else "COPY_LOCATION"
-                need: Any = self.empty().constraints.new(kind)
-                need.target, need.influence = obj, 0
+                self.depend_on(obj, "SHRINKWRAP" if obj.type == "MESH" else "COPY_LOCATION")
+
+    def depend_on(self, obj: Object, constraint: Any) -> None:
+        need: Any = self.empty().constraints.new(constraint)
+        need.target, need.influence = obj, 0
 
     def remove_empties(self) -> None:
         made: Any = self.empties
@@ -102,20 +104,28 @@ def _in_place(scene: Scene, objects: list[Object], simulated_from: int | None) -
         yield stage
 
 
-def is_in_place(scene: Scene, objects: Iterable[Object]) -> bool:
+def is_in_place(scene: Scene, objects: Iterable[Object], posed: Iterable[Object] = ()) -> bool:
     """Whether the objects would move differently, or not at all, outside their own scene."""
-    return Inputs(objects, scene=scene, with_shapes=False).needs_own_scene
+    return Inputs(objects, scene=scene, with_shapes=False, posed=posed).needs_own_scene
 
 
 def visit(
-    like: Scene, objects: Iterable[Object], frames: Sequence[float], setup: Setup, *, at_once: bool
+    like: Scene,
+    objects: Iterable[Object],
+    frames: Sequence[float],
+    setup: Setup,
+    *,
+    at_once: bool,
+    posed: Sequence[Object] = (),
 ) -> Steps:
     """Call the reader on each of the frames in turn, with these objects evaluated.
+
+    Of the `posed` objects only the transforms are.
 
     The temporary scene never outlasts a step, so that no undo step or saved file can hold it.
     """
     linked = list(dict.fromkeys(objects))
-    in_place = is_in_place(like, linked)
+    in_place = is_in_place(like, linked, posed)
     # Every simulation in the scene counts, because a jump or a subframe would spoil its cache.
     simulated_from = simulations.first_frame(like) if in_place else None
     # `frames` are in keyframe time, which differs from the scene's under Time Stretching.
@@ -129,6 +139,8 @@ def visit(
             if in_place
             else _temporary(like, linked, frames[done])
         ) as stage:
+            for obj in posed:
+                stage.depend_on(obj, "COPY_LOCATION")
             read, set_frame = setup(stage), stage.scene.frame_set
             if simulated_from is not None:
                 simulations.run(like, simulated_from, frames[-1] * stretch)

@@ -40,5 +40,6 @@ def triangulate_as_drawn(node: Any) -> None:
     """Have a Triangulate node split quads as Blender draws them. From 5.0 on that is a socket."""
     if bpy.app.version >= (5, 0):
         node.inputs["Quad Method"].default_value = "Fixed"
+        node.inputs["N-gon Method"].default_value = "Clip"
     else:
-        node.quad_method = "FIXED"
+        node.quad_method, node.ngon_method = "FIXED", "CLIP"

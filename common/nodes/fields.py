@@ -1,6 +1,6 @@
 """Idioms of Geometry Nodes: attributes, look-ups, loops and changes of space."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -10,6 +10,9 @@ from .graph import Graph, Value
 Domain = Literal["POINT", "EDGE", "FACE", "CORNER"]
 
 _DATA_TYPES = {"VALUE": "FLOAT", "VECTOR": "FLOAT_VECTOR", "RGBA": "FLOAT_COLOR"}
+
+# Nodes store these types, but have no sockets for them.
+_READ_AS = {"FLOAT2": "FLOAT_VECTOR", "BYTE_COLOR": "FLOAT_COLOR"}
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,8 @@ class Attribute:
         if graph.is_shader:
             node = graph.node("Attribute", attribute_name=self.name)
             return node["Vector"]
-        return graph.node("InputNamedAttribute", self.name, data_type=self.kind)
+        kind = _READ_AS.get(self.kind, self.kind)
+        return graph.node("InputNamedAttribute", self.name, data_type=kind)
 
     def write(
         self, geometry: Value, value: Any, where: Value | None = None, domain: Domain = "POINT"
@@ -33,7 +37,7 @@ class Attribute:
             "StoreNamedAttribute", *inputs, data_type=self.kind, domain=domain
         )
 
-    def at(self, geometry: Value, index: Value, domain: Domain = "POINT") -> Value:
+    def at(self, geometry: Value, index: Value | int, domain: Domain = "POINT") -> Value:
         return at(geometry, self.read(geometry.graph), index, domain)
 
 
@@ -45,7 +49,7 @@ def numbers(name: str, kind: str = "FLOAT") -> Attribute:
     return Attribute(f"perilune_{name}", kind)
 
 
-def at(geometry: Value, value: Value, index: Value, domain: Domain = "POINT") -> Value:
+def at(geometry: Value, value: Value, index: Value | int, domain: Domain = "POINT") -> Value:
     """A field of another geometry, at an index."""
     return geometry.graph.node(
         "SampleIndex", geometry, value, index, data_type=_data_type(value), domain=domain
@@ -77,21 +81,80 @@ def captured(geometry: Value, domain: Domain, *fields: Value) -> list[Value]:
     node = result.socket.node
     names = [f"Field {number}" for number in range(len(fields))]
     for name, field in zip(names, fields, strict=True):
-        node.capture_items.new(field.socket.type.replace("VALUE", "FLOAT"), name)
+        node.capture_items.new(_item_type(field), name)
         graph.feed(node.inputs[name], field)
     return [result, *(result[name] for name in names)]
 
 
-def repeat(count: Any, geometry: Value | None, body: Callable[[Value, Value], Value]) -> Value:
-    """Geometry after `count` turns of `body(turn, geometry)`."""
-    graph = count.graph
+def stored(geometry: Value, values: Mapping[Attribute, Any]) -> Value:
+    """Write several attributes of points, in order."""
+    for attribute, value in values.items():
+        geometry = attribute.write(geometry, value)
+    return geometry
+
+
+def repeat(count: Any, body: Callable[..., Sequence[Value]], *state: Value) -> list[Value]:
+    """The state after `count` turns of `state = body(turn, *state)`. It may hold fields."""
+    graph = state[0].graph
     first, last = (graph.tree.nodes.new(f"GeometryNodeRepeat{end}") for end in ("Input", "Output"))
     first.pair_with_output(last)
+    last.repeat_items.clear()
+    names = [f"Item {number}" for number in range(len(state))]
+    for name, value in zip(names, state, strict=True):
+        last.repeat_items.new(_item_type(value), name)
+        graph.feed(first.inputs[name], value)
     graph.feed(first.inputs["Iterations"], count)
-    graph.feed(first.inputs["Geometry"], geometry)
     turn = Value(graph, first.outputs["Iteration"])
-    graph.feed(last.inputs["Geometry"], body(turn, turn["Geometry"]))
-    return Value(graph, last.outputs["Geometry"])
+    for name, value in zip(names, body(turn, *(turn[name] for name in names)), strict=True):
+        graph.feed(last.inputs[name], value)
+    return [Value(graph, last.outputs[name]) for name in names]
+
+
+def switch(condition: Value, if_so: Value, otherwise: Any) -> Value:
+    """With a condition that is no field, only the chosen side is evaluated."""
+    return condition.graph.node("Switch", condition, otherwise, if_so, input_type=_item_type(if_so))
+
+
+def size(geometry: Value, domain: Domain = "POINT", component: str = "POINTCLOUD") -> Value:
+    node = geometry.graph.node("AttributeDomainSize", geometry, component=component)
+    return node["Face Count" if domain == "FACE" else "Point Count"]
+
+
+def face_count(mesh: Value) -> Value:
+    return size(mesh, "FACE", "MESH")
+
+
+def joined(*parts: Value) -> Value:
+    """Geometry in the order given."""
+    graph = parts[0].graph
+    result = graph.node("JoinGeometry")
+    for part in reversed(parts):  # the newest link comes first
+        graph.feed(result.socket.node.inputs[0], part)
+    return result
+
+
+def set_aside(parts: Value, part: Value) -> Value:
+    """Add to a list of instances. Unlike a join in each turn of a loop, it copies nothing."""
+    return joined(parts, part.graph.node("GeometryToInstance", part))
+
+
+def duplicated(geometry: Value, amount: Value, domain: Domain = "POINT") -> tuple[Value, Value]:
+    """Each element `amount` times in a row, and the number of each copy."""
+    result = geometry.graph.node("DuplicateElements", geometry, None, amount, domain=domain)
+    return result, result["Duplicate Index"]
+
+
+def accumulated(value: Value, group: Value | None = None) -> Value:
+    """Running sums within groups of points: the siblings "Trailing" and "Total"."""
+    return value.graph.node("AccumulateField", value, group, data_type=_data_type(value))
+
+
+def without(geometry: Value, *names: str) -> Value:
+    for name in names:
+        geometry = geometry.graph.node(
+            "RemoveAttribute", geometry, Name=name, warning_propagation="NONE"
+        )
+    return geometry
 
 
 def only(geometry: Value, where: Value, domain: Domain) -> Value:
@@ -134,8 +197,8 @@ class Space:
     def determinant(self) -> Value:
         return self._graph.node("MatrixDeterminant", self._matrix)
 
-    def distance_from_origin(self) -> Value:
-        return self._graph.node("SeparateTransform", self._matrix).length()
+    def mean_scale(self) -> Value:
+        return self._graph.math("POWER", self.determinant(), 1 / 3)
 
     def _through(self, vector: Value, matrix: Value) -> Value:
         return self._graph.node("TransformDirection", vector, matrix)
@@ -143,3 +206,7 @@ class Space:
 
 def _data_type(value: Value) -> str:
     return _DATA_TYPES.get(value.socket.type, value.socket.type)
+
+
+def _item_type(value: Value) -> str:
+    return value.socket.type.replace("VALUE", "FLOAT")

@@ -8,8 +8,9 @@ Sockets are found among those in use, by order or by name. That is the same in e
 Blender, whereas their indices and identifiers are not.
 """
 
+import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import bpy
@@ -17,6 +18,27 @@ from bpy.types import NodeTree
 
 _PREFIXES = ("GeometryNode", "FunctionNode", "ShaderNode", "Node")
 _COLUMN_WIDTH, _ROW_HEIGHT = 220, 240
+# The operation of a Math node that stands for each of NumPy's ufuncs.
+_UFUNCS = {
+    "absolute": "ABSOLUTE",
+    "add": "ADD",
+    "ceil": "CEIL",
+    "cos": "COSINE",
+    "divide": "DIVIDE",
+    "exp": "EXPONENT",
+    "floor": "FLOOR",
+    "maximum": "MAXIMUM",
+    "minimum": "MINIMUM",
+    "multiply": "MULTIPLY",
+    "power": "POWER",
+    "rint": "ROUND",
+    "sign": "SIGN",
+    "sin": "SINE",
+    "sqrt": "SQRT",
+    "subtract": "SUBTRACT",
+}
+_LOGARITHM_BASES = {"log": math.e, "log2": 2.0}
+_WHOLE_OPERATIONS = {"ADD", "SUBTRACT", "MULTIPLY", "MINIMUM", "MAXIMUM"}
 
 
 class Graph:
@@ -134,6 +156,22 @@ class Value:
     def __gt__(self, other: Any) -> "Value":
         return self.graph.math("GREATER_THAN", self, other)
 
+    def __ge__(self, other: Any) -> "Value":
+        return 1 - (self < other)
+
+    def __neg__(self) -> "Value":
+        return self * -1
+
+    def __iter__(self) -> Iterator["Value"]:
+        """The components of a vector."""
+        return iter(self.xyz())
+
+    def __array_ufunc__(self, ufunc: Any, _method: str, *operands: Any) -> "Value":
+        """Lets a formula call `np.floor` and its like on sockets as on arrays."""
+        if base := _LOGARITHM_BASES.get(ufunc.__name__):
+            return self.graph.math("LOGARITHM", self, base)
+        return self._arithmetic(_UFUNCS[ufunc.__name__], *operands)
+
     __radd__ = __add__
     __rmul__ = __mul__
 
@@ -165,6 +203,9 @@ class Value:
     def _arithmetic(self, operation: str, *operands: Any) -> "Value":
         if any(_is_vector(operand) for operand in operands):
             return self.graph.vector_math(operation, *operands)
+        # Indices stay integers, which a float holds exactly only up to 16 million.
+        if operation in _WHOLE_OPERATIONS and all(map(_is_whole, operands)):
+            return self.graph.node("IntegerMath", *operands, operation=operation)
         return self.graph.math(operation, *operands)
 
 
@@ -180,3 +221,9 @@ def _is_vector(operand: Any) -> bool:
     if isinstance(operand, Value):
         return operand.socket.type in {"VECTOR", "RGBA"}
     return isinstance(operand, tuple)
+
+
+def _is_whole(operand: Any) -> bool:
+    if isinstance(operand, Value):
+        return operand.socket.type == "INT" and not operand.graph.is_shader
+    return isinstance(operand, int)

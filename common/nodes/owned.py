@@ -15,7 +15,7 @@ from ..blender.overrides import overridden
 from .graph import Graph
 
 # Raise this when a tree or the atlas changes, and files bring theirs up to date as they open.
-_EDITION = 3
+_EDITION = 4
 # Custom properties, which stay in a file whatever Perilune has registered.
 _KIND, _STAMP, _SERIAL = "perilune_render", "perilune_stamp", "perilune_serial"
 
@@ -37,6 +37,11 @@ def identity(block: ID) -> str:
 
 def kind_of(block: ID | None) -> str | None:
     return None if block is None else block.get(_KIND)
+
+
+def stamp_of(block: ID) -> str:
+    """Equal for data-blocks that are made from the same source."""
+    return block[_STAMP]
 
 
 def is_made_from(block: ID, source: Any) -> bool:

@@ -9,7 +9,7 @@ from bpy.types import Mesh, Object
 
 from ...common.blender import bulk, scratch
 from ...common.nodes import material_layers
-from ..storage import carving
+from ..storage import diced
 
 _NEW_UV_MAP = "Perilune Bake"
 _MOST_UV_MAPS = 8
@@ -40,7 +40,7 @@ def staged(mesh: Mesh, like: Object) -> Iterator[Object]:
 @contextmanager
 def plain_mesh(ground: Object) -> Iterator[Mesh]:
     """A copy of the ground with the user's modifiers applied, and none of ours."""
-    with carving.suspended(ground), material_layers.suspended(ground):
+    with diced.suspended(ground), material_layers.suspended(ground):
         depsgraph = bpy.context.evaluated_depsgraph_get()
         mesh = bpy.data.meshes.new_from_object(
             ground.evaluated_get(depsgraph), preserve_all_data_layers=True, depsgraph=depsgraph

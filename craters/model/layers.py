@@ -5,9 +5,12 @@ older in its own layer and in all the finer ones. So a crater always cuts throug
 is less than a third larger, and always sits on the wall of one that is four times as large.
 """
 
+import math
+
 import numpy as np
 
 from ...common.maths.arrays import Floats, Ints
+from ...common.maths.generic import Field
 from .profile import smoothstep
 
 LAYER_RATIO = 3.0
@@ -15,11 +18,18 @@ LAYER_RATIO = 3.0
 LIKE_SIZE = 4 / 3
 # In rim radii: where the wiping out begins to weaken, and where it ends.
 WIPE_FULL, WIPE_END = 0.85, 1.4
+# Craters fade in between these diameters on the screen. Smaller ones would only sparkle.
+LEAST_PIXELS, FULL_PIXELS = 1.6, 3.0
 
 
 def layer_of(diameters: Floats) -> Ints:
     """The layer of each diameter in the ground's own units. Higher is coarser."""
-    return np.floor(np.log(diameters, dtype=np.float64) / np.log(LAYER_RATIO)).astype(np.int8)
+    return layer_number(diameters).astype(np.int8)
+
+
+def layer_number(diameters: Field) -> Field:
+    """The same as a float, of arrays or sockets. The slack keeps rounding off a diameter of 9."""
+    return np.floor(np.log(diameters) / math.log(LAYER_RATIO) + 1e-5)
 
 
 def limit_of(layer: int) -> float:

@@ -39,6 +39,17 @@ def touching(these: Floats, others: Floats) -> Bools:
     return touches
 
 
+def overlapping(these: Floats, others: Floats) -> Ints:
+    """The pairs (2, n) of one of these and one of the others that overlap. Some may be repeated."""
+    pairs = [np.empty((2, 0), dtype=np.intp)]
+    if len(these) and len(others):
+        rows = _Rows(these, others)
+        first, second = rows.enter(these), rows.enter(others)
+        pairs += _overlaps(first, second, lambda found: found)
+        pairs += _overlaps(second, first, lambda found: found[::-1])
+    return np.concatenate(pairs, axis=1)
+
+
 def first_come(candidates: Floats) -> Ints:
     """The spheres that are kept if each in turn is kept unless it overlaps one kept before it."""
     kept = np.empty(0, dtype=np.intp)

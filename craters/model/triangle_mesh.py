@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...common.maths.arrays import Floats, Ints, bounds, cross_columns
+from ...common.maths.arrays import Floats, Ints, bounds, cross_columns, unit
 from ...common.maths.chunks import in_chunks
 from .random_numbers import WeightedSampler
 
@@ -67,6 +67,12 @@ class TriangleMesh:
         rows = self.corners.take(triangles, axis=0) if self.normals_by_corner else vertices
         origin, first, second = _edges(self.normals, rows)
         return points.T, (origin + first * u + second * v).T
+
+    def ups(self, stretch: Floats) -> Floats:
+        """The direction of relief at each vertex after a matrix (3, 3): its faces' mean normal."""
+        normals = cross_columns(*_edges(self.positions @ stretch, self.triangles)[1:])
+        vertices, count = self.triangles.ravel(), len(self.positions)
+        return unit(np.column_stack([np.bincount(vertices, it.repeat(3), count) for it in normals]))
 
     def stretched_areas(self, stretch: Floats | None) -> Floats:
         """The triangles' areas after a matrix (3, 3), if there is one."""

@@ -1,192 +1,161 @@
-"""Keeps a crater set's render data in step with the set.
+"""Keeps the modifier on a ground, and the tables that it reads, in step with the ground's sets."""
 
-A modifier on the set turns its vertices into patches that lie on the ground and wear copies of the
-ground's materials. Its tree is built once an edit has ended, so that editing never waits for it.
-"""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
 from functools import partial
 from typing import Any
 
 import bpy
-from bpy.types import Material, Object
+import numpy as np
+from bpy.types import Depsgraph, Object
 
-from ...common.blender import jobs, roles
-from ...common.blender.changes import Changes
-from ...common.nodes import fields, material_layers, materials, owned, values
-from ...common.nodes.graph import Graph, Value
-from ..model.crater_arrays import ALWAYS
-from ..storage import carving, collection_sync, store
-from . import atlas, beneath, billboards, carve, crater_material, dress, grounds, patches, suns
-from .atlas import Maps
-from .readings import Needs
+from ...common.blender import bulk, state
+from ...common.nodes import material_layers, materials, owned
+from ..storage import ground as grounds
+from ..storage import records, relief, store
+from ..storage.ground import Ground
+from . import atlas, decoding, ground_tree, riding, tables, timeline
+from .ground_tree import KIND, Plan
 
-_KIND = "Craters"
-# A custom property of the modifier's tree.
-_RELIEF = "relief"
-_GROUND = "Object Info"  # the name of a node, which files hold
-_CONCERNS = {"ACTION", "COLLECTION", "IMAGE", "LIGHT", "MATERIAL", "NODETREE"}
+# Format 1 carved a ground with a modifier of this kind.
+_CARVE = "Carve"
+# A custom property of the tree: the attributes that the ground had when it was last in sight.
+_CARRIED = "carried"
+# Another: whether the sets last asked to see the modifier in viewports.
+_WAS_WANTED = "was_wanted"
+_BLENDED_TYPES = {"FLOAT", "FLOAT2", "FLOAT_VECTOR", "FLOAT_COLOR", "BYTE_COLOR"}
 
-
-@dataclass(frozen=True)
-class _Plan:
-    """All that the modifier's tree is built from, besides the ground's materials."""
-
-    ground: Object
-    maps: Maps
-    needs: Needs
-    sun: Object | None
-    # A tree that reads the frame is evaluated on every frame, so it does only where it must.
-    has_births: bool
-    is_carved: bool
-    in_viewport: bool
+# By a tree's `session_uid` and a table's name: what that table was last made from.
+_tabled: state.Slot[dict[tuple[int, str], Hashable]] = state.Slot(dict)
 
 
-def sync(obj: Object) -> None:
-    """Call when a set is made, and when its craters or its look have changed."""
-    if not roles.may_change(obj):
+def shows_in_viewport(sets: Sequence[Object]) -> bool:
+    return any(
+        store.settings_of(obj).render_in_viewport or relief.raised_above(obj) < np.inf
+        for obj in sets
+    )
+
+
+def keep(ground: Object, sets: Sequence[Object]) -> Any:
+    """Bring all but the stored views up to date, and give the tree."""
+    relief.notice_applied(ground)
+    owned.remove_modifier(ground, _CARVE)
+    riding.keep_rest_position(ground, riding.needs_rest_position(ground))
+    bare = _bound_ground(ground)
+    settings = timeline.columns(sets, _bound_vertices(ground, bare))
+    tree = _keep_tree(ground, sets, is_toned=timeline.is_toned(settings, len(sets)))
+    for number, obj in enumerate(sets):
+        _keep_craters(tree, ground_tree.craters_table(number), obj, bare)
+    tables.put(tree, ground_tree.SETTINGS, settings)
+    ground_tree.sign(tree, is_shown=shows_in_viewport(sets))
+    return tree
+
+
+def show(ground: Object, sets: Sequence[Object]) -> None:
+    """Switch the modifier on or off in viewports, but leave a choice that the user has made."""
+    modifier, is_wanted = owned.modifier_of(ground, KIND), shows_in_viewport(sets)
+    if modifier.node_group.get(_WAS_WANTED) != is_wanted:
+        modifier.show_viewport = modifier.node_group[_WAS_WANTED] = is_wanted
+
+
+def is_shown(ground: Object) -> bool:
+    modifier = owned.modifier_of(ground, KIND)
+    return bool(modifier and modifier.show_viewport)
+
+
+def remove(ground: Object) -> None:
+    for kind in (KIND, _CARVE):
+        owned.remove_modifier(ground, kind)
+    riding.keep_rest_position(ground, False)
+
+
+def is_on(obj: Object) -> bool:
+    """Whether an object has anything that `remove` would take off it."""
+    kinds = (KIND, _CARVE) if obj.modifiers else ()
+    return any(owned.modifier_of(obj, kind) for kind in kinds) or riding.keeps_rest_position(obj)
+
+
+def _keep_tree(ground: Object, sets: Sequence[Object], *, is_toned: bool) -> Any:
+    layers = material_layers.added_to(ground) if is_toned else []
+    depsgraph, old = bpy.context.evaluated_depsgraph_get(), owned.tree_of(ground, KIND)
+    assigned = materials.without_ours(ground, depsgraph, old) if is_toned else []
+    settings = [store.settings_of(obj) for obj in sets]
+    plan = Plan(
+        tuple(map(atlas.of, settings)),
+        _carried(ground, depsgraph, old),
+        max(each.max_faces for each in settings),
+        max(each.viewport_faces for each in settings),
+        any(each.render_in_viewport for each in settings),
+        riding.is_deformed(ground),
+    )
+    images = [owned.identity(each.image) for each in plan.atlases]
+    shapes = [each[1:] for each in plan.atlases]
+    source = images, shapes, plan[1:], materials.states([*assigned, *layers])
+    kept = tables.of(old)
+    build = partial(ground_tree.build, ground, plan, assigned, layers)
+    modifier = owned.keep_modifier(ground, KIND, build, source)
+    tree = modifier.node_group
+    if tree != old:
+        if old is None:
+            modifier.show_viewport = False  # until it has its tables
+        tables.hand_on(kept, tree)
+        tree[_CARRIED] = [part for attribute in plan.carried for part in attribute]
+    _put_last(ground, modifier)
+    return tree
+
+
+def _put_last(ground: Object, modifier: Any) -> None:
+    """A mirror's modifier finds its flat faces, and so has to come before relief moves them."""
+    modifiers: Any = ground.modifiers
+    if modifiers[-1] != modifier and not ground.override_library:
+        modifiers.move(modifiers.find(modifier.name), len(modifiers) - 1)
+
+
+def _carried(ground: Object, depsgraph: Depsgraph, tree: Any) -> tuple[tuple[str, str, str], ...]:
+    if tree and _CARRIED in tree and not bulk.is_evaluated(ground, depsgraph):
+        parts = list(tree[_CARRIED])
+        return tuple(zip(parts[::3], parts[1::3], parts[2::3], strict=True))
+    mesh: Any = ground.evaluated_get(depsgraph).data
+    found = {
+        (attribute.name, attribute.data_type, attribute.domain)
+        for attribute in mesh.attributes
+        if attribute.data_type in _BLENDED_TYPES and attribute.domain in {"POINT", "CORNER"}
+        if not attribute.name.startswith((".", "perilune_"))
+        if attribute.name not in {"position", "custom_normal", "velocity"}
+    }
+    return tuple(sorted(found))
+
+
+def _bound_ground(ground: Object) -> Ground | None:
+    """The undiced ground, where craters have to follow its mesh and that can be read."""
+    try:
+        return grounds.of(ground) if riding.may_move(ground) else None
+    except ValueError:  # it is out of sight, or has no faces for now
+        return None
+
+
+def _bound_vertices(ground: Object, bare: Ground | None) -> int:
+    if bare or not riding.may_move(ground):
+        return len(bare.mesh.positions) if bare else 0
+    tree = owned.tree_of(ground, KIND)
+    stored: Any = tables.read(tree, ground_tree.SETTINGS, timeline.showing(0).name) if tree else ()
+    return max(int(stored[0][2]) if len(stored) else 0, 1)
+
+
+def _keep_craters(tree: Any, name: str, obj: Object, bare: Ground | None) -> None:
+    if bare and records.get(obj, "topology") != bare.mesh.topology:
+        bare = None  # the craters have yet to be bound to these faces
+    source = store.revision(obj), bare and (bare.mesh.topology, bare.rest_positions is None)
+    if _tabled().get((tree.session_uid, name)) == source:
         return
-    if not owned.modifier_of(obj, _KIND):
-        owned.keep_modifier(obj, _KIND, partial(_build_nothing, obj.parent), obj.parent)
-    _carve(obj)
-    refit_later(obj)
-
-
-def remove(obj: Object) -> None:
-    """Call before a set is deleted."""
-    owned.remove_modifier(obj, _KIND)
-    others = [other for other in roles.find("CRATERS") if other != obj]
-    if ground := store.living_ground(obj):
-        carve.keep(ground, [other for other in others if other.parent == ground])
-    tidy(others)
-    owned.sweep()
-
-
-def is_converted(obj: Object) -> bool:
-    """Whether the modifier and the craters are gone: the only sign of Convert to Mesh."""
-    return owned.modifier_of(obj, _KIND) is None and not store.is_intact(obj)
-
-
-def last_ground(obj: Object) -> Object | None:
-    """The ground that the render data was last built for."""
-    tree = owned.tree_of(obj, _KIND)
-    node = tree and tree.nodes.get(_GROUND)
-    return node.inputs["Object"].default_value if node else None
-
-
-def on_edit(obj: Object, changes: Changes) -> None:
-    related = {block.session_uid for block in (obj, obj.data, obj.parent) if block}
-    if related & changes.touched or changes.types & _CONCERNS:
-        refit_later(obj)
-
-
-def refit_later(obj: Object) -> None:
-    jobs.request_for(obj, "Carve", _carve, jobs.Need.ALL)
-    jobs.request_for(obj, "Render data", _refit, jobs.Need.RENDER)
-
-
-def tidy(sets: Sequence[Object]) -> None:
-    """Take back what was done to any ground but those of these sets."""
-    for obj in sets:
-        collection_sync.release(obj)
-    owned.remove_copied_modifiers(_KIND, set(sets))
-    in_use = {obj.parent for obj in sets if obj.users_collection}
-    for obj in bpy.data.objects:
-        is_stray = obj not in in_use and (
-            carving.is_carved(obj) or grounds.keeps_rest_position(obj)
-        )
-        if is_stray and roles.may_change(obj) and not grounds.has_newer_sets(obj):
-            carve.keep(obj, [])
-            grounds.keep_rest_position(obj, False)
-
-
-def _carve(obj: Object) -> None:
-    ground = store.living_ground(obj)
-    if ground and (store.settings_of(obj).carve_above or carving.is_carved(ground)):
-        sets = [other for other in roles.find("CRATERS") if other.parent == ground]
-        carve.keep(ground, [other for other in sets if other.users_collection])
-
-
-def _refit(obj: Object) -> None:
-    if is_converted(obj):
-        return  # seating mends it, and asks for this again
-    ground, settings = store.living_ground(obj), store.settings_of(obj)
-    if ground is None:
-        owned.keep_modifier(obj, _KIND, partial(_build_nothing, None), None)
-        grounds.release(obj.parent)
-        return
-    if obj.mode == "EDIT":
-        return
-    collection_sync.follow(ground, obj)  # first, because the sun is that of its scene
-    layers = material_layers.added_to(ground)
-    depsgraph, tree = bpy.context.evaluated_depsgraph_get(), owned.tree_of(obj, _KIND)
-    worn = materials.without_ours(ground, depsgraph, tree)
-    plan = _Plan(
-        ground,
-        atlas.maps_of(settings),
-        grounds.offer(ground, depsgraph, tree),
-        suns.of(obj),
-        store.has_births(obj),
-        carving.is_carved(ground),
-        settings.render_in_viewport,
-    )
-    source = plan, materials.states([*worn, *layers])
-    tree = owned.keep_modifier(obj, _KIND, partial(_build, plan, worn, layers), source).node_group
-    values.follow(tree, settings)
-    values.follow(tree[_RELIEF], settings)
-    grounds.lend_look(ground, obj, in_viewport=plan.in_viewport)
-
-
-def _build_nothing(ground: Object | None, graph: Graph) -> None:
-    graph.input("Geometry", "Geometry")
-    graph.node("ObjectInfo", ground, name=_GROUND)
-    graph.output("Geometry", "Geometry", graph.node("JoinGeometry"))
-
-
-def _build(plan: _Plan, worn: list[Material | None], layers: list[Material], graph: Graph) -> None:
-    def group(kind: str, build: Any, *inputs: Any, maps: Maps | None = None) -> Value:
-        tree = owned.shared_tree(kind, partial(build, maps=maps) if maps else build, maps)
-        return graph.group(tree, *inputs)
-
-    craters, maps = graph.input("Geometry", "Geometry"), plan.maps
-    info = graph.node("ObjectInfo", plan.ground, name=_GROUND)
-    ground, matrix = info["Geometry"], info["Transform"]
-    carve_above = values.setting(graph, "carve_above")
-    choices = (
-        graph.node("InputSceneTime")["Frame"] if plan.has_births else -ALWAYS,
-        values.setting(graph, "depth"),
-        values.setting(graph, "complex_above"),
-        graph.choose(carve_above > 0, carve_above, 1e38),
-    )
-    craters = group("Decode", billboards.build_decode, craters, matrix)
-    craters = group("Choose", billboards.build_choose, craters, *choices, maps=maps)
-    if plan.is_carved:
-        craters = carve.sunk(craters, ground, fields.Space(matrix))
-    triangles = group("Ground", patches.build_ground, ground, matrix)
-    # The craters were seated on the viewport's mesh, and a render's may be finer or smoother.
-    position = graph.node("InputPosition")
-    uncarved = billboards.RELIEF.read(graph) > 0 if plan.is_carved else None
-    craters = fields.moved(craters, fields.nearest_value(triangles, position, position), uncarved)
-    mesh = group("Patches", patches.build_patches, craters, triangles, matrix, maps=maps)
-    sun = suns.towards(graph, plan.sun)
-    mesh = group("Beneath", beneath.build, mesh, craters, matrix, sun, maps=maps)
-
-    build_relief = partial(crater_material.build_relief, maps=maps, sun=plan.sun)
-    relief = graph.tree[_RELIEF] = owned.new_tree("Relief", "ShaderNodeTree", build_relief)
-    materials.remember(graph.tree, plan.ground, worn)
-    grounds.remember(graph.tree, plan.needs)
-    copies = [crater_material.made_from(source, relief, plan.needs) for source in worn + layers]
-    mesh = dress.dressed(mesh, ground, copies, plan.needs)
-    grounds.keep_rest_position(plan.ground, plan.needs.generated and plan.needs.is_deformed)
-
-    in_viewport = graph.node("IsViewport")
-    hidden_in_viewport = (
-        values.driven(graph, plan.ground, "hide_viewport") if plan.in_viewport else 1
-    )
-    is_hidden = graph.choose(
-        in_viewport, hidden_in_viewport, values.driven(graph, plan.ground, "hide_render")
-    )
-    graph.output(
-        "Geometry", "Geometry", graph.node("Switch", is_hidden, mesh, input_type="GEOMETRY")
-    )
+    craters = store.read(obj)
+    columns: dict[str, Any] = {
+        "position": craters.positions,
+        decoding.ORIENTATION.name: craters.colours,
+        decoding.DIAMETER.name: craters.diameters,
+        decoding.NUMBER.name: craters.ids,
+    }
+    if store.has_births(obj):
+        columns[decoding.BIRTH.name] = craters.births
+    # A ground that is out of sight keeps the binding that the same craters had.
+    tables.put(tree, name, columns, riding.columns(craters, bare) if bare else None)
+    _tabled()[tree.session_uid, name] = source

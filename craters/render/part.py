@@ -6,19 +6,19 @@ from ...common.blender import jobs, roles
 from ...common.blender.changes import Changes
 from ...common.blender.part import Part
 from ...common.nodes import owned
-from . import modifier, suns
+from . import clock, updates
 
 
 def _on_edit(scene: Scene, _depsgraph: Depsgraph, changes: Changes) -> None:
     for obj in filter(roles.may_change, roles.cached("CRATERS", scene)):
-        modifier.on_edit(obj, changes)
+        updates.on_edit(obj, changes)
     if "COLLECTION" in changes.types:
         _tidy_later()
 
 
 def _verify(scene: Scene) -> None:
     for obj in filter(roles.may_change, roles.cached("CRATERS", scene)):
-        modifier.refit_later(obj)
+        updates.update_later(obj, is_final=True)
     _tidy_later()
 
 
@@ -28,8 +28,8 @@ def _tidy_later() -> None:
 
 def _tidy() -> None:
     """Catch up with crater sets that came or went like any other object."""
-    modifier.tidy(roles.find("CRATERS"))
+    updates.tidy(roles.find("CRATERS"))
     owned.sweep()
 
 
-PART = Part(on_edit=_on_edit, verify=_verify, on_import=suns.leave_out)
+PART = Part(on_edit=_on_edit, verify=_verify, before_output=clock.start)

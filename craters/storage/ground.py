@@ -15,7 +15,7 @@ from ...common.blender.changes import DirtySet
 from ...common.maths.arrays import Bools, Floats, Ints, transform_points
 from ..model import billboard
 from ..model.triangle_mesh import TriangleMesh
-from . import carving
+from . import diced
 from .finder import Finder
 
 
@@ -47,7 +47,8 @@ def read_uvs(obj: Object, depsgraph: Depsgraph) -> Floats | None:
 class Ground:
     """A ground's evaluated mesh as it is now. All points are in the ground's own space."""
 
-    def __init__(self, obj: Object, mesh: TriangleMesh) -> None:
+    def __init__(self, obj: Object, mesh: TriangleMesh, rest_positions: Floats | None) -> None:
+        self.rest_positions = rest_positions
         self.obj = obj
         self.mesh = mesh
         self.finder = Finder(mesh)
@@ -83,7 +84,7 @@ class Ground:
 
     @cached_property
     def uvs(self) -> Floats | None:
-        with _uncarved(self.obj) as depsgraph:
+        with _undiced(self.obj) as depsgraph:
             return read_uvs(self.obj, depsgraph)
 
     def group_weights(self, name: str) -> Floats:
@@ -91,7 +92,7 @@ class Ground:
         if name not in self.obj.vertex_groups:
             raise ValueError(f"vertex_group '{name}' is not a vertex group of '{self.obj.name}'")
         if name not in self._group_weights:
-            with _uncarved(self.obj) as depsgraph:
+            with _undiced(self.obj) as depsgraph:
                 self._group_weights[name] = _read_group(self.obj.evaluated_get(depsgraph), name)
         return self._group_weights[name]
 
@@ -100,10 +101,11 @@ class Ground:
 class _CacheEntry:
     ground: Ground
     dirty_set: DirtySet
+    checksum: int | None
 
 
 # By `session_uid`: the ground last worked on, which a brush or a slider would read again and again,
-# and those that are carved, which Blender has to carve anew after each reading.
+# and those whose render data or relief needs them, which are slow to read.
 _cache: state.Slot[dict[int, _CacheEntry]] = state.Slot(dict)
 _being_read: state.Slot[set[int]] = state.Slot(set)
 
@@ -117,24 +119,34 @@ def of(obj: Object) -> Ground:
         raise ValueError(f"ground '{obj.name}' has a scale of zero")
     uid, scene = obj.session_uid, current.scene()
     cached = _cache().get(uid)
-    if (
-        cached
-        and cached.dirty_set.scene_uid == scene.session_uid
-        and uid not in cached.dirty_set.take().geometry
-    ):
+    if cached and cached.dirty_set.scene_uid != scene.session_uid:
+        cached = None
+    if cached and uid not in cached.dirty_set.take().geometry:
         return cached.ground
+    checksum = diced.bare_checksum(obj, bpy.context.evaluated_depsgraph_get())
     _cache().pop(uid, None)
     parents = (each.parent for each in roles.cached("CRATERS", scene))
-    carved = {parent.session_uid for parent in parents if parent and carving.is_carved(parent)}
-    for other in _cache().keys() - carved:
+    modified = {
+        parent.session_uid for parent in parents if parent and diced.is_slow_to_read(parent)
+    }
+    for other in _cache().keys() - modified:
         del _cache()[other]
-    with _uncarved(obj) as depsgraph:
-        ground = Ground(obj, read_mesh(obj, depsgraph))
+    if cached and checksum is not None and checksum == cached.checksum:
+        ground = Ground(obj, cached.ground.mesh, cached.ground.rest_positions)
+    else:
+        with _undiced(obj) as depsgraph:
+            ground = Ground(obj, read_mesh(obj, depsgraph), _read_rest_positions(obj, depsgraph))
     _refuse_unusable(ground)
     if cached and cached.ground.mesh.shape == ground.mesh.shape:
         ground.finder = cached.ground.finder
-    _cache()[uid] = _CacheEntry(ground, DirtySet(scene))
+    _cache()[uid] = _CacheEntry(ground, DirtySet(scene), checksum)
     return ground
+
+
+def last_read(obj: Object) -> TriangleMesh | None:
+    """The mesh that `of` last gave, if it is still cached. For redraws."""
+    cached = _cache().get(obj.session_uid)
+    return cached.ground.mesh if cached else None
 
 
 def is_being_read(obj: Object) -> bool:
@@ -143,16 +155,24 @@ def is_being_read(obj: Object) -> bool:
 
 
 @contextmanager
-def _uncarved(obj: Object) -> Iterator[Depsgraph]:
-    """The scene evaluated without the ground's carving, into which craters would sink."""
+def _undiced(obj: Object) -> Iterator[Depsgraph]:
+    """The scene evaluated without the ground's relief, into which craters would sink."""
     bpy.context.evaluated_depsgraph_get()
     _being_read().add(obj.session_uid)
     try:
-        with carving.suspended(obj):
+        with diced.suspended(obj):
             yield bpy.context.evaluated_depsgraph_get()
     finally:
         bpy.context.evaluated_depsgraph_get()
         _being_read().clear()
+
+
+def _read_rest_positions(obj: Object, depsgraph: Depsgraph) -> Floats | None:
+    if not obj.add_rest_position_attribute:
+        return None
+    with bulk.evaluated_mesh(obj, depsgraph) as mesh:
+        rest: Any = mesh.attributes.get("rest_position")
+        return bulk.array(rest.data, "vector", 3) if rest else None
 
 
 def _refuse_unusable(ground: Ground) -> None:

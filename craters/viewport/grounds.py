@@ -10,7 +10,7 @@ from ...common.gpu import gpu_data
 from ...common.maths.arrays import Floats, transform_points
 from ..model import billboard, triangle_tree
 from ..model.triangle_mesh import TriangleMesh
-from ..storage import carving
+from ..storage import diced
 from ..storage import ground as reading
 
 # A lamp nearer to a ground than this share of its size leaves most of it in the dark.
@@ -47,7 +47,7 @@ class UploadedGround:
             if normals is None:
                 # Blender shades a bent quad with one normal, not with those of its triangles.
                 normals = bulk.array(mesh.corner_normals, "vector", 3)
-            carved: Any = mesh.attributes.get(carving.OFFSET.name)
+            carved: Any = mesh.attributes.get(diced.OFFSET)
             if carved and (offsets := bulk.array(carved.data, "vector", 3)).any():
                 self.carving = Carving(surface, offsets)
         if surface.normals is None or surface.normals_by_corner:

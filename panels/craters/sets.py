@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context, Object, UILayout
 
 from ...craters.settings import CraterSettings, owner_of
-from ...craters.storage import records, store
+from ...craters.storage import records, relief, store
 from ..base import SidebarPanel, paragraph
 
 
@@ -31,6 +31,7 @@ class PERILUNE_PT_craters(SidebarPanel):
         row.operator("perilune.craters_rescatter", text="", icon="FILE_REFRESH")
         for note in records.notes(obj):
             paragraph(layout, context, note)
+        _draw_relief(layout, obj)
         _draw_scatter(layout, store.settings_of(obj))
 
 
@@ -48,6 +49,14 @@ def _draw_row(row: Any, obj: Object, *, is_chosen: bool) -> None:
     row.prop(obj, "hide_viewport", text="", emboss=False)
     row.prop(obj, "hide_render", text="", emboss=False)
     row.operator("perilune.craters_remove", text="", icon="X", emboss=False).name = obj.name_full
+
+
+def _draw_relief(layout: UILayout, obj: Object) -> None:
+    column, settings = layout.column(), store.settings_of(obj)
+    column.active = not relief.has_custom_textures(obj)
+    column.prop(settings, "relief")
+    if settings.relief or settings.carve_above:
+        column.prop(settings, "carve_above")
 
 
 def _draw_scatter(layout: UILayout, settings: CraterSettings) -> None:

@@ -1,0 +1,62 @@
+"""The atlas as one texture with its smaller levels. The viewport, renders and scripts all read it.
+
+Its channels are the slope along U and V, the logarithm of the albedo, and the height. For the
+user's own images the last is their mask.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from ...common.maths.arrays import Floats
+from . import profile
+from .formulas import LEVELS, OWN_SHARE, Sampler
+
+
+@cache
+def built_in() -> Floats:
+    """Kept for good, because it is slow to make and never changes."""
+    return _with_levels(texels_of(profile.atlas())).astype(np.float16)
+
+
+def texels_of(maps: profile.Atlas) -> Floats:
+    return np.dstack((maps.slope, maps.albedo, maps.height))
+
+
+def of_own_images(images: Floats) -> Floats:
+    """From a square of slopes and mask, whose side is 3 × a power of two."""
+    side = round(len(images) / OWN_SHARE)
+    tile = np.zeros((side, side, 4), dtype=np.float32)
+    inner = tile[side // 8 : -side // 8, side // 8 : -side // 8]
+    inner[..., :2], inner[..., 3] = images[..., :2] * images[..., 2:], images[..., 2]
+    return _with_levels(tile)
+
+
+def sampler(texture: Floats) -> Sampler:
+    """Reads a texture between its texels, as a GPU does."""
+    height, width = texture.shape[:2]
+    texels = texture.reshape(-1, 4)
+
+    def sample(place: Floats) -> tuple[Floats, Floats]:
+        x = np.clip(place[0] * width - 0.5, 0, width - 1.001)
+        y = np.clip(place[1] * height - 0.5, 0, height - 1.001)
+        first = y.astype(np.intp) * width + x.astype(np.intp)
+        x, y = x % 1, y % 1
+        a, b, c, d = (texels.take(first + step, axis=0).T for step in (0, 1, width, width + 1))
+        values = (a * (1 - x) + b * x) * (1 - y) + (c * (1 - x) + d * x) * y
+        return values[:3], values[3]
+
+    return sample
+
+
+def _with_levels(level: Floats) -> Floats:
+    height, width = level.shape[:2]
+    texture = np.zeros((height, width * 3 // 2, 4), dtype=np.float32)
+    texture[:, :width] = level
+    bottom = 0
+    for _ in range(1, LEVELS):
+        level = level[::2] + level[1::2]
+        level = (level[:, ::2] + level[:, 1::2]) * np.float32(0.25)
+        texture[bottom : bottom + len(level), width : width + level.shape[1]] = level
+        bottom += len(level)
+    return texture

@@ -1,0 +1,224 @@
+"""Nodes that add up what a set's craters do to each point: height, slope, colour and shadow."""
+
+from typing import Any
+
+import numpy as np
+
+from ...common.maths.generic import clamp, mix, smoothstep
+from ...common.nodes import fields, groups
+from ...common.nodes.graph import Value
+from ..model import formulas, profile
+from . import lookup
+from .atlas import sampler
+from .decoding import (
+    IS_RAISED,
+    LAYER,
+    NORMAL,
+    RADIUS,
+    RELIEF,
+    SHOWN,
+    SLANT,
+    TILE,
+    WIPED_LAYER,
+    U,
+    V,
+)
+from .lookup import CRATER, FOOTPRINT, POINT
+
+# Read from each point, along with its footprint.
+GROUND_NORMAL = fields.vectors("ground_normal")
+# Added to at each point: the gradient of the height along the ground; and the height that moves
+# the ground, the logarithm of the albedo, and that of the sunlight that clears the rims.
+SLOPE, SUMS = fields.vectors("slope"), fields.vectors("sums")
+
+_KEPT, _IS_TOTAL = fields.numbers("kept"), fields.numbers("is_total", "BOOLEAN")
+# Points are taken in batches of at most this many candidate pairs, which bounds the memory.
+_PAIRS_AT_A_TIME = 4_000_000
+# The atlas is read this much finer than the vertices lie apart. Interpolating them blurs too.
+_SHARPNESS = 0.55
+# In rim radii from the crest: where to look for the skyline. A worn crest lies outside the rim.
+_SKYLINE_STEPS = (0.02, -0.14, -0.4)
+
+
+@groups.shared(*["Geometry"] * 5, "Image", "Vector", "Float", "Float", "Vector")
+def add_craters(
+    points: Value,
+    craters: Value,
+    grids: Value,
+    buckets: Value,
+    entries: Value,
+    atlas: Value,
+    extent: Value,
+    texels: Value,
+    colouring: Value,
+    sun: Value,
+    *,
+    is_own: bool,
+) -> Any:
+    """`points` is a mesh or a point cloud. `colouring` is Rays, or Stain for one's own images."""
+    graph = points.graph
+    index, position = graph.node("InputIndex"), graph.node("InputPosition")
+    total = fields.size(points) + fields.size(points, component="MESH")
+    batch = graph.node(
+        "FloatToInt", _PAIRS_AT_A_TIME / lookup.most_pairs(grids, buckets).at_least(1)
+    )
+
+    def add_batch(turn: Value, done: Value) -> list[Value]:
+        first = turn * batch
+        count, point = (total - first).at_most(batch), index + first
+        some = graph.node("Points", count, fields.at(points, position, point))
+        some = POINT.write(fields.without(some, "radius"), point)
+        rows = lookup.pairs(
+            FOOTPRINT.write(some, FOOTPRINT.at(points, point)), grids, buckets, entries
+        )
+        rows = _shares(rows, points, craters, atlas, extent, texels, colouring, sun, is_own=is_own)
+        return [fields.set_aside(done, _totals(some, rows))]
+
+    (done,) = fields.repeat(np.ceil(total / batch), add_batch, graph.node("JoinGeometry"))
+    done = graph.node("RealizeInstances", done)
+    added = points
+    for sum_ in (SLOPE, SUMS):
+        added = sum_.write(added, sum_.read(graph) + sum_.at(done, index))
+    return fields.switch(fields.size(craters) > 0, added, points)
+
+
+@groups.shared("Geometry", "Geometry")
+def _totals(points: Value, rows: Value) -> Any:
+    graph = points.graph
+    both = fields.joined(_IS_TOTAL.write(points, True), rows)
+    sums = {
+        each: fields.accumulated(each.read(graph), POINT.read(graph))["Total"]
+        for each in (SLOPE, SUMS)
+    }
+    index = graph.node("InputIndex")
+    return fields.stored(points, {each: fields.at(both, sums[each], index) for each in sums})
+
+
+@groups.shared(*["Geometry"] * 3, "Image", "Vector", "Float", "Float", "Vector")
+def _shares(
+    rows: Value,
+    points: Value,
+    craters: Value,
+    atlas: Value,
+    extent: Value,
+    texels: Value,
+    colouring: Value,
+    sun: Value,
+    *,
+    is_own: bool,
+) -> Any:
+    """What each crater adds to its point, after younger ones have wiped out their part of it."""
+    graph = rows.graph
+    crater, point, position = CRATER.read(graph), POINT.read(graph), graph.node("InputPosition")
+    columns = (each.at(craters, crater) for each in (U, V, NORMAL, RADIUS, TILE, RELIEF, SHOWN))
+    own = formulas.Crater(fields.at(craters, position, crater), *columns)
+    if not is_own:
+        own = own._replace(slant=SLANT.at(craters, crater))
+    maps = formulas.Maps(sampler(atlas), texels, colouring, extent if is_own else None)
+    ground_normal, footprint = GROUND_NORMAL.at(points, point), FOOTPRINT.at(points, point)
+    share = formulas.share_of(own, maps, position, ground_normal, footprint * _SHARPNESS)
+    sums = graph.vector(share.height * IS_RAISED.at(craters, crater), share.albedo)
+    rows, sums, slope, wipe, shown, at, level, height = fields.captured(
+        rows, "POINT", sums, share.slope, *share[3:]
+    )
+    rows = _with_kept_share(rows, craters, wipe)
+    kept = _KEPT.read(graph)
+    rows = fields.stored(rows, {SLOPE: slope * kept, SUMS: sums * kept})
+    if is_own:
+        return rows
+    # The sun stands higher over a larger crater's sunlit wall, and lower over its other one.
+    beneath = fields.accumulated(SLOPE.read(graph), point)["Trailing"] + SLOPE.at(points, point)
+    shaded = _with_shadows(
+        rows,
+        craters,
+        atlas,
+        at,
+        level,
+        height,
+        footprint / own.radius,
+        shown,
+        ground_normal,
+        beneath,
+        sun,
+    )
+    has_flat = fields.statistic(craters, IS_RAISED.read(graph), "Min") < 0.5
+    return fields.switch(has_flat * (sun.length() > 0), shaded, rows)
+
+
+@groups.shared("Geometry", "Geometry", "Float")
+def _with_kept_share(rows: Value, craters: Value, wipe: Value) -> Any:
+    """A crater is wiped by the younger ones of its own layer and of coarser layers."""
+    graph = rows.graph
+    crater, point, index = CRATER.read(graph), POINT.read(graph), graph.node("InputIndex")
+    is_wiper = graph.node("FloatToInt", wipe > 0)
+    among_point = fields.accumulated(is_wiper, point)
+    first = fields.accumulated(is_wiper)["Trailing"] - among_point["Trailing"]
+    wipers = fields.only(rows, wipe > 0, "POINT")
+    wipers, table = fields.captured(
+        wipers, "POINT", graph.vector(crater, WIPED_LAYER.at(craters, crater), wipe)
+    )
+    # The loop runs on points of its own, which carry nothing else.
+    loop, first, count, own, layer = fields.captured(
+        graph.node("Points", fields.size(rows)),
+        "POINT",
+        *(fields.at(rows, each, index) for each in (first, among_point["Total"], crater)),
+        LAYER.at(craters, CRATER.at(rows, index)),
+    )
+
+    def wiped(turn: Value, loop: Value) -> list[Value]:
+        other, other_layer, share = fields.at(wipers, table, first + turn)
+        share = share * formulas.wipes(other, other_layer, own, layer)
+        is_due = graph.node("Compare", count, turn, data_type="INT", operation="GREATER_THAN")
+        return [_KEPT.write(loop, _KEPT.read(graph) * (1 - share), is_due)]
+
+    (loop,) = fields.repeat(fields.statistic(loop, count, "Max"), wiped, _KEPT.write(loop, 1.0))
+    return _KEPT.write(rows, _KEPT.at(loop, index))
+
+
+@groups.shared("Geometry", "Geometry", "Image", "Vector", *["Float"] * 4, *["Vector"] * 3)
+def _with_shadows(
+    rows: Value,
+    craters: Value,
+    atlas: Value,
+    at: Value,
+    level: Value,
+    height: Value,
+    footprint: Value,
+    shown: Value,
+    ground_normal: Value,
+    beneath: Value,
+    sun: Value,
+) -> Any:
+    """The shadows of rims and peaks that are no geometry, as billboard.frag casts them."""
+    graph = rows.graph
+    crater = CRATER.read(graph)
+    u, v, normal, tile, relief = (each.at(craters, crater) for each in (U, V, NORMAL, TILE, RELIEF))
+    rise = sun.dot(ground_normal)
+    level_sun = formulas.turned(sun - ground_normal * rise, ground_normal, normal)
+    level_sun = graph.vector(level_sun.dot(u), level_sun.dot(v))
+    elevation = (rise - beneath.dot(sun)) / level_sun.length().at_least(1e-6)
+    rows, along, elevation = fields.captured(rows, "POINT", level_sun.unit(), elevation)
+
+    to_middle, beyond_rim = -at.dot(along), at.dot(at) - 1
+    chord, is_outside = to_middle * to_middle - beyond_rim, beyond_rim > 0
+    to_rim = to_middle - np.sqrt(chord) * np.sign(beyond_rim)
+    is_low = elevation < relief * mix(0.9, 0.35, is_outside)
+    may_be_shaded = (chord > 0) * (to_rim > 0) * is_low * (IS_RAISED.at(craters, crater) < 0.5)
+    runs = [to_rim + step for step in _SKYLINE_STEPS]
+    has_peak = (tile.xyz()[1] > profile.COMPLEX_ROW - 0.5) * (1 - is_outside)
+    runs[-1] = mix(runs[-1], to_middle, has_peak)
+    skyline: Any = -1.0
+    for run in runs:
+        run = run.at_least(footprint + 0.03)
+        crest = _height_at(atlas, at + along * run, tile, np.rint(level))
+        skyline = ((crest - height) / run).at_least(skyline)
+    blur = footprint * relief * 0.3 + 0.012
+    light = mix(1, smoothstep(-blur, blur, elevation - skyline * relief), shown)
+    shadow = np.log(clamp(light, formulas.DARKEST, 1)) * _KEPT.read(graph)
+    return SUMS.write(rows, SUMS.read(graph) + graph.vector(0, 0, shadow), may_be_shaded)
+
+
+@groups.shared("Image", "Vector", "Vector", "Float")
+def _height_at(atlas: Value, at: Value, tile: Value, level: Value) -> Any:
+    place = formulas.place_in_atlas(at, tile, formulas.BUILT_IN_TILES)
+    return formulas.texel_at(sampler(atlas), place, level).alpha

@@ -1,0 +1,162 @@
+"""The tree of a ground's modifier. It reads the tables, and hands them to `surface_nodes`."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from bpy.types import Material, Object
+
+from ...common.blender import dependencies
+from ...common.nodes import fields, groups, materials
+from ...common.nodes.fields import Attribute
+from ...common.nodes.graph import Graph, Value
+from ..storage import diced
+from . import decoding, riding, surface_nodes, tables, timeline, tone
+from .atlas import Atlas
+from .surface_nodes import OFFSET, GroundSockets, SetSockets
+
+KIND = diced.KIND
+# A custom property of the tree, which changes whenever the craters or their settings do.
+SHAPE = "shape"
+# The names of tables, and of the one node that reads the frame.
+SETTINGS, POSES, VIEWS, PATH, CLOCK = "Settings", "Poses", "Views", "Path", "Clock"
+# The columns of POSES: the rows of the ground's stretch; its handedness; and the sun's direction.
+STRETCH = [fields.vectors(f"stretch_{axis}") for axis in "xyz"]
+HANDEDNESS, SUN = fields.numbers("handedness"), fields.vectors("sun")
+_BARE_POSITION = Attribute(diced.BARE_POSITION, "FLOAT_VECTOR")
+_BARE_CHECKSUM = Attribute(diced.BARE_CHECKSUM, "INT")
+
+
+class Plan(NamedTuple):
+    """All that the tree is built from, besides the ground's materials."""
+
+    atlases: tuple[Atlas, ...]
+    # The name, type and domain of each attribute that varies across a face.
+    carried: tuple[tuple[str, str, str], ...]
+    render_faces: int
+    viewport_faces: int
+    # Whether the viewport shows what a render would, and not only the relief.
+    previews_render: bool
+    is_deformed: bool
+
+
+def craters_table(number: int) -> str:
+    return f"Craters {number}"
+
+
+def sign(tree: Any, *, is_shown: bool) -> None:
+    """Tell whatever depends on the ground's shape when that changes."""
+    tree[SHAPE] = tables.checksum(tables.stamps(tree, skipped=(POSES, VIEWS, PATH)))
+    shown = tables.stamps(tree, skipped=(POSES, VIEWS)) if is_shown else None
+    tree[dependencies.SIGNATURE] = tables.checksum(shown)
+
+
+def build(
+    ground: Object,
+    plan: Plan,
+    assigned: Sequence[Material | None],
+    layers: Sequence[Material],
+    graph: Graph,
+) -> None:
+    """`assigned` are the materials to tone, and `layers` those that a mirror adds to them."""
+    parts = graph.node("SeparateComponents", graph.input("Geometry", "Geometry"))
+    bare, frame = parts["Mesh"], graph.node("InputSceneTime", name=CLOCK)["Frame"]
+    settings, pose, views = (
+        timeline.rows_of(tables.node(graph, name), frame) for name in (SETTINGS, POSES, VIEWS)
+    )
+    is_rough = graph.node("IsViewport") * float(not plan.previews_render)
+    rows = [(*row.at(pose, 0), 0) for row in STRETCH]
+    matrix = graph.node("CombineMatrix", *(each for row in rows for each in row))
+    sun = SUN.at(pose, 0) * (1 - is_rough)
+    sockets = GroundSockets(
+        fields.switch(is_rough, tables.node(graph, PATH), views),
+        matrix,
+        HANDEDNESS.at(pose, 0),
+        sun,
+        graph.choose(is_rough, plan.viewport_faces, plan.render_faces),
+    )
+    sets = [
+        _set(number, atlas, settings, bare, frame, sockets)
+        for number, atlas in enumerate(plan.atlases)
+    ]
+    carried = [(Attribute(name, kind), domain) for name, kind, domain in plan.carried]
+    mesh = surface_nodes.cratered(bare, sockets, sets, carried)
+    others = _risen(
+        fields.joined(*(parts[name] for name in ("Curve", "Point Cloud", "Instances"))), mesh
+    )
+
+    in_viewport = _BARE_CHECKSUM.write(mesh, _checksum(bare))
+    if plan.is_deformed:
+        position = fields.at(bare, graph.node("InputPosition"), graph.node("InputIndex"))
+        in_viewport = _BARE_POSITION.write(in_viewport, position)
+    mesh = fields.switch(graph.node("IsViewport"), in_viewport, mesh)
+    # Without this, Cycles takes faces that change from frame to frame for motion.
+    velocity = Attribute("velocity", "FLOAT_VECTOR")
+    final = velocity.write(mesh, velocity.read(graph))
+    if assigned:
+        materials.remember(graph.tree, ground, assigned)
+        final = _with_materials(final, [tone.toned(source) for source in (*assigned, *layers)])
+    mesh = fields.switch(is_rough, mesh, final)
+    has_craters: Any = sum(fields.size(each.points) for each in sets) > 0
+    whole = fields.joined(mesh, others, parts["Volume"], parts["Grease Pencil"])
+    untouched = graph.source_of(parts.socket.node.inputs[0])
+    graph.tree.nodes[CLOCK].mute = True
+    graph.output("Geometry", "Geometry", fields.switch(has_craters, whole, untouched))
+
+
+def _set(
+    number: int, atlas: Atlas, settings: Value, bare: Value, frame: Value, ground: GroundSockets
+) -> SetSockets:
+    graph = bare.graph
+    shaping, raising, showing = (
+        column(number).at(settings, 0)
+        for column in (timeline.shaping, timeline.raising, timeline.showing)
+    )
+    in_render, in_viewport, bound_vertices = showing
+    least = fields.switch(graph.node("IsViewport"), in_viewport, in_render)
+    vertices = riding.ridden(tables.node(graph, craters_table(number)), bare, bound_vertices)
+    return SetSockets(
+        decoding.born(vertices, ground.matrix, frame, least),
+        atlas.extent is not None,
+        atlas.image,
+        (*(atlas.extent or (1.0, 1.0)), 0.0),
+        float(atlas.texels),
+        shaping,
+        raising,
+        shaping.xyz()[2],
+        ground.sun * raising.xyz()[2],
+    )
+
+
+@groups.shared("Geometry", "Geometry")
+def _risen(others: Value, mesh: Value) -> Any:
+    """What earlier modifiers have scattered on the ground, moved along with it."""
+    graph = mesh.graph
+    position, offset = graph.node("InputPosition"), OFFSET.read(graph)
+    lift = fields.nearest_value(fields.moved(mesh, position - offset), offset, position)
+    count = graph.node("AttributeDomainSize", others, component="INSTANCES")
+    count = count + fields.size(others) + fields.size(others, component="CURVE")
+    is_raised = fields.statistic(mesh, offset.length(), "Max") > 0
+    risen = fields.switch(is_raised, graph.node("SetPosition", others, Offset=lift), others)
+    return fields.switch(count > 0, risen, others)
+
+
+@groups.shared("Geometry")
+def _checksum(mesh: Value) -> Any:
+    graph = mesh.graph
+    number = graph.node("InputIndex")
+    for field in ("InputPosition", "InputNormal"):
+        number = graph.node("HashValue", graph.node(field), number, data_type="VECTOR")
+    total = graph.node("AccumulateField", number, data_type="INT", domain="CORNER")["Total"]
+    return fields.at(mesh, total, 0, "CORNER")
+
+
+def _with_materials(mesh: Value, copies: Sequence[Material]) -> Value:
+    graph = mesh.graph
+    if len(copies) == 1:
+        return graph.node("SetMaterial", mesh, None, copies[0])
+    mesh, index = fields.captured(
+        mesh, "FACE", graph.node("InputMaterialIndex").at_most(len(copies) - 1)
+    )
+    for number, material in enumerate(copies):
+        mesh = graph.node("SetMaterial", mesh, index.equals(number), material)
+    return mesh

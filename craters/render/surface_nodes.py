@@ -1,0 +1,218 @@
+"""Nodes that dice a ground from the stored views, and give it the surface of its craters."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from bpy.types import Image
+
+from ...common.nodes import fields, groups
+from ...common.nodes.fields import Attribute, Space
+from ...common.nodes.graph import Value
+from ..storage import diced
+from . import decoding, dicing, evaluation, lookup
+from .decoding import IS_RAISED, NORMAL, RADIUS
+from .evaluation import GROUND_NORMAL, SLOPE, SUMS
+from .footprint import footprint, towards_eye
+from .lookup import FOOTPRINT
+
+# What the modifier leaves on the ground, in its own space: how far relief has moved each vertex,
+# the shading normal from before, and the factor on the ground's colour less 1.
+OFFSET, BARE_NORMAL = (Attribute(it, "FLOAT_VECTOR") for it in (diced.OFFSET, diced.BARE_NORMAL))
+TONE = Attribute(diced.TONE)
+
+# The direction of relief. Unlike the shading normal it never jumps, so hard edges stay closed.
+_UP = fields.vectors("up")
+# From the rough round: how far relief moves the ground, and how it tips it.
+_LIFT, _TIP = fields.vectors("lift"), fields.vectors("tip")
+_IS_BORDER = fields.numbers("is_border", "BOOLEAN")
+# The faces of the rough round, in pixels.
+_ROUGH = 40.0
+# The faces that the last levels start from, in pixels.
+_PATCH = 2**dicing.LAST_LEVELS * 2**0.5
+# In a rim's shadow, the normal is tipped this far past the edge of the sunlight.
+_PAST_TERMINATOR = 0.03
+
+
+class SetSockets(NamedTuple):
+    """One set, as `decoding` and `evaluation` take it."""
+
+    points: Value
+    is_own: bool
+    atlas: Image
+    extent: tuple[float, float, float]
+    texels: float
+    shaping: Value
+    raising: Value
+    colouring: Value
+    sun: Value  # zero if its rims cast no shadow
+
+
+class GroundSockets(NamedTuple):
+    views: Value
+    matrix: Value  # the ground's scale, without its rotation or any mirroring
+    handedness: Value
+    sun: Value
+    budget: Value
+
+
+def cratered(
+    mesh: Value,
+    ground: GroundSockets,
+    sets: Sequence[SetSockets],
+    carried: Sequence[tuple[Attribute, Any]],
+) -> Value:
+    """`carried` are the mesh's attributes of points and corners, with their domains."""
+    graph, (views, matrix, handedness, sun, budget) = mesh.graph, ground
+    position, radius = graph.node("InputPosition"), RADIUS.read(graph)
+    mesh, has_hard_edges = _prepared(mesh, matrix)
+    box = graph.node("BoundBox", mesh)
+
+    def add(mesh: Value, each: SetSockets, craters: Value, sun: Any) -> Value:
+        table = lookup.hash_table(craters, matrix, box["Min"], box["Max"])
+        maps = each.atlas, each.extent, each.texels
+        return evaluation.add_craters(
+            mesh, craters, *table, *maps, each.colouring, sun, is_own=each.is_own
+        )
+
+    doubt: Any = sum(_greatest_relief(each.points, each.shaping, each.raising) for each in sets)
+    # With no normal the footprint is that of a grazing view, which is up to twice as long.
+    near_crater = footprint(views, position, radius, (0.0, 0.0, 0.0), doubt) / 2
+    candidates, clearance = [], graph.math("ADD", 1e30, 0)
+    for each in sets:
+        points = decoding.large_enough(each.points, near_crater)
+        shape = each.shaping, each.raising, each.extent
+        candidates.append(decoding.decoded(points, matrix, handedness, *shape, is_own=each.is_own))
+        clearance = lookup.clearance(candidates[-1], clearance)
+    face_radius, normal = dicing.face_radius(position), BARE_NORMAL.read(graph).unit()
+    gap = clearance - face_radius
+
+    # A rough round finds where relief takes the ground, and how many faces the views ask for.
+    rough = footprint(views, position, face_radius, normal, doubt)
+    carried = [*carried, (BARE_NORMAL, "CORNER"), (_UP, "POINT")]
+    mesh = dicing.in_strips(mesh, rough * 4, gap, carried)
+    mesh = dicing.split(mesh, rough * _ROUGH, gap, budget / 8)
+    probe = _ready(mesh, footprint(views, position, 0.0, normal, doubt) * (_ROUGH / 2))
+    for each, craters in zip(sets, candidates, strict=True):
+        raised = fields.only(craters, IS_RAISED.read(graph), "POINT")
+        large = decoding.large_enough(raised, near_crater * (_ROUGH / 2))
+        probe = add(probe, each, large, (0.0, 0.0, 0.0))
+    is_raised = doubt > 0
+    mesh = fields.switch(is_raised, _with_lift(mesh, probe), mesh)
+
+    def fine(radius: Any, normal: Value) -> Value:
+        tipped = (normal + _TIP.read(graph)).unit()
+        return footprint(views, position + _LIFT.read(graph), radius, tipped, 0.0)
+
+    at_point = fine(0.0, normal)
+    scale = _thinning(mesh, at_point, gap, budget)
+    fine_mesh = dicing.split(mesh, fine(face_radius, normal) * (scale * _PATCH), gap, budget / 4)
+    size = (at_point * scale).at_least(dicing.face_size(graph) / (_PATCH * 2))
+    fine_mesh = fields.without(FOOTPRINT.write(fine_mesh, size), _LIFT.name, _TIP.name)
+    fine_mesh = _ready(dicing.finish(fine_mesh, FOOTPRINT.read(graph), gap), FOOTPRINT.read(graph))
+    at_crater = fine(radius, NORMAL.read(graph)) * scale
+    for each, craters in zip(sets, candidates, strict=True):
+        craters = fields.switch(is_raised, _lifted_like(craters, mesh), craters)
+        craters = decoding.large_enough(craters, at_crater)
+        fine_mesh = add(
+            fine_mesh, each, decoding.with_slant(craters, towards_eye(views, position)), each.sun
+        )
+    return _shaped(fine_mesh, matrix, sun, has_hard_edges, is_raised)
+
+
+@groups.shared("Geometry", "Matrix")
+def _prepared(mesh: Value, matrix: Value) -> Any:
+    """The triangles that Blender would draw, at the world's scale; and whether normals jump."""
+    graph, space = mesh.graph, Space(matrix)
+    normal = space.normal_to_world(graph.node("InputNormal"))
+    jump = (normal - fields.on("POINT", fields.on("CORNER", normal))).length()
+    has_hard_edges = fields.statistic(mesh, jump, "Max", "CORNER") > 1e-3
+    by_corner = BARE_NORMAL.write(mesh, normal, domain="CORNER")
+    mesh = fields.switch(
+        has_hard_edges, by_corner, BARE_NORMAL.write(mesh, fields.on("CORNER", normal))
+    )
+    mesh = fields.triangulated(fields.without(mesh, "custom_normal", "sharp_face", "sharp_edge"))
+    mesh = fields.moved(mesh, space.to_world(graph.node("InputPosition")))
+    weighted = graph.node("InputNormal")["True Normal"] * graph.node("InputMeshFaceArea")
+    mesh = _UP.write(mesh, fields.on("POINT", fields.on("FACE", weighted)).unit())
+    is_border = graph.node("InputMeshEdgeNeighbors") < 1.5
+    return _IS_BORDER.write(mesh, is_border, domain="EDGE"), has_hard_edges
+
+
+@groups.shared("Geometry", "Vector", "Vector")
+def _greatest_relief(craters: Value, shaping: Value, raising: Value) -> Any:
+    """No crater is deeper than half its radius times Depth."""
+    largest = fields.statistic(craters, RADIUS.read(craters.graph), "Max")
+    return largest * shaping.xyz()[0] * (largest * 2 >= raising.xyz()[0]) / 2
+
+
+@groups.shared("Geometry", "Float")
+def _ready(mesh: Value, size: Value) -> Any:
+    """The mesh with all that `evaluation` reads from its points."""
+    normal = BARE_NORMAL.read(mesh.graph).unit()
+    return fields.stored(mesh, {GROUND_NORMAL: normal, FOOTPRINT: size, SLOPE: 0.0, SUMS: 0.0})
+
+
+@groups.shared("Geometry", "Geometry")
+def _with_lift(mesh: Value, probe: Value) -> Any:
+    graph = mesh.graph
+    index = graph.node("InputIndex")
+    lift = _UP.read(graph).unit() * SUMS.at(probe, index).xyz()[0]
+    return fields.stored(mesh, {_LIFT: lift, _TIP: -SLOPE.at(probe, index)})
+
+
+@groups.shared("Geometry", "Geometry")
+def _lifted_like(craters: Value, mesh: Value) -> Any:
+    graph = mesh.graph
+    position = graph.node("InputPosition")
+    both = {each: fields.nearest_value(mesh, each.read(graph), position) for each in (_LIFT, _TIP)}
+    return fields.stored(craters, both)
+
+
+@groups.shared("Geometry", "Float", "Float", "Float")
+def _thinning(mesh: Value, size: Value, gap: Value, budget: Value) -> Any:
+    """The factor on the footprint that keeps to the budget. Whole levels can double the count."""
+    graph = mesh.graph
+    wanted = graph.node("InputMeshFaceArea") / (size * size)
+
+    def total(where: Any) -> Value:
+        return graph.node("AttributeStatistic", mesh, where, wanted, domain="FACE")["Sum"]
+
+    everywhere = total(None)
+    # Looking for the craters takes time, and matters only where the budget would bite.
+    count = fields.switch(everywhere * 2 > budget, total(gap < 0), everywhere)
+    return np.sqrt(count * 2 / budget).at_least(1)
+
+
+@groups.shared("Geometry", "Matrix", "Vector", "Bool", "Bool")
+def _shaped(mesh: Value, matrix: Value, sun: Value, has_hard_edges: Value, is_raised: Value) -> Any:
+    """Turn the sums into positions, normals and a tone, in the ground's own space again."""
+    graph, space = mesh.graph, Space(matrix)
+    height, albedo, shadow = SUMS.read(graph)
+    up = _UP.read(graph).unit()
+    mesh = fields.stored(
+        mesh, {OFFSET: space.to_local(up * height), TONE: np.exp(albedo.at_most(2)) - 1}
+    )
+    mesh = fields.moved(mesh, space.to_local(graph.node("InputPosition")) + OFFSET.read(graph))
+
+    # Where faces of two sizes meet, relief opens a hairline crack. A skirt under it closes it.
+    is_seam = (graph.node("InputMeshEdgeNeighbors") < 1.5) * (1 - _IS_BORDER.read(graph))
+    is_seam = is_seam * (fields.on("POINT", np.abs(height)) > 0)
+    skirted = graph.node("ExtrudeMesh", mesh, is_seam, Offset_Scale=0, mode="EDGES")
+    down = space.to_local(up * -FOOTPRINT.read(graph))
+    lowered = graph.node("SetPosition", skirted, skirted["Top"], Offset=down)
+    mesh = fields.switch(is_raised, lowered, mesh)
+
+    # In a rim's shadow the normal is tipped just out of the sun. Other lights still reach it.
+    bare = BARE_NORMAL.read(graph).unit()
+    normal, light = (bare - SLOPE.read(graph)).unit(), np.exp(shadow)
+    excess = ((normal.dot(sun) + _PAST_TERMINATOR) * (1 - light)).at_least(0)
+    normal = space.normal_to_local(normal - sun * excess)
+
+    def shaded(domain: Any) -> Value:
+        turned = graph.node("SetMeshNormal", mesh, normal, mode="FREE", domain=domain)
+        return BARE_NORMAL.write(turned, space.normal_to_local(bare), domain=domain)
+
+    mesh = fields.switch(has_hard_edges, shaded("CORNER"), shaded("POINT"))
+    scratch = SLOPE, SUMS, GROUND_NORMAL, FOOTPRINT, _UP, _IS_BORDER
+    return fields.without(mesh, *(each.name for each in scratch))

@@ -1,0 +1,113 @@
+"""When the render data of a ground's craters is brought up to date, and when it is cleared away."""
+
+from collections.abc import Sequence
+
+import bpy
+from bpy.types import Object
+
+from ...common.blender import jobs, roles
+from ...common.blender.changes import Changes
+from ...common.nodes import owned
+from ...common.nodes.graph import Graph
+from ..storage import collection_sync, records, store
+from . import clock, modifier, stored_views, tables
+
+# Of the modifier that hides a set's own vertices. In format 1 it made the craters of a render.
+_OF_SET = "Craters"
+_CONCERNS = {"ACTION", "COLLECTION", "IMAGE", "MATERIAL", "NODETREE", "SCENE"}
+_LINKED = "its ground is linked, so renders cannot follow it. Give the ground a library override"
+
+
+def sync(obj: Object) -> None:
+    """Call when a set is made, and when its craters or its look have changed."""
+    if roles.may_change(obj):
+        if not owned.modifier_of(obj, _OF_SET):
+            _hide_vertices(obj)
+        update_later(obj)
+
+
+def remove(obj: Object) -> None:
+    """Call before a set is deleted."""
+    owned.remove_modifier(obj, _OF_SET)
+    others = [other for other in roles.find("CRATERS") if other != obj]
+    tidy(others)
+    if neighbours := [other for other in others if other.parent and other.parent == obj.parent]:
+        update_later(neighbours[0])
+    owned.sweep()
+
+
+def on_edit(obj: Object, changes: Changes) -> None:
+    related = {block.session_uid for block in (obj, obj.data, obj.parent) if block}
+    if related & changes.touched or changes.types & _CONCERNS:
+        update_later(obj)
+    elif obj.parent and (
+        "LIGHT" in changes.types or stored_views.concerns(obj.parent, changes.touched)
+    ):
+        _request(obj.parent, is_final=False)
+
+
+def update_later(obj: Object, *, is_final: bool = False) -> None:
+    """`is_final` also samples again what may have changed without a sign."""
+    jobs.request_for(obj, "Render data", _keep_set, jobs.Need.RENDER)
+    if ground := store.ground_of(obj):
+        _request(ground, is_final=is_final)
+
+
+def tidy(sets: Sequence[Object]) -> None:
+    """Take back what was done to any ground but those of these sets."""
+    for obj in sets:
+        collection_sync.release(obj)
+    owned.remove_copied_modifiers(_OF_SET, set(sets))
+    in_use = {obj.parent for obj in sets if obj.users_collection}
+    in_use |= {obj.parent for obj in roles.search(bpy.data.objects) if roles.is_newer(obj)}
+    for obj in bpy.data.objects:
+        if owned.kind_of(obj) == tables.KIND:  # Append puts all that it brings into the scene
+            for collection in filter(roles.may_change, obj.users_collection):
+                collection.objects.unlink(obj)
+        elif obj not in in_use and obj.is_editable and modifier.is_on(obj):
+            modifier.remove(obj)
+
+
+def _request(ground: Object, *, is_final: bool) -> None:
+    uid = ground.session_uid
+
+    def start() -> jobs.Steps | None:
+        sets = [it for it in roles.find("CRATERS") if it.parent and it.parent.session_uid == uid]
+        sets = [obj for obj in sets if obj.users_collection]
+        found = store.living_ground(sets[0]) if sets else None
+        is_due = any(map(roles.may_change, sets)) and all(obj.mode != "EDIT" for obj in sets)
+        if not (found and found.is_editable and is_due):
+            return None
+        return _keep_ground(found, sets, is_final=is_final)
+
+    # Otherwise the viewport does not show the modifier, and a playblast need not wait for it.
+    shown = modifier.shows_in_viewport(store.sets_on(ground)) or modifier.is_shown(ground)
+    need = jobs.Need.ALL if shown else jobs.Need.RENDER
+    jobs.request((_keep_ground, uid, is_final), "Dicing", start, need)
+
+
+def _keep_set(obj: Object) -> None:
+    ground = store.living_ground(obj)
+    if ground and obj.mode != "EDIT":
+        collection_sync.follow(ground, obj)
+    if ground and not ground.is_editable:
+        records.put(obj, problem=_LINKED)
+    else:
+        _hide_vertices(obj)
+        roles.upgrade(obj)
+
+
+def _keep_ground(ground: Object, sets: list[Object], *, is_final: bool) -> jobs.Steps:
+    tree = modifier.keep(ground, sets)
+    yield from stored_views.keep(ground, sets, tree, is_final=is_final)
+    modifier.show(ground, sets)
+    clock.keep(tree, sets)
+
+
+def _hide_vertices(obj: Object) -> None:
+    owned.keep_modifier(obj, _OF_SET, _build_nothing, "nothing")
+
+
+def _build_nothing(graph: Graph) -> None:
+    graph.input("Geometry", "Geometry")
+    graph.output("Geometry", "Geometry", graph.node("JoinGeometry"))
