@@ -13,6 +13,8 @@ from . import owned
 
 # Saved in files, as the kind of the modifier's node tree.
 KIND = "Mirror"
+# A custom property of that tree: the normal, the offset, and how far off that plane a face may lie.
+PLANE = "plane"
 
 
 def suspended(obj: Object) -> AbstractContextManager[None]:
@@ -26,6 +28,12 @@ def added_to(obj: Object) -> list[Material]:
     tree = owned.tree_of(obj, KIND)
     nodes = [node for node in tree.nodes if node.type == "SET_MATERIAL"] if tree else []
     return [node.inputs["Material"].default_value for node in nodes]
+
+
+def plane_of(obj: Object) -> tuple[float, ...]:
+    """The normal and the offset of the faces that reflect, in the object's space. Else zeros."""
+    tree = owned.tree_of(obj, KIND)
+    return tuple(tree[PLANE][:4]) if tree else (0.0,) * 4
 
 
 def refresh_later(obj: Object, refresh: Callable[[Object], None]) -> None:

@@ -92,8 +92,8 @@ class _Rows:
     def __init__(self, *groups: Floats) -> None:
         self._low = np.array([min(group[:, axis].min() for group in groups) for axis in range(3)])
         high = np.array([max(group[:, axis].max() for group in groups) for axis in range(3)])
-        extent = max(float((high - self._low).max()), 1e-30)
         radius = max(np.sqrt(np.square(group[:, 3], dtype=float).mean()) for group in groups)
+        extent = max(float((high - self._low).max()), float(radius), 1e-30)
         self._width = max(5 * float(radius), extent / 2**_X_BITS)
         self._step = extent / (2**_X_BITS - 1)
         self._across = int(extent / self._width) + 1

@@ -13,6 +13,7 @@ from ...common.maths.arrays import Floats, Ints, unit
 
 # A ground that is seen more flatly than this is diced as if it were seen at this cosine.
 _LEAST_FACING = 0.25
+_NO_DETAIL = 1e20
 _PATH_POINTS = 24
 # A path is stored anew once it is this share of its height away from the stored one.
 _PATH_SLACK = 0.25
@@ -37,12 +38,15 @@ class Views(NamedTuple):
     top: Floats
     across: Floats  # to the left and the right
     upright: Floats  # to the bottom and the top
+    # The picture's width in faces, whether flat craters show parallax, and the eye's height.
+    scope: Floats
 
     @classmethod
     def blank(cls, count: int) -> "Views":
         """Views that see all round, from the origin."""
         views = cls(*np.zeros((len(cls._fields), count, 3)))
         views.slant[:] = 1, 1, 0
+        views.scope[:, 0] = 1
         return views
 
     @classmethod
@@ -74,16 +78,23 @@ def into_stretched(matrices: Floats, stretches: Floats) -> Floats:
     return inverses
 
 
-def of_cameras(
-    poses: Floats,
-    projections: Floats,
-    into: Floats,
-    width: int,
-    clip_starts: Floats,
-    panoramic_angles: Floats,
-) -> Views:
-    """One view for each pose. A panoramic camera has the angle of its pixels, and others 0."""
+class Cameras(NamedTuple):
+    """The scene's camera on each frame, in world space."""
+
+    poses: Floats
+    projections: Floats
+    clip_starts: Floats
+    # The angle of a pixel where the camera is panoramic, and 0 elsewhere.
+    panoramic_angles: Floats
+    width: int
+
+
+def of_cameras(cameras: Cameras, into: Floats, windows: Floats | None = None) -> Views:
+    """`windows` (n, 2, 2) are the least and the greatest x and y that count, from −1 to 1."""
+    poses, projections, clip_starts, panoramic_angles, width = cameras
+    windows = np.array([[(-1.0, -1.0), (1.0, 1.0)]]) if windows is None else windows
     views, seen = Views.blank(len(poses)), into @ poses
+    views.scope[:, 0] = width
     axes = unit(seen[:, :3, :3].swapaxes(1, 2))
     scale = np.cbrt(np.abs(np.linalg.det(into)))
     is_orthographic, is_panoramic = projections[:, 3, 3] != 0, panoramic_angles > 0
@@ -100,10 +111,29 @@ def of_cameras(
         zip(sides, (views.across, views.upright), strict=True)
     ):
         for end, sign in enumerate((1, -1)):
-            plane = projections[:, 3] + sign * projections[:, axis]
+            plane = sign * (projections[:, axis] - windows[:, end, axis, None] * projections[:, 3])
             plane *= (~is_panoramic / np.linalg.norm(plane[:, :3], axis=1))[:, None]
             normals[end][:] = -np.einsum("ni,nij->nj", plane[:, :3], axes)
             offsets[:, end] = plane[:, 3] * scale
+    return views
+
+
+def in_mirror(
+    cameras: Cameras, into: Floats, matrices: Floats, plane: Floats, box: Floats
+) -> Views:
+    """What the cameras see in a mirror. Its plane and its box's corners are in its own space."""
+    normals = plane @ np.linalg.pinv(matrices)
+    normals /= np.linalg.norm(normals[:, :3], axis=1, keepdims=True).clip(1e-30)
+    reflections = np.eye(4) - 2 * (normals * (1, 1, 1, 0))[:, :, None] * normals[:, None]
+    corners = np.column_stack((box, np.ones(len(box))))
+    clip = corners @ (cameras.projections @ np.linalg.pinv(cameras.poses) @ matrices).swapaxes(1, 2)
+    is_ahead = clip[..., 3] > 0
+    xy = clip[..., :2] / np.where(is_ahead, clip[..., 3], 1)[..., None]
+    windows = np.stack((xy.min(axis=1), xy.max(axis=1)), axis=1).clip(-1, 1)
+    windows[~is_ahead.all(axis=1)] = (-1, -1), (1, 1)
+    views = of_cameras(cameras, into @ reflections, windows)
+    is_unseen = (windows[:, 0] == windows[:, 1]).any(axis=1) | ~is_ahead.any(axis=1)
+    views.pixel[is_unseen & (cameras.panoramic_angles == 0), 2] = _NO_DETAIL
     return views
 
 
@@ -130,7 +160,7 @@ def along_path(eyes: Floats, lifts: Floats, heights: Floats, area: float, faces:
     reach = area / np.pi / heights.min() ** 2
     count_at_one = np.pi * min(way[-1] + np.log1p(reach), reach)
     views.pixel[:, 0] = np.sqrt(count_at_one / faces)
-    views.across[:, 2] = heights[chosen]
+    views.scope[:, 2] = heights[chosen]
     return views
 
 
@@ -142,7 +172,7 @@ def is_near(path: Views, other: Views) -> bool:
     """
     if len(path.position) != len(other.position):
         return False
-    slack = _PATH_SLACK * path.across[:, 2]
+    slack = _PATH_SLACK * path.scope[:, 2]
     gaps = path.position - other.position, path.eye_lift - other.eye_lift
     return bool(
         (np.linalg.norm(gaps, axis=2) <= slack).all()

@@ -14,9 +14,10 @@ from ..model.views import Views
 # The columns of a table of views. The first is the vertices' own position.
 COLUMNS = [Attribute("position", "FLOAT_VECTOR"), *map(fields.vectors, Views._fields[1:])]
 
-# Out of sight, faces grow by one pixel in this many, up to a multiple of the pixel or else a share
-# of their distance from the frustum. That keeps the shadows and reflections of what is there.
-_RAMP, _HIDDEN_PIXELS, _HIDDEN_ANGLE = 24, 8, 0.012
+# Out of sight, faces grow by a pixel over each such share of the picture's width, up to this many
+# pixels. Far out they may be this many, divided by that width, times their distance from the
+# frustum. That keeps the shadows and reflections of what is there.
+_RAMP, _HIDDEN_PIXELS, _FAR_PIXELS = 1 / 60, 8, 14
 # Faces stay this many times as long as the rounding of their coordinates.
 _PRECISION = 6 * 2**-23
 
@@ -51,8 +52,8 @@ def footprint(views: Value, position: Value, radius: Value, normal: Value, doubt
         gaps = *view.across.xyz()[:2], *view.upright.xyz()[:2]
         a, b, c, d = (offset.dot(side) - gap for side, gap in zip(sides, gaps, strict=True))
         margin = radius + doubt.at_most(distance * 0.7)
-        outside = (a.at_least(b).at_least(c.at_least(d)) - margin).at_least(0)
-        hidden = (size * _HIDDEN_PIXELS).at_least(outside * _HIDDEN_ANGLE)
+        outside = (a.at_least(b).at_least(c.at_least(d)) - margin).at_least(0) / view.scope.xyz()[0]
+        hidden = (size * _HIDDEN_PIXELS).at_least(outside * _FAR_PIXELS)
         is_behind = smoothstep(0.25, 0.5, -facing) * (culls_back * is_known)
         size = mix((size + outside / _RAMP).at_most(hidden), hidden, is_behind)
         return [best.at_most(size.at_least(least))]
@@ -63,10 +64,10 @@ def footprint(views: Value, position: Value, radius: Value, normal: Value, doubt
 
 @groups.shared("Geometry", "Vector")
 def towards_eye(views: Value, position: Value) -> Any:
-    """Zero if there are several views, which share one mesh."""
+    """Of the first view, if that asks for parallax. Otherwise zero."""
     view = _view(views, 0)
     direction = mix((view.position - position).unit(), -view.forward, view.pixel.xyz()[1] > 0)
-    return direction * fields.size(views, component="MESH").equals(1) * view.forward.length()
+    return direction * view.scope.xyz()[1]
 
 
 def _view(views: Value, index: Value | int) -> Any:

@@ -10,7 +10,7 @@ from ...common.nodes import fields, groups, materials
 from ...common.nodes.fields import Attribute
 from ...common.nodes.graph import Graph, Value
 from ..storage import diced
-from . import decoding, riding, surface_nodes, tables, timeline, tone
+from . import decoding, material_copies, riding, surface_nodes, tables, timeline
 from .atlas import Atlas
 from .surface_nodes import OFFSET, GroundSockets, SetSockets
 
@@ -37,6 +37,7 @@ class Plan(NamedTuple):
     # Whether the viewport shows what a render would, and not only the relief.
     previews_render: bool
     is_deformed: bool
+    copies: material_copies.Changes
 
 
 def craters_table(number: int) -> str:
@@ -57,7 +58,7 @@ def build(
     layers: Sequence[Material],
     graph: Graph,
 ) -> None:
-    """`assigned` are the materials to tone, and `layers` those that a mirror adds to them."""
+    """`assigned` are the ground's materials, and `layers` those that a mirror adds to them."""
     parts = graph.node("SeparateComponents", graph.input("Geometry", "Geometry"))
     bare, frame = parts["Mesh"], graph.node("InputSceneTime", name=CLOCK)["Frame"]
     settings, pose, views = (
@@ -92,9 +93,20 @@ def build(
     # Without this, Cycles takes faces that change from frame to frame for motion.
     velocity = Attribute("velocity", "FLOAT_VECTOR")
     final = velocity.write(mesh, velocity.read(graph))
-    if assigned:
-        materials.remember(graph.tree, ground, assigned)
-        final = _with_materials(final, [tone.toned(source) for source in (*assigned, *layers)])
+    materials.remember(graph.tree, ground, assigned)
+    if plan.copies.texture_space:
+        corner, size = plan.copies.texture_space
+        unmoved = graph.node("InputPosition") - OFFSET.read(graph)
+        if plan.is_deformed:
+            unmoved = fields.switch(
+                riding.REST.read(graph)["Exists"], riding.REST.read(graph), unmoved
+            )
+        final = material_copies.GENERATED.write(final, (unmoved - corner) / size)
+    if any(plan.copies):
+        sources = *assigned, *layers
+        final = _with_materials(
+            final, [material_copies.made_from(it, plan.copies) for it in sources]
+        )
     mesh = fields.switch(is_rough, mesh, final)
     has_craters: Any = sum(fields.size(each.points) for each in sets) > 0
     whole = fields.joined(mesh, others, parts["Volume"], parts["Grease Pencil"])

@@ -6,14 +6,14 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Depsgraph, Material, Object
 
 from ...common.blender import bulk, state
 from ...common.nodes import material_layers, materials, owned
 from ..storage import ground as grounds
 from ..storage import records, relief, store
 from ..storage.ground import Ground
-from . import atlas, decoding, ground_tree, riding, tables, timeline
+from . import atlas, decoding, ground_tree, material_copies, riding, tables, timeline
 from .ground_tree import KIND, Plan
 
 # Format 1 carved a ground with a modifier of this kind.
@@ -39,10 +39,21 @@ def keep(ground: Object, sets: Sequence[Object]) -> Any:
     """Bring all but the stored views up to date, and give the tree."""
     relief.notice_applied(ground)
     owned.remove_modifier(ground, _CARVE)
-    riding.keep_rest_position(ground, riding.needs_rest_position(ground))
+    layers = material_layers.added_to(ground)
+    depsgraph, old = bpy.context.evaluated_depsgraph_get(), owned.tree_of(ground, KIND)
+    assigned, is_deformed = (
+        materials.without_ours(ground, depsgraph, old),
+        riding.is_deformed(ground),
+    )
+    is_moved = is_deformed or any(relief.raised_above(obj) < np.inf for obj in sets)
+    copies = material_copies.changes_for(
+        ground, assigned, is_toned=timeline.is_toned(sets), is_moved=is_moved
+    )
+    reads_rest = is_deformed and copies.texture_space is not None
+    riding.keep_rest_position(ground, reads_rest or riding.needs_rest_position(ground))
     bare = _bound_ground(ground)
     settings = timeline.columns(sets, _bound_vertices(ground, bare))
-    tree = _keep_tree(ground, sets, is_toned=timeline.is_toned(settings, len(sets)))
+    tree = _keep_tree(ground, sets, copies, assigned, layers)
     for number, obj in enumerate(sets):
         _keep_craters(tree, ground_tree.craters_table(number), obj, bare)
     tables.put(tree, ground_tree.SETTINGS, settings)
@@ -74,10 +85,14 @@ def is_on(obj: Object) -> bool:
     return any(owned.modifier_of(obj, kind) for kind in kinds) or riding.keeps_rest_position(obj)
 
 
-def _keep_tree(ground: Object, sets: Sequence[Object], *, is_toned: bool) -> Any:
-    layers = material_layers.added_to(ground) if is_toned else []
+def _keep_tree(
+    ground: Object,
+    sets: Sequence[Object],
+    copies: material_copies.Changes,
+    assigned: Sequence[Material | None],
+    layers: Sequence[Material],
+) -> Any:
     depsgraph, old = bpy.context.evaluated_depsgraph_get(), owned.tree_of(ground, KIND)
-    assigned = materials.without_ours(ground, depsgraph, old) if is_toned else []
     settings = [store.settings_of(obj) for obj in sets]
     plan = Plan(
         tuple(map(atlas.of, settings)),
@@ -86,10 +101,11 @@ def _keep_tree(ground: Object, sets: Sequence[Object], *, is_toned: bool) -> Any
         max(each.viewport_faces for each in settings),
         any(each.render_in_viewport for each in settings),
         riding.is_deformed(ground),
+        copies,
     )
     images = [owned.identity(each.image) for each in plan.atlases]
     shapes = [each[1:] for each in plan.atlases]
-    source = images, shapes, plan[1:], materials.states([*assigned, *layers])
+    source = images, shapes, plan[1:], materials.states([*assigned, *layers] * any(copies))
     kept = tables.of(old)
     build = partial(ground_tree.build, ground, plan, assigned, layers)
     modifier = owned.keep_modifier(ground, KIND, build, source)

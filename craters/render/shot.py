@@ -11,6 +11,7 @@ from bpy.types import Object, Scene
 
 from ...common.blender import placements, roles, sampling
 from ...common.maths.arrays import Floats, Ints, unit
+from ...common.nodes import material_layers
 from ..model import views
 from ..model.views import Views
 from ..storage import store
@@ -18,6 +19,7 @@ from ..storage import store
 _MOST_FRAMES = 20_000
 # Of a ground's instances, only those that look largest are diced for in full.
 _MOST_PLACES = 6
+_MOST_MIRRORS = 4
 
 
 class Sampled(NamedTuple):
@@ -38,6 +40,8 @@ class Shot:
     # The collection instances that lead to each place where the ground appears.
     places: tuple[tuple[Object, ...], ...]
     sun: Object | None
+    # Each with its plane, in its own space.
+    mirrors: tuple[tuple[Object, tuple[float, ...]], ...]
 
     @property
     def cameras(self) -> list[Object]:
@@ -49,7 +53,8 @@ class Shot:
     def posed(self) -> list[Object]:
         """The objects of which only the transform counts."""
         instancers = (obj for place in self.places for obj in place)
-        return list(dict.fromkeys((self.ground, *instancers, *filter(None, [self.sun]))))
+        others = filter(None, (self.sun, *(mirror for mirror, _ in self.mirrors)))
+        return list(dict.fromkeys((self.ground, *instancers, *others)))
 
     def settings(self) -> tuple[Any, ...]:
         """All of the scene that the samples depend on, apart from the objects themselves."""
@@ -58,7 +63,15 @@ class Shot:
             (frame, cameras.index(it)) for frame, it in _markers(self.scene) if it in cameras
         ]
         aspect = render.pixel_aspect_x, render.pixel_aspect_y
-        return frames_of(self.scene), _size(self.scene), aspect, markers, _is_cycles(self.scene)
+        planes = [(plane, np.array(mirror.bound_box).tolist()) for mirror, plane in self.mirrors]
+        return (
+            frames_of(self.scene),
+            _size(self.scene),
+            aspect,
+            markers,
+            planes,
+            _is_cycles(self.scene),
+        )
 
 
 def shots_of(ground: Object, sets: Sequence[Object]) -> list[Shot]:
@@ -67,7 +80,9 @@ def shots_of(ground: Object, sets: Sequence[Object]) -> list[Shot]:
     for scene in bpy.data.scenes:
         paths = (path for path in roles.paths(scene) if path[-1] in sets)
         if places := tuple(dict.fromkeys(path[:-1] for path in paths)):
-            shots.append(Shot(scene, ground, places, _sun_of(sets[-1], scene)))
+            shots.append(
+                Shot(scene, ground, places, _sun_of(sets[-1], scene), _mirrors(scene, ground))
+            )
     return shots
 
 
@@ -118,14 +133,16 @@ def sample(shot: Shot, frames: Sequence[float], pixels: float) -> Generator[None
     if cameras:
         poses = np.array([matrices[camera] for camera in cameras])[showing, np.arange(len(frames))]
         projections, clip_starts, angles = map(np.array, zip(*lenses, strict=True))
-        found = [
-            views.of_cameras(poses, projections, into, size[0], clip_starts, angles)
-            for into in intos
-        ]
+        seeing = views.Cameras(poses, projections, clip_starts, angles, size[0])
+        found = _largest([views.of_cameras(seeing, into) for into in intos])
+        found[0].scope[:, 1] = len(intos) == 1
+        for mirror, plane in shot.mirrors:
+            box = np.array(mirror.bound_box)
+            found.append(views.in_mirror(seeing, intos[0], matrices[mirror], np.array(plane), box))
         for each in found:
             each.pixel[:] *= pixels
     handedness = np.where(np.linalg.det(intos[0]) < 0, -1.0, 1.0)
-    return Sampled(np.array(frames), stretches, handedness, sun, _largest(found))
+    return Sampled(np.array(frames), stretches, handedness, sun, found)
 
 
 def spread(scene: Scene) -> list[float]:
@@ -193,3 +210,11 @@ def _sun_of(obj: Object, scene: Scene) -> Object | None:
     lamps: list[Any] = [chosen] if chosen else [it for it in scene.objects if it.type == "LIGHT"]
     suns = [it for it in lamps if getattr(it.data, "type", "") == "SUN" and not it.hide_render]
     return max(suns, key=lambda sun: sun.data.energy, default=None)
+
+
+def _mirrors(scene: Scene, ground: Object) -> tuple[tuple[Object, tuple[float, ...]], ...]:
+    """The largest of the scene's mirrors."""
+    found = [it for it in roles.cached("MIRROR", scene) if it != ground and not it.hide_render]
+    found.sort(key=lambda mirror: -mirror.dimensions.length)
+    planes = ((mirror, material_layers.plane_of(mirror)) for mirror in found[:_MOST_MIRRORS])
+    return tuple((mirror, plane) for mirror, plane in planes if any(plane))

@@ -140,7 +140,7 @@ def _with_relief(
     faces = max(store.settings_of(obj).viewport_faces for obj in sets)
     least = min(_smallest_raised(obj) for obj in sets) / _FACES_ACROSS
     path = views.even(np.sqrt([area / faces]))
-    for view in reversed(seen):
+    for view in reversed(seen):  # the first is that of the scene's camera
         eyes = np.linalg.solve(stretches, view.position[..., None])[..., 0]
         feet, lifts = (
             np.einsum("nij,nj->ni", stretches, it) for it in relief.lifts(bare, sets, eyes)

@@ -42,10 +42,9 @@ def columns(sets: Sequence[Object], bound_vertices: int) -> Columns:
     table: dict[str, Floats] = {FRAME.name: frames}
     for number, (obj, found) in enumerate(zip(sets, keyed, strict=True)):
         settings = store.settings_of(obj)
-        colouring = "stain" if relief.has_own_images(obj) else "rays"
         depth, complex_above, colour = (
             _values(found.get(name), frames, getattr(settings, name))
-            for name in ("depth", "complex_above", colouring)
+            for name in ("depth", "complex_above", _colouring(obj))
         )
         raised = relief.raised_above(obj)
         in_render: float | Floats = relief.least_shown(obj, in_render=True)
@@ -65,9 +64,12 @@ def columns(sets: Sequence[Object], bound_vertices: int) -> Columns:
     return table
 
 
-def is_toned(table: Columns, sets: int) -> bool:
-    """Whether any set changes the ground's colour, on any frame."""
-    return any(table[shaping(number).name][:, 2].any() for number in range(sets))
+def is_toned(sets: Sequence[Object]) -> bool:
+    """Whether any set may change the ground's colour."""
+    names = {obj: _colouring(obj) for obj in sets}
+    return any(
+        getattr(store.settings_of(it), name) or name in _curves(it) for it, name in names.items()
+    )
 
 
 def changes_shape(sets: Sequence[Object]) -> bool:
@@ -83,6 +85,10 @@ def rows_of(table: Value, frame: Value) -> Any:
     """Those whose frame is the nearest to this one."""
     gap = np.abs(FRAME.read(table.graph) - frame)
     return fields.only(table, 1 - (gap > fields.statistic(table, gap, "Min")), "POINT")
+
+
+def _colouring(obj: Object) -> str:
+    return "stain" if relief.has_own_images(obj) else "rays"
 
 
 def _curves(obj: Object) -> dict[str, Any]:

@@ -21,8 +21,8 @@ from ..settings import settings_of
 from . import probes, ray_tracing
 
 _KIND = material_layers.KIND
-# Custom properties of the modifier's tree.
-_FINISH, _PLANE = "finish", "plane"
+# A custom property of the modifier's tree.
+_FINISH = "finish"
 # A custom property of a layered material: the slot of the material that it was copied from.
 _SLOT = "perilune_slot"
 
@@ -78,7 +78,7 @@ def _refit_later(obj: Object) -> None:
 def _follow_materials(obj: Object, depsgraph: Depsgraph | None = None) -> None:
     if tree := owned.tree_of(obj, _KIND):
         depsgraph = depsgraph or bpy.context.evaluated_depsgraph_get()
-        _keep_layer(obj, depsgraph, list(tree[_PLANE]))
+        _keep_layer(obj, depsgraph, list(tree[material_layers.PLANE]))
 
 
 def _refit(obj: Object) -> None:
@@ -126,7 +126,7 @@ def _keep_layer(obj: Object, depsgraph: Depsgraph, plane: list[float]) -> None:
 def _layer(obj: Object, plane: list[float], sources: list[Material | None], graph: Graph) -> None:
     materials.remember(graph.tree, obj, sources)
     finish = graph.tree[_FINISH] = owned.new_tree("Finish", "ShaderNodeTree", _finish)
-    graph.tree[_PLANE] = plane
+    graph.tree[material_layers.PLANE] = plane
     normal, (offset, tolerance) = tuple(plane[:3]), plane[3:]
     mesh = graph.input("Geometry", "Geometry")
     height = graph.math("ABSOLUTE", graph.node("InputPosition").dot(normal) + offset)

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from bl_ext.user_default.perilune import api
-from bl_ext.user_default.perilune.craters.render import carve
 from support import rendering, scenes
 from support.rendering import census, correlation, cycles, evaluated, from_above, matte, points_of
 
