@@ -10,7 +10,7 @@ import numpy as np
 
 from ...common.maths.arrays import Floats
 from . import profile
-from .formulas import LEVELS, OWN_SHARE, Sampler
+from .formulas import CUSTOM_TEXTURE_FILL, LEVELS, Sampler
 
 
 @cache
@@ -23,9 +23,9 @@ def texels_of(maps: profile.Atlas) -> Floats:
     return np.dstack((maps.slope, maps.albedo, maps.height))
 
 
-def of_own_images(images: Floats) -> Floats:
+def of_custom_textures(images: Floats) -> Floats:
     """From a square of slopes and mask, whose side is 3 × a power of two."""
-    side = round(len(images) / OWN_SHARE)
+    side = round(len(images) / CUSTOM_TEXTURE_FILL)
     tile = np.zeros((side, side, 4), dtype=np.float32)
     inner = tile[side // 8 : -side // 8, side // 8 : -side // 8]
     inner[..., :2], inner[..., 3] = images[..., :2] * images[..., 2:], images[..., 2]

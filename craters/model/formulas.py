@@ -16,7 +16,7 @@ from . import layers, profile
 # Python's textures have no mipmaps, so an atlas has its smaller levels in a column at its right.
 LEVELS = 7
 # The user's own images fill this share of their tile, which leaves room to blur into.
-OWN_SHARE = 3 / 4
+CUSTOM_TEXTURE_FILL = 3 / 4
 BUILT_IN_TILES = profile.COLUMNS, profile.ROWS
 # The shapes have faded out at this share of their tiles' reach.
 FADED = 0.97

@@ -36,7 +36,9 @@ def of(settings: CraterSettings) -> Atlas:
     images = custom_textures.read(settings)
     if images is None:
         return Atlas(_image(None, _built_in_file), profile.TILE, None)
-    image = _image(zlib.crc32(images.tobytes()), lambda: _file(atlas_texture.of_own_images(images)))
+    image = _image(
+        zlib.crc32(images.tobytes()), lambda: _file(atlas_texture.of_custom_textures(images))
+    )
     return Atlas(image, len(images) * 4 // 3, billboard.custom_texture_extent(settings.aspect))
 
 

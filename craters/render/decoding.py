@@ -56,7 +56,7 @@ def decoded(
     raising: Value,
     extent: Value,
     *,
-    is_own: bool,
+    is_custom: bool,
 ) -> Any:
     """`shaping` is Depth and Peaks Above. `raising` holds the least diameter that moves the
     ground, and the least that the ground's own mesh holds already.
@@ -68,8 +68,8 @@ def decoded(
     u = (u - normal * u.dot(normal)).unit()
     (depth, complex_above, _), (raised_above, applied_above, _) = shaping, raising
     radius, diameter = RADIUS.read(graph), DIAMETER.read(graph)
-    if is_own:
-        tile, relief = graph.vector(0, 0, 1 / formulas.OWN_SHARE), depth
+    if is_custom:
+        tile, relief = graph.vector(0, 0, 1 / formulas.CUSTOM_TEXTURE_FILL), depth
         ball = radius * extent.length()
     else:
         column = graph.node("IntegerMath", NUMBER.read(graph), profile.COLUMNS, operation="MODULO")

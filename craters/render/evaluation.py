@@ -53,7 +53,7 @@ def add_craters(
     colouring: Value,
     sun: Value,
     *,
-    is_own: bool,
+    is_custom: bool,
 ) -> Any:
     """`points` is a mesh or a point cloud. `colouring` is Rays, or Stain for one's own images."""
     graph = points.graph
@@ -71,7 +71,9 @@ def add_craters(
         rows = lookup.pairs(
             FOOTPRINT.write(some, FOOTPRINT.at(points, point)), grids, buckets, entries
         )
-        rows = _shares(rows, points, craters, atlas, extent, texels, colouring, sun, is_own=is_own)
+        rows = _shares(
+            rows, points, craters, atlas, extent, texels, colouring, sun, is_custom=is_custom
+        )
         return [fields.set_aside(done, _totals(some, rows))]
 
     (done,) = fields.repeat(np.ceil(total / batch), add_batch, graph.node("JoinGeometry"))
@@ -105,16 +107,16 @@ def _shares(
     colouring: Value,
     sun: Value,
     *,
-    is_own: bool,
+    is_custom: bool,
 ) -> Any:
     """What each crater adds to its point, after younger ones have wiped out their part of it."""
     graph = rows.graph
     crater, point, position = CRATER.read(graph), POINT.read(graph), graph.node("InputPosition")
     columns = (each.at(craters, crater) for each in (U, V, NORMAL, RADIUS, TILE, RELIEF, SHOWN))
     own = formulas.Crater(fields.at(craters, position, crater), *columns)
-    if not is_own:
+    if not is_custom:
         own = own._replace(slant=SLANT.at(craters, crater))
-    maps = formulas.Maps(sampler(atlas), texels, colouring, extent if is_own else None)
+    maps = formulas.Maps(sampler(atlas), texels, colouring, extent if is_custom else None)
     ground_normal, footprint = GROUND_NORMAL.at(points, point), FOOTPRINT.at(points, point)
     share = formulas.share_of(own, maps, position, ground_normal, footprint * _SHARPNESS)
     sums = graph.vector(share.height * IS_RAISED.at(craters, crater), share.albedo)
@@ -124,7 +126,7 @@ def _shares(
     rows = _with_kept_share(rows, craters, wipe)
     kept = _KEPT.read(graph)
     rows = fields.stored(rows, {SLOPE: slope * kept, SUMS: sums * kept})
-    if is_own:
+    if is_custom:
         return rows
     # The sun stands higher over a larger crater's sunlit wall, and lower over its other one.
     beneath = fields.accumulated(SLOPE.read(graph), point)["Trailing"] + SLOPE.at(points, point)

@@ -47,7 +47,9 @@ def changes_for(
         half, middle = np.array(mesh.texspace_size), np.array(mesh.texspace_location)
         space = tuple((middle - half).tolist()), tuple((half * 2).tolist())
     names = sorted({node.attribute_name for node in nodes if _reads_property(node)})
-    values = {name: np.array(mesh[name]) for name in names if name in mesh and name not in ground.keys()}
+    values = {
+        name: np.array(mesh[name]) for name in names if name in mesh and name not in ground.keys()
+    }
     properties = [
         (name, (*np.resize(value, 3 if value.ndim == 0 else value.size).tolist(), 0, 0, 0)[:3])
         for name, value in values.items()

@@ -38,7 +38,7 @@ class SetSockets(NamedTuple):
     """One set, as `decoding` and `evaluation` take it."""
 
     points: Value
-    is_own: bool
+    is_custom: bool
     atlas: Image
     extent: tuple[float, float, float]
     texels: float
@@ -72,7 +72,7 @@ def cratered(
         table = lookup.hash_table(craters, matrix, box["Min"], box["Max"])
         maps = each.atlas, each.extent, each.texels
         return evaluation.add_craters(
-            mesh, craters, *table, *maps, each.colouring, sun, is_own=each.is_own
+            mesh, craters, *table, *maps, each.colouring, sun, is_custom=each.is_custom
         )
 
     doubt: Any = sum(_greatest_relief(each.points, each.shaping, each.raising) for each in sets)
@@ -82,7 +82,9 @@ def cratered(
     for each in sets:
         points = decoding.large_enough(each.points, near_crater)
         shape = each.shaping, each.raising, each.extent
-        candidates.append(decoding.decoded(points, matrix, handedness, *shape, is_own=each.is_own))
+        candidates.append(
+            decoding.decoded(points, matrix, handedness, *shape, is_custom=each.is_custom)
+        )
         clearance = lookup.clearance(candidates[-1], clearance)
     face_radius, normal = dicing.face_radius(position), BARE_NORMAL.read(graph).unit()
     gap = clearance - face_radius

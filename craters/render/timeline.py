@@ -88,7 +88,7 @@ def rows_of(table: Value, frame: Value) -> Any:
 
 
 def _colouring(obj: Object) -> str:
-    return "stain" if relief.has_own_images(obj) else "rays"
+    return "stain" if relief.has_custom_textures(obj) else "rays"
 
 
 def _curves(obj: Object) -> dict[str, Any]:

@@ -21,7 +21,7 @@ APPLIED, _CARVED = "perilune_carving_applied", "perilune_carved"
 _EDGES_ACROSS = 6
 
 
-def has_own_images(obj: Object) -> bool:
+def has_custom_textures(obj: Object) -> bool:
     settings = store.settings_of(obj)
     return bool(settings.normal_map or settings.mask)
 
@@ -29,7 +29,7 @@ def has_own_images(obj: Object) -> bool:
 def raised_above(obj: Object) -> float:
     """The least diameter that moves the ground. The user's own images have no heights."""
     settings = store.settings_of(obj)
-    if has_own_images(obj) or _is_applied(obj):
+    if has_custom_textures(obj) or _is_applied(obj):
         return np.inf
     return settings.carve_above or (0 if settings.relief else np.inf)
 
@@ -37,7 +37,7 @@ def raised_above(obj: Object) -> float:
 def applied_above(obj: Object) -> float:
     """The least diameter that the ground's own mesh holds, since its modifier was applied."""
     settings = store.settings_of(obj)
-    if has_own_images(obj) or not _is_applied(obj):
+    if has_custom_textures(obj) or not _is_applied(obj):
         return np.inf
     mesh: Any = obj.parent and obj.parent.data
     finest = mesh.get(APPLIED, 0) * store.ground_scale(obj)

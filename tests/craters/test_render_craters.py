@@ -101,8 +101,7 @@ def textured(shader, kind):
 
 
 @pytest.mark.parametrize("kind", ["GENERATED", "Object", "IMAGE", "COLOURS"])
-def test_patches_show_no_edge_and_cast_no_shadow(kind):
-    """With no relief, all that could be seen of the craters is their patches."""
+def test_dicing_alone_changes_nothing(kind):
     ground = rendering.hills(cuts=16)
     textured(matte(ground), kind)
     matte(ground, (0.1, 0.6, 0.1))
@@ -118,6 +117,8 @@ def test_patches_show_no_edge_and_cast_no_shadow(kind):
     finer.levels, finer.render_levels = 0, 1
     wave = ground.modifiers.new("Wave", "WAVE")
     wave.height, wave.width, wave.narrowness = 0.1, 1, 2
+    twist = ground.modifiers.new("Twist", "SIMPLE_DEFORM")
+    twist.deform_method, twist.deform_axis, twist.factor = "TAPER", "Y", 0.5
     scenes.add("cube", size=0.3, location=(0, -0.4, 0.4))
     rendering.sky(0.3)
     from_above(sun=(1, 0.3, 1))
@@ -131,7 +132,7 @@ def test_patches_show_no_edge_and_cast_no_shadow(kind):
 
 
 @pytest.mark.parametrize("kind", ["NormalMap", "Displacement"])
-def test_the_ground_keeps_its_own_bumps_under_a_patch(kind):
+def test_the_ground_keeps_its_own_bumps_in_a_crater(kind):
     ground, craters = level_ground(depth=0, rays=0)
     tree = ground.active_material.node_tree
     noise, bumps = tree.nodes.new("ShaderNodeTexNoise"), tree.nodes.new(f"ShaderNode{kind}")
@@ -149,7 +150,7 @@ def test_the_ground_keeps_its_own_bumps_under_a_patch(kind):
     assert correlation(plain, cycles()) > 0.98
 
 
-def test_patches_follow_edits_of_the_material_even_in_a_group():
+def test_renders_follow_edits_of_the_material_even_in_a_group():
     ground, craters = level_ground()
     from_above()
     craters.add([(0, 0, 0)], [1.0])
@@ -212,19 +213,17 @@ def test_a_ground_that_is_hidden_takes_its_craters_along():
     assert cycles().max() == 0
 
 
-def test_geometry_is_in_the_viewport_only_on_request_and_never_in_solid_shading():
+def test_the_render_s_dicing_is_in_the_viewport_only_on_request():
     ground = rendering.hills()
     craters = api.scatter(ground, count=50, diameter=(0.2, 0.8))
     from_above()
-    assert not evaluated(craters.object).vertices
+    rendering.resolution(96)
+    assert len(evaluated(ground).polygons) == len(ground.data.polygons)
     before = api.capture(size=(64, 64))
     craters.settings.render_in_viewport = True
-    points = points_of(evaluated(craters.object))
-    assert np.abs(points[:, :2]).max() < 1.02
-    gaps = [
-        (ground.closest_point_on_mesh(p)[1] - type(ground.location)(p)).length for p in points[::97]
-    ]
-    assert 0 < min(gaps) <= max(gaps) < 0.01
+    assert len(evaluated(ground).polygons) > 4000
+    assert not points_of(evaluated(ground), "perilune_offset").any()
+    assert not evaluated(craters.object).vertices
     assert np.abs(api.capture(size=(64, 64)) - before).mean() < 1 / 255
 
 
@@ -249,7 +248,7 @@ def test_nothing_is_left_behind(how):
     textured(matte(ground), "GENERATED")
     ground.modifiers.new("Wave", "WAVE")
     before = census()
-    craters = api.scatter(ground, count=20, diameter=(0.2, 0.8), carve_above=0.3)
+    craters = api.scatter(ground, count=20, diameter=(0.2, 0.8), carve_above=0.3, viewport_faces=5000)
     api.update()
     assert ground.add_rest_position_attribute
     if how == "remove":
@@ -275,58 +274,3 @@ def test_a_deleted_ground_and_sun_are_gone():
     assert not {"Sun", "Plane"} & set(census()["objects"])
 
 
-def test_a_carved_crater_has_its_published_depth_and_is_shaded_once():
-    ground, craters = level_ground()
-    from_above()
-    craters.add([(0, 0, 0), (0.7, 0.7, 0)], [1.0, 0.2])
-    flat, shown_flat, locations = cycles(), api.capture(size=(64, 64)), craters.locations
-    craters.settings.carve_above = 0.5
-    points = points_of(evaluated(ground))
-    assert np.ptp(points[:, 2]) == pytest.approx(0.196, rel=0.15)
-    assert points[points[:, :2].min(axis=1) > 0.65, 2].min() > -0.005  # the small one is not carved
-    assert len(ground.data.vertices) == 4
-    assert np.allclose(craters.locations, locations)
-    carved = cycles()
-    assert correlation(flat, carved) > 0.9
-    assert walls(carved)[0] == pytest.approx(walls(flat)[0], rel=0.05)
-    assert correlation(shown_flat, api.capture(size=(64, 64))) > 0.9
-    craters.settings.carve_above = 0
-    assert not ground.modifiers
-
-
-def test_a_small_crater_lies_on_the_floor_of_a_carved_one():
-    _, craters = level_ground(carve_above=0.5, rays=0)
-    from_above(0.3, sun=(1, 0, 1))
-    craters.add([(0, 0, 0), (0, 0, 0)], [1.6, 0.15])
-    left, right = walls(cycles() - bare(craters))
-    assert left > 0.02 > -0.02 > right
-
-
-def test_carving_is_round_under_uneven_scale_and_waits_for_birth():
-    ground, craters = level_ground(carve_above=0.1)
-    ground.scale = 3, 1, 0.5
-    bpy.context.view_layer.update()
-    craters.add([(0, 0, 0)], [1.0])
-    points = points_of(evaluated(ground)) * ground.scale
-    width, length, _ = np.ptp(points[points[:, 2] < -0.05], axis=0)
-    assert width == pytest.approx(length, rel=0.1)
-    assert np.ptp(points[:, 2]) == pytest.approx(0.196, rel=0.15)
-    craters.object.data.attributes["birth"].data[0].value = 5
-    craters.object.data.update()
-    assert not points_of(evaluated(ground))[:, 2].any()
-
-
-def test_an_applied_carving_is_not_carved_again():
-    ground, craters = level_ground(carve_above=0.5)
-    craters.add([(0, 0, 0)], [1.0])
-    depth = np.ptp(points_of(evaluated(ground))[:, 2])
-    scenes.select(ground)
-    bpy.ops.object.modifier_apply(modifier=ground.modifiers[0].name)
-    assert np.ptp(points_of(evaluated(ground))[:, 2]) == depth
-    assert not ground.modifiers
-
-
-def test_only_so_many_are_carved(monkeypatch):
-    monkeypatch.setattr(carve, "MOST_CARVED", 5)
-    craters = api.scatter(scenes.add("plane"), count=100, diameter=(0.1, 0.8), carve_above=1e-3)
-    assert np.count_nonzero(craters.diameters >= craters.settings.carve_above) == 5

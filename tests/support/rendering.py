@@ -2,6 +2,7 @@
 
 import bpy
 import numpy as np
+from mathutils import Vector
 
 from bl_ext.user_default.perilune import api
 from support import pictures, scenes
@@ -14,6 +15,29 @@ def correlation(first, second):
 
 def cycles(size=(64, 64), samples=8):
     return pictures.render("CYCLES", size, samples)
+
+
+def resolution(width, height=None):
+    """The scene's, which a ground is diced for."""
+    render = bpy.context.scene.render
+    render.resolution_x, render.resolution_y = width, height or width
+
+
+def error(first, second):
+    """The mean difference between two pictures, in display values."""
+    return np.abs(first[..., :3] - second[..., :3]).mean()
+
+
+def heights_under(ground, points):
+    """Where Blender's own rays from above meet the viewport's ground, or NaN."""
+    api.update()
+    evaluated_ground = ground.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    inverse, heights = ground.matrix_world.inverted(), []
+    for x, y, z, *_ in np.asarray(points):
+        down = inverse.to_3x3() @ Vector((0, 0, -1))
+        is_hit, place, *_ = evaluated_ground.ray_cast(inverse @ Vector((x, y, z + 5)), down)
+        heights.append((ground.matrix_world @ place).z if is_hit else np.nan)
+    return np.array(heights)
 
 
 def matte(obj, colour=(0.5, 0.5, 0.5)):
