@@ -23,6 +23,7 @@ package = sys.modules["perilune"] = ModuleType("perilune")
 package.__path__ = [str(Path(__file__).resolve().parent.parent)]
 
 from perilune.common.maths.view import View  # noqa: E402
+from perilune.craters.model import atlas_texture  # noqa: E402
 from perilune.craters.model.crater_arrays import CraterArrays  # noqa: E402
 from perilune.craters.model.layers import limit_of  # noqa: E402
 from perilune.craters.viewport import packing  # noqa: E402
@@ -121,7 +122,7 @@ class Passes:
         self.inputs: dict[str, Any] = {
             **pictures,
             **{name: texture(each) for name, each in packing.crater_textures(craters).items()},
-            "atlas": texture(packing.atlas_texture(), "f2"),
+            "atlas": texture(atlas_texture.built_in(), "f2"),
             "detail_map": texture(packing.detail_texture(), "f2"),
             "rectangle": (-1, -1, 1, 1),
             "ViewBlock": gl.buffer(reserve=1024),
@@ -129,6 +130,9 @@ class Passes:
             "SetBlock": gl.buffer(pack("craters/set_data.glsl", set_fields)),
             "GroundBlock": gl.buffer(pack("craters/ground_data.glsl", ground_fields)),
         }
+        # This ground is not diced, so these are bound but not read.
+        unread = "crater_lifts", "ground_offsets", "drawn_normals"
+        self.inputs |= dict.fromkeys(unread, self.inputs["detail_map"])
         corners, triangles = packing.quads(1)
         self.ground = mesh(
             compiled(source.read("craters/ground.vert"), source.read("craters/ground.frag")),

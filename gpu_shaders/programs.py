@@ -29,6 +29,7 @@ PROGRAMS = {
     "craters/bake_ground.vert": ("craters/bake_ground.frag", "craters/bake_count.frag"),
     "craters/bake_map.vert": ("craters/bake_map.frag",),
     "craters/billboard.vert": ("craters/billboard.frag",),
+    "craters/diced_ground.vert": ("craters/diced_ground.frag",),
     "craters/ground.vert": ("craters/ground.frag",),
     "solid/instanced.vert": ("solid/opaque.frag", "solid/transparent.frag"),
     "solid/merged.vert": ("solid/opaque.frag", "solid/transparent.frag"),

@@ -50,7 +50,7 @@ class Baker:
         craters = craters[texels >= _LEAST_TEXELS]
         if not len(craters):
             return
-        maps, look = sets.UploadedAtlas(settings), sets.look_of(settings)
+        maps, look = sets.UploadedAtlas(settings), sets.baked_look_of(obj)
         diameters = craters.diameters * scale
         rows, _ = profile.tiles_of(
             craters.ids, craters.colours[:, 3], diameters / look.complex_above

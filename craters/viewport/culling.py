@@ -6,10 +6,8 @@ from ...common.maths.arrays import Bools, Floats, Ints, transform_points
 from ...common.maths.view import View
 from ..model import layers
 from ..model.billboard import mean_scale
+from ..model.layers import LEAST_PIXELS
 from ..model.profile import REACH
-
-# Craters fade in between these diameters on the screen. Smaller ones would only sparkle.
-LEAST_PIXELS, FULL_PIXELS = 1.6, 3.0
 
 _CRATERS_IN_A_CELL = 512
 _CLASSES_IN_AN_OCTAVE = 2
@@ -22,7 +20,9 @@ _SPARE_SIZE, _SPARE_ANGLE = 1.15, 0.1
 class Cells:
     """Craters grouped by size and place, in their set's own space."""
 
-    def __init__(self, positions: Floats, diameters: Floats) -> None:
+    def __init__(self, positions: Floats, diameters: Floats, widening: float = 1) -> None:
+        """`widening` is a factor on how far each crater reaches."""
+        self._reach = REACH.max() / 2 * widening
         diameters = np.nan_to_num(diameters, nan=_TINY, posinf=_TINY).clip(_TINY)
         self.layer, self.coarsest_wiped = (
             layers.layer_of(diameters),
@@ -62,7 +62,7 @@ class Cells:
         """The cells that the view needs, and those that it would after a small move."""
         middles = transform_points(matrix, self._middles).T
         diameters = self._diameters * mean_scale(matrix)
-        radii = self._radii * np.linalg.norm(matrix[:3, :3], 2) + diameters * REACH.max() / 2
+        radii = self._radii * np.linalg.norm(matrix[:3, :3], 2) + diameters * self._reach
         sides = view.planes[[0, 1, 3, 4]]
         inside = (sides[:, :3] @ middles + sides[:, 3:]).min(axis=0) + radii
         w_row = view.view_projection[3]

@@ -14,7 +14,7 @@ from ...common.blender.placements import Placement
 from ...common.gpu.frame import Frame
 from ...common.maths.arrays import Floats
 from ...common.solid import paints
-from ..storage import store
+from ..storage import diced, store
 from . import lights
 from .grounds import UploadedGround
 from .packing import Display, Lighting, Look
@@ -52,8 +52,10 @@ class UploadCache:
     def gather(self, frame: Frame, placed: list[Placement]) -> list[GroundToDraw]:
         self._catch_up([placement.obj for placement in placed])
         by_ground: dict[tuple[Object, bytes], dict[int, Placement]] = {}
+        rendered = _rendered_grounds(frame, placed)
         for number, placement in enumerate(placed):
-            if (ground := store.ground_of(placement.obj)) and _is_visible(placement, ground, frame):
+            ground = store.ground_of(placement.obj)
+            if ground and ground not in rendered and _is_visible(placement, ground, frame):
                 by_ground.setdefault((ground, placement.offset.tobytes()), {})[number] = placement
         gathered = (self._ground(frame, ground, sets) for (ground, _), sets in by_ground.items())
         return [ground for ground in gathered if ground]
@@ -85,9 +87,9 @@ class UploadCache:
         sets, signatures = [], []
         for number, (obj, _, offset) in placed.items():
             uploaded = self.sets.setdefault(obj.session_uid, UploadedSet())
-            atlas, set_matrix = uploaded.update(obj, mesh.carving), _matrix(obj, offset, frame)
+            atlas, set_matrix = uploaded.update(obj, mesh), _matrix(obj, offset, frame)
             if set_matrix is not None:
-                look = look_of(store.settings_of(obj))
+                look = look_of(obj, is_diced=mesh.lifts is not None)
                 sets.append(SetToDraw(uploaded.segments, atlas, look, set_matrix, number))
                 born = uploaded.births_until(frame.scene.frame_float)
                 signatures.append((store.revision(obj), atlas, look, set_matrix.tobytes(), born))
@@ -113,7 +115,12 @@ class UploadCache:
             display = Display.CRATERS_ONLY
         light, colour = self._light_finder.light(settings.light, placement, frame, is_well_placed)
         paint = _paint(ground.evaluated_get(frame.depsgraph), shading)
-        return Lighting(light, colour, settings.ambient, settings.specular, display, paint)
+        has_true_shadows = shading.type == "RENDERED" or (
+            shading.type == "MATERIAL" and shading.use_scene_lights
+        )
+        return Lighting(
+            light, colour, settings.ambient, settings.specular, display, paint, has_true_shadows
+        )
 
 
 def _paint(ground: Object, shading: View3DShading) -> tuple[float, ...] | None:
@@ -137,12 +144,19 @@ def _paint(ground: Object, shading: View3DShading) -> tuple[float, ...] | None:
     return *(max(channel, 0.004) for channel in colour[:3]), paint.roughness, paint.metallic
 
 
+def _rendered_grounds(frame: Frame, placed: list[Placement]) -> set[Object]:
+    """The grounds on which Blender's own engine shows all the craters, as in a render."""
+    if frame.space.shading.type not in {"MATERIAL", "RENDERED"}:
+        return set()
+    asked = (
+        store.ground_of(it.obj) for it in placed if store.settings_of(it.obj).render_in_viewport
+    )
+    return {it for it in asked if it and diced.bare_checksum(it, frame.depsgraph) is not None}
+
+
 def _is_visible(placement: Placement, ground: Object, frame: Frame) -> bool:
     obj, instancer, _ = placement
-    shading = frame.space.shading.type
-    if shading == "WIREFRAME" or (
-        shading == "RENDERED" and store.settings_of(obj).render_in_viewport
-    ):
+    if frame.space.shading.type == "WIREFRAME":
         return False
     if {ground.display_type, (instancer or ground).display_type} & {"WIRE", "BOUNDS"}:
         return False

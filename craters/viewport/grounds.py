@@ -3,66 +3,79 @@
 from typing import Any
 
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Depsgraph, Mesh, Object
 
 from ...common.blender import bulk
 from ...common.gpu import gpu_data
-from ...common.maths.arrays import Floats, transform_points
-from ..model import billboard, triangle_tree
-from ..model.triangle_mesh import TriangleMesh
+from ...common.maths.arrays import Floats, Ints, bounds, transform_points
+from ..model import billboard
+from ..model.triangle_mesh import TriangleMesh, triangle_areas
 from ..storage import diced
 from ..storage import ground as reading
+from . import riding
+from .lifts import Lifts
 
 # A lamp nearer to a ground than this share of its size leaves most of it in the dark.
 _LIGHT_CLEARANCE = 0.2
 
 
-class Carving:
-    """How carving displaced a ground. Craters are stored on the undisplaced ground."""
-
-    def __init__(self, surface: TriangleMesh, offsets: Floats) -> None:
-        distances = np.abs(offsets).sum(axis=1)
-        triangles = surface.triangles[distances[surface.triangles].sum(axis=1) > 0]
-        self._offsets = offsets[triangles]
-        self._corners = surface.positions[triangles] - self._offsets
-
-    def moved(self, points: Floats) -> Floats:
-        # A bent quad is not quite where its triangles were, once it is subdivided.
-        edges = np.linalg.norm(self._corners[:, 1] - self._corners[:, 0], axis=1)
-        tolerance = float(np.median(edges)) / 2
-        return points + triangle_tree.values_at(self._corners, self._offsets, points, tolerance)
-
-
 class UploadedGround:
     def __init__(self, obj: Object, depsgraph: Depsgraph) -> None:
         surface = reading.read_mesh(obj, depsgraph)
-        positions, normals, triangles = surface.positions, surface.normals, surface.corners
         self.batch = None
-        self.carving: Carving | None = None
+        # Only a diced ground has these.
+        self.lifts: Lifts | None = None
+        # The mesh that craters are bound to, as it is now, if that is known.
+        self.undiced: TriangleMesh | None = surface
         self.bounds = np.zeros((2, 3))
-        if not len(triangles):
+        if not len(surface.corners):
             return
-        self.bounds[:] = surface.bounds
+        self.bounds[:] = self._bare_bounds = surface.bounds
+        by_vertex, by_corner = {"position": surface.positions}, {}
         with bulk.evaluated_mesh(obj, depsgraph) as mesh:
-            if normals is None:
+            if surface.normals is None:
                 # Blender shades a bent quad with one normal, not with those of its triangles.
-                normals = bulk.array(mesh.corner_normals, "vector", 3)
-            carved: Any = mesh.attributes.get(diced.OFFSET)
-            if carved and (offsets := bulk.array(carved.data, "vector", 3)).any():
-                self.carving = Carving(surface, offsets)
-        if surface.normals is None or surface.normals_by_corner:
-            positions = positions.take(surface.corner_vertices, axis=0)
+                by_corner["normal"] = bulk.array(mesh.corner_normals, "vector", 3)
+            else:
+                (by_corner if surface.normals_by_corner else by_vertex)["normal"] = surface.normals
+            offsets, bare = _vectors(mesh, diced.OFFSET), _vectors(mesh, diced.BARE_NORMAL)
+            if offsets is not None and bare is not None:
+                by_vertex["offset"] = offsets
+                is_smooth = mesh.attributes[diced.BARE_NORMAL].domain == "POINT"
+                (by_vertex if is_smooth else by_corner)["bare_normal"] = bare
+                positions = surface.positions - offsets
+                self.lifts = Lifts(positions, offsets, surface.triangles)
+                self._bare_bounds = bounds(positions)
+                deformed = _vectors(mesh, diced.BARE_POSITION)
+                self.undiced = None if deformed is None else riding.undiced(obj, deformed)
+        if by_corner:
+            spread = {name: it.take(surface.corner_vertices, 0) for name, it in by_vertex.items()}
+            attributes, triangles = spread | by_corner, surface.corners
         else:
-            triangles = surface.triangles
-        self.batch = gpu_data.batch({"position": positions, "normal": normals}, triangles)
-        self._mean_normal = normals[:: len(normals) // 997 + 1].mean(axis=0)
+            attributes, triangles = by_vertex, surface.triangles
+        self.batch = gpu_data.batch(attributes, triangles)
+        self._mean_normal = _mean_normal(
+            attributes["position"], attributes.get("bare_normal", attributes["normal"]), triangles
+        )
 
     def is_lit_from(self, matrix: Floats, lamp: Floats) -> bool:
         """Whether a lamp is well clear of the ground, and in front of it if it has a front."""
         local = transform_points(np.linalg.inv(matrix), lamp)
-        gap = lamp - transform_points(matrix, local.clip(*self.bounds))
+        gap = lamp - transform_points(matrix, local.clip(*self._bare_bounds))
         clearance = float(np.linalg.norm(gap))
         if np.linalg.norm(self._mean_normal) > 0.5:
             clearance = float(gap @ billboard.transform_normals(matrix, self._mean_normal))
-        diagonal = matrix[:3, :3] @ (self.bounds[1] - self.bounds[0])
+        diagonal = matrix[:3, :3] @ np.ptp(self._bare_bounds, axis=0)
         return bool(clearance > _LIGHT_CLEARANCE * np.linalg.norm(diagonal))
+
+
+def _vectors(mesh: Mesh, name: str) -> Floats | None:
+    found: Any = mesh.attributes.get(name)
+    return bulk.array(found.data, "vector", 3) if found else None
+
+
+def _mean_normal(positions: Floats, normals: Floats, triangles: Ints) -> Floats:
+    """By area, because dicing crowds the faces near the camera."""
+    sample = triangles[:: len(triangles) // 4999 + 1]
+    areas = triangle_areas(positions, sample)
+    return areas @ normals[sample[:, 0]] / max(areas.sum(), 1e-300)

@@ -2,24 +2,23 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ...common.maths.arrays import Floats, Ints
-from ..model import layers, profile
-from ..model.billboard import custom_texture_extent, mean_scale
+from ..model import atlas_texture, formulas, layers, profile
+from ..model.billboard import mean_scale
 from ..model.crater_arrays import CraterArrays
-from .culling import FULL_PIXELS, LEAST_PIXELS
 
 # Instances of a single quad would leave most of a GPU idle, so one instance is this many.
 QUADS = 512
-LEVELS = 7
-# Custom textures fill this share of their tile, which leaves room to blur into.
-CUSTOM_TEXTURE_FILL = 3 / 4
 _TEXTURE_WIDTH = 2048
+# Stands for an infinite diameter.
+_NEVER = 1e38
+# Slopes are summed along and across the light's azimuth, so a sun is tipped just off the zenith.
+_OFF_ZENITH = np.array((0.8, 0.5, 0.3)) * 1e-4
 
 
 class Display(IntEnum):
@@ -35,12 +34,15 @@ class Look(NamedTuple):
     """The settings of one set."""
 
     complex_above: float = 15_000
-    carve_above: float = 0
     depth: float = 1
     rays: float = 1
     stain: float = 0
     shadows: bool = True
     aspect: float = 1
+    # From this diameter up, craters have moved the mesh that is drawn, so they need no parallax.
+    raised_above: float = np.inf
+    # From this diameter up, their slopes are left to the mesh, and they only give colour.
+    colour_only_above: float = np.inf
 
 
 class Lighting(NamedTuple):
@@ -53,6 +55,8 @@ class Lighting(NamedTuple):
     display: Display
     # How Blender has drawn it under studio lights: red, green, blue, roughness and metallic.
     studio_paint: tuple[float, ...] | None
+    # Whether Blender has drawn the shadows that the ground's mesh casts.
+    has_true_shadows: bool = False
 
 
 @dataclass(frozen=True)
@@ -81,69 +85,43 @@ def in_rows(width: int, *columns: Floats | Ints) -> Floats:
     return texels.reshape(-1, width, texels.shape[1])
 
 
+def per_crater(*columns: Floats | Ints) -> Floats:
+    """A texture with one texel for each crater."""
+    return in_rows(min(len(columns[0]), _TEXTURE_WIDTH), *columns)
+
+
 def crater_textures(craters: CraterArrays) -> dict[str, Floats]:
-    width = min(len(craters), _TEXTURE_WIDTH)
     return {
-        "crater_places": in_rows(width, craters.positions, craters.diameters),
-        "crater_colours": in_rows(width, craters.colours),
-        "crater_extras": in_rows(width, craters.ids % profile.COLUMNS, craters.births),
+        "crater_places": per_crater(craters.positions, craters.diameters),
+        "crater_colours": per_crater(craters.colours),
+        "crater_extras": per_crater(craters.ids % profile.COLUMNS, craters.births),
     }
 
 
-@cache
-def atlas_texture() -> Floats:
-    """The built-in atlas. It is slow to compute, and is uploaded again after every undo."""
-    return _with_mipmaps(_texels(profile.atlas())).astype(np.float16)
-
-
 def detail_texture() -> Floats:
-    return np.pad(_texels(profile.detail_map()), ((0, 1), (0, 1), (0, 0)), mode="wrap")
-
-
-def _texels(atlas: profile.Atlas) -> Floats:
-    return np.dstack((atlas.slope, atlas.albedo, atlas.height))
-
-
-def custom_texture(pixels: Floats) -> tuple[Floats, Tiles]:
-    """A square of slopes and mask, whose side is 3 × a power of two, in the atlas's layout."""
-    side = round(len(pixels) / CUSTOM_TEXTURE_FILL)
-    tile = np.zeros((side, side, 4), dtype=np.float32)
-    inner = tile[side // 8 : -side // 8, side // 8 : -side // 8]
-    inner[..., :2], inner[..., 3] = pixels[..., :2] * pixels[..., 2:], pixels[..., 2]
-    return _with_mipmaps(tile), Tiles(side, is_custom=True)
-
-
-def _with_mipmaps(level: Floats) -> Floats:
-    """Add mipmaps in a column to the right, because Python's textures cannot have real ones."""
-    height, width = level.shape[:2]
-    texture = np.zeros((height, width * 3 // 2, 4), dtype=np.float32)
-    texture[:, :width] = level
-    bottom = 0
-    for _ in range(1, LEVELS):
-        level = level[::2] + level[1::2]
-        level = (level[:, ::2] + level[:, 1::2]) * np.float32(0.25)
-        texture[bottom : bottom + len(level), width : width + level.shape[1]] = level
-        bottom += len(level)
-    return texture
+    texels = atlas_texture.texels_of(profile.detail_map())
+    return np.pad(texels, ((0, 1), (0, 1), (0, 0)), mode="wrap")
 
 
 def set_fields(matrix: Floats, look: Look, tiles: Tiles, frame: float) -> dict[str, ArrayLike]:
     """The fields of `SetData` in set_data.glsl."""
     reaches = np.zeros(8)
-    reaches[: profile.ROWS] = 1 / CUSTOM_TEXTURE_FILL if tiles.is_custom else profile.REACH
+    reaches[: profile.ROWS] = 1 / formulas.OWN_SHARE if tiles.is_custom else profile.REACH
     return {
         "to_world": matrix,
         "normal_to_world": _normal_matrix(matrix),
         "wear_steps": profile.WEAR_STEPS,
         "reaches": reaches.reshape(2, 4),
         "tiles": (1, 1) if tiles.is_custom else (profile.COLUMNS, profile.ROWS),
-        "extent": custom_texture_extent(look.aspect) if tiles.is_custom else (0, 0),
+        "extent": atlas_texture.extent_of(look.aspect) if tiles.is_custom else (0, 0),
         "texels": tiles.texels,
-        "last_level": LEVELS - 1,
+        "last_level": formulas.LEVELS - 1,
         "scale": mean_scale(matrix),
         "frame": frame,
         "complex_above": look.complex_above,
-        "carve_above": 1e38 if tiles.is_custom or not look.carve_above else look.carve_above,
+        "raised_above": min(look.raised_above, _NEVER),
+        "colour_only_above": min(look.colour_only_above, _NEVER),
+        "parallax": formulas.PARALLAX,
         "depth": look.depth,
         "rays": look.rays,
         "stain": look.stain,
@@ -155,19 +133,27 @@ def set_fields(matrix: Floats, look: Look, tiles: Tiles, frame: float) -> dict[s
         "least_relief": profile.LEAST_COMPLEX_RELIEF,
         "wipe_full": layers.WIPE_FULL,
         "wipe_end": layers.WIPE_END,
-        "least_pixels": LEAST_PIXELS,
-        "full_pixels": FULL_PIXELS,
+        "least_pixels": layers.LEAST_PIXELS,
+        "full_pixels": layers.FULL_PIXELS,
     }
 
 
 def ground_fields(
-    matrix: Floats, bounds: Floats, lighting: Lighting, clip_plane: Floats, depth_slack: float
+    matrix: Floats,
+    bounds: Floats,
+    lighting: Lighting,
+    clip_plane: Floats,
+    depth_slack: float,
+    widening: float | None = None,
 ) -> dict[str, ArrayLike]:
-    """The fields of `GroundData` in ground_data.glsl. The world's origin moves to the ground's."""
+    """The fields of `GroundData` in ground_data.glsl. The world's origin moves to the ground's.
+
+    Only a diced ground has a `widening`.
+    """
     origin = matrix[:3, 3]
     to_world = from_origin(matrix, origin)
     light = np.array(lighting.light)
-    light[:3] -= origin * light[3]
+    light[:3] += -origin if light[3] else _OFF_ZENITH
     low, high = bounds
     *base_colour, roughness, metallic = lighting.studio_paint or (0,) * 5
     return {
@@ -186,6 +172,9 @@ def ground_fields(
         "specular": lighting.specular,
         "display": lighting.display,
         "depth_slack": depth_slack,
+        "is_diced": widening is not None,
+        "widening": widening or 1,
+        "has_true_shadows": lighting.has_true_shadows,
     }
 
 

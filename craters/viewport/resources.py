@@ -9,6 +9,7 @@ from gpu.types import (
 from ...common.blender import state
 from ...common.gpu import gpu_data
 from ...common.gpu.gpu_data import Inputs
+from ..model import atlas_texture
 from . import packing
 
 
@@ -20,7 +21,7 @@ def quads() -> GPUBatch:
 
 @state.Slot
 def atlas() -> GPUTexture:
-    return gpu_data.texture(packing.atlas_texture(), "RGBA16F")
+    return gpu_data.texture(atlas_texture.built_in(), "RGBA16F")
 
 
 @state.cached

@@ -1,7 +1,6 @@
 """A crater set on the GPU."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 
 import numpy as np
 from bpy.types import Object
@@ -10,12 +9,15 @@ from gpu.types import GPUTexture
 from ...common.gpu import gpu_data
 from ...common.maths.arrays import Floats
 from ...common.maths.view import View
+from ..model import atlas_texture
 from ..model.crater_arrays import ALWAYS, CraterArrays
+from ..model.triangle_mesh import TriangleMesh
 from ..settings import CraterSettings
-from ..storage import custom_textures, store
-from . import packing, resources
+from ..storage import custom_textures, relief, store
+from . import packing, resources, riding
 from .culling import Cells, VisibleCraters
-from .grounds import Carving
+from .grounds import UploadedGround
+from .lifts import Lifts
 from .packing import QUADS, Look, Tiles
 
 # Added craters are uploaded on their own, until there are this many and an eighth of the rest.
@@ -51,14 +53,18 @@ class InstanceLists:
 class Segment:
     """Consecutive craters of a set that were uploaded together."""
 
-    def __init__(self, craters: CraterArrays, carving: Carving | None) -> None:
-        if carving:
-            craters = replace(craters, positions=carving.moved(craters.positions))
+    def __init__(self, craters: CraterArrays, lifts: Lifts | None) -> None:
         self.count = len(craters)
         self.textures = crater_textures(craters)
         self.births = np.unique(craters.births[craters.births > ALWAYS])
         self.lists_by_viewport: dict[Hashable, dict[int, InstanceLists]] = {}
-        self._cells = Cells(craters.positions, craters.diameters)
+        if lifts:
+            found = lifts.at(craters.positions, craters.diameters)
+            self.textures["crater_lifts"] = data_texture(packing.per_crater(found))
+            self._cells = Cells(craters.positions + found[:, :3], craters.diameters, lifts.widening)
+        else:
+            self.textures["crater_lifts"] = self.textures["crater_places"]  # bound, but not read
+            self._cells = Cells(craters.positions, craters.diameters)
 
     def instance_lists(
         self, viewport: Hashable, number: int, view: View, matrix: Floats
@@ -81,7 +87,8 @@ class UploadedAtlas:
         self.tiles = Tiles()
         self._custom: GPUTexture | None = None
         if pixels is not None:
-            texels, self.tiles = packing.custom_texture(pixels)
+            texels = atlas_texture.of_own_images(pixels)
+            self.tiles = Tiles(len(texels), is_custom=True)
             self._custom = gpu_data.texture(texels, "RGBA16F")
 
     @property
@@ -89,8 +96,20 @@ class UploadedAtlas:
         return self._custom or resources.atlas()
 
 
-def look_of(settings: CraterSettings) -> Look:
-    return Look(*(getattr(settings, name) for name in Look._fields))
+def look_of(obj: Object, *, is_diced: bool) -> Look:
+    """For the viewport. `is_diced` is whether the ground's modifier shows there."""
+    raised_above = relief.raised_above(obj) if is_diced else np.inf
+    return _look(store.settings_of(obj), raised_above, relief.applied_above(obj))
+
+
+def baked_look_of(obj: Object) -> Look:
+    return _look(store.settings_of(obj), np.inf, relief.carved_above(obj))
+
+
+def _look(settings: CraterSettings, raised_above: float, colour_only_above: float) -> Look:
+    limits = {"raised_above": raised_above, "colour_only_above": colour_only_above}
+    own = {name: getattr(settings, name) for name in Look._fields if name not in limits}
+    return Look(**own | limits)
 
 
 class UploadedSet:
@@ -100,12 +119,21 @@ class UploadedSet:
         self.segments: list[Segment] = []
         self.atlas: UploadedAtlas | None = None
         self._revision: store.Revision | None = None
-        self._carving: Carving | None = None
+        self._lifts: Lifts | None = None
+        # The shape of the mesh that the uploaded craters ride on, if they do.
+        self._shape: int | None = None
 
-    def update(self, obj: Object, carving: Carving | None) -> UploadedAtlas:
-        if carving is not self._carving:
-            self._revision, self._carving = None, carving
-        self._update_segments(obj)
+    def update(self, obj: Object, ground: UploadedGround) -> UploadedAtlas:
+        mesh = (
+            ground.undiced if ground.undiced and riding.has_to_ride(obj, ground.undiced) else None
+        )
+        if (ground.lifts, mesh and mesh.shape) != (self._lifts, self._shape):
+            self._revision, self._lifts, self._shape = (
+                None,
+                ground.lifts,
+                mesh.shape if mesh else None,
+            )
+        self._update_segments(obj, mesh)
         settings = store.settings_of(obj)
         if self.atlas is None or self.atlas.signature != custom_textures.signature(settings):
             self.atlas = UploadedAtlas(settings)
@@ -114,7 +142,10 @@ class UploadedSet:
     def births_until(self, frame: float) -> tuple[int, ...]:
         return tuple(int(segment.births.searchsorted(frame, "right")) for segment in self.segments)
 
-    def _update_segments(self, obj: Object) -> None:
+    def _update_segments(self, obj: Object, ridden: TriangleMesh | None) -> None:
+        def segment(craters: CraterArrays) -> Segment:
+            return Segment(riding.ridden(craters, ridden) if ridden else craters, self._lifts)
+
         before, now = self._revision, store.revision(obj)
         if before == now:
             return
@@ -122,8 +153,8 @@ class UploadedSet:
             self.segments[0].count if self.segments and before and before.epoch == now.epoch else 0
         )
         if kept and 0 < now.length - kept <= max(_LONGEST_TAIL, kept // 8):
-            self.segments = [self.segments[0], Segment(store.read_since(obj, kept), self._carving)]
+            self.segments = [self.segments[0], segment(store.read_since(obj, kept))]
         else:
             craters = store.read(obj)
-            self.segments = [Segment(craters, self._carving)] if len(craters) else []
+            self.segments = [segment(craters)] if len(craters) else []
         self._revision = now

@@ -1,6 +1,7 @@
 """Works out, for each pixel of a view, the factor by which craters and their light change it."""
 
 from collections.abc import Hashable, Iterator
+from functools import cached_property
 from typing import Any
 
 import gpu
@@ -39,6 +40,14 @@ class Buffers:
         self.factors = texture("RGBA32F")
         self.depth = texture("DEPTH_COMPONENT32F")
 
+    @cached_property
+    def diced(self) -> dict[str, GPUTexture]:
+        """What diced_ground.frag writes besides. Most scenes never need these."""
+        return {
+            "ground_offsets": GPUTexture(self.size, format="RGBA32F"),
+            "drawn_normals": GPUTexture(self.size, format="RGBA16F"),
+        }
+
     def target(self, *textures: GPUTexture) -> GPUFrameBuffer:
         # Made afresh, because a framebuffer belongs to the GPU context of one window.
         return GPUFrameBuffer(depth_slot=self.depth, color_slots=textures)
@@ -55,14 +64,23 @@ def shade(frame: Frame, grounds: list[tuple[GroundToDraw, Rectangle]], buffers: 
         inputs = _uniform_blocks(frame, ground)
         with gpu_data.bound(buffers.target(buffers.positions)):
             clear(rectangle)
-        _draw_ground(frame, ground, inputs, buffers)
         surface = {"ground_positions": buffers.positions, "ground_normals": buffers.normals}
+        if ground.mesh.lifts:
+            surface |= buffers.diced
+        _draw_ground(frame, ground, inputs, buffers.target(*surface.values()))
+        # Every sampler has to be bound, even one that is not read.
+        drawn_normals = surface.pop("drawn_normals", buffers.normals)
+        surface.setdefault("ground_offsets", buffers.positions)
         layers = _layers(frame, ground, {**inputs, **surface}, buffers)
         sum_layers(
             layers, ("billboard",), (buffers.shares, buffers.layer), rectangle, buffers.depth
         )
         with gpu_data.bound(buffers.target(buffers.factors)):
-            others: Inputs = {"shares": buffers.shares, "studio": lights}
+            others: Inputs = {
+                "shares": buffers.shares,
+                "studio": lights,
+                "drawn_normals": drawn_normals,
+            }
             screen.cover(rectangle, "craters/light", {**inputs, **surface, **others})
 
 
@@ -76,6 +94,7 @@ def _uniform_blocks(frame: Frame, ground: GroundToDraw) -> Inputs:
         ground.lighting,
         np.zeros(4) if frame.clip_plane is None else frame.clip_plane,
         _JITTER_SLACK if _is_jittered(frame) else _SLACK,
+        ground.mesh.lifts.widening if ground.mesh.lifts else None,
     )
     return {
         "view": gpu_data.uniform_buffer("view.glsl", view.uniform_fields()),
@@ -88,12 +107,11 @@ def _is_jittered(frame: Frame) -> bool:
     return frame.space.shading.type != "SOLID" or not frame.space.overlay.show_overlays
 
 
-def _draw_ground(frame: Frame, ground: GroundToDraw, inputs: Inputs, buffers: Buffers) -> None:
+def _draw_ground(
+    frame: Frame, ground: GroundToDraw, inputs: Inputs, target: GPUFrameBuffer
+) -> None:
     assert ground.mesh.batch
-    with (
-        gpu_data.restored_state(),
-        gpu_data.bound(buffers.target(buffers.positions, buffers.normals)),
-    ):
+    with gpu_data.restored_state(), gpu_data.bound(target):
         gpu.state.blend_set("NONE")
         gpu.state.depth_test_set("LESS_EQUAL")
         gpu.state.depth_mask_set(True)
@@ -101,7 +119,8 @@ def _draw_ground(frame: Frame, ground: GroundToDraw, inputs: Inputs, buffers: Bu
         gpu.state.front_facing_set(frame.view.is_mirrored != _is_flipped(ground.matrix))
         gpu.state.face_culling_set("BACK")
         defines = () if frame.clip_plane is None else ("CLIPPED",)
-        ground.mesh.batch.draw(resources.shader("ground", "ground", inputs, *defines))
+        name = "diced_ground" if ground.mesh.lifts else "ground"
+        ground.mesh.batch.draw(resources.shader(name, name, inputs, *defines))
 
 
 def _is_flipped(matrix: Floats) -> bool:

@@ -1,6 +1,7 @@
-// Normal mapping in the billboard's tangent space. It writes what the crater adds to the bare
-// ground's N.L and N.H, so that a small crater can lie on the wall of a large one.
+// Normal mapping in the billboard's tangent space. It writes the crater's slope along and across
+// the light's azimuth. Slopes add up, so that a small crater can lie on the wall of a large one.
 #include "craters/relief.glsl"
+#include "craters/offsets.glsl"
 
 // The sum of the layers before this one, if `is_first_layer` is 0.
 uniform sampler2D coarser;
@@ -9,20 +10,22 @@ uniform float is_first_layer;
 uniform sampler2D detail_map;
 
 flat in vec4 v_light;
-flat in vec4 v_eye;
+flat in vec2 v_slant;
+flat in float v_shadow;
 
-// Added N.L, added N.H, log of albedo times shadow; and how much of older craters is wiped out.
+// The two slopes, log of albedo times shadow; and how much of older craters is wiped out.
 out vec4 contribution;
 
 // Texels of the detail map per rim radius, in its coarsest octave.
 #define DETAIL_TEXELS 72.0
-// A bowl seen at a slant shows more of its far wall. This is about half of the true shift, which
-// keeps the picture close both to real geometry and to a render's flat patches.
-#define PARALLAX 0.6
 
-vec3 towards(vec4 source, Relief relief)
+vec3 towards_light(Relief relief)
 {
-  return levelled(normalize(source.xyz - relief.offset * source.w), relief.ground_normal);
+  vec3 light = v_light.xyz;
+  if (v_light.w > 0.5) {
+    light -= relief.offset + (ground_offset() * v_centre.w) * tangent_frame();
+  }
+  return levelled(normalize(light), relief.ground_normal);
 }
 
 // Rubble that is finer than the atlas, for craters that are large on the screen.
@@ -58,7 +61,7 @@ float light_visibility(Relief relief, vec3 light)
   }
   // The light stands higher over a larger crater's sunlit wall, and lower over its other one.
   float lean = is_first_layer > 0.5 ? 0.0 : texelFetch(coarser, ivec2(gl_FragCoord.xy), 0).x;
-  float elevation = (light.z + lean) / level_length;
+  float elevation = light.z / level_length - lean;
   if (elevation > v_u.w * (beyond_rim > 0.0 ? 0.35 : 0.9)) {
     return 1.0;
   }
@@ -83,7 +86,7 @@ void main()
 {
   vec4 position = texelFetch(ground_positions, ivec2(gl_FragCoord.xy), 0);
   Relief relief;
-  if (position.w <= 0.0 || !read_relief(position.xyz, PARALLAX * normalize(v_eye.xyz).xy, relief)) {
+  if (position.w <= 0.0 || !read_relief(position.xyz, v_slant, relief)) {
     discard;
   }
   contribution = vec4(0.0, 0.0, 0.0, relief.wipe);
@@ -91,13 +94,13 @@ void main()
     if (!has_custom_textures()) {
       add_detail(relief);
     }
-    vec3 light = towards(v_light, relief);
-    vec3 sum = light + towards(v_eye, relief);
-    vec3 halfway = sum / max(length(sum), 1e-6);
-    vec3 tilt = normalize(vec3(-relief.slope, 1.0)) - vec3(0.0, 0.0, 1.0);
-    contribution.xyz = relief.opacity * vec3(dot(tilt, light), dot(tilt, halfway), relief.albedo);
-    if (crater_set.shadows > 0.5) {
-      contribution.z += log(max(mix(1.0, light_visibility(relief, light), relief.opacity), 0.004));
+    vec3 light = towards_light(relief);
+    vec2 along = light.xy / max(length(light.xy), 1e-12);
+    vec2 slope = vec2(dot(relief.slope, along), dot(relief.slope, vec2(-along.y, along.x)));
+    contribution.xyz = relief.opacity * vec3(slope, relief.albedo);
+    if (v_shadow > 0.0) {
+      float lit = mix(1.0, light_visibility(relief, light), relief.opacity * v_shadow);
+      contribution.z += log(max(lit, 0.004));
     }
   }
 }

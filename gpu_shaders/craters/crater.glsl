@@ -18,6 +18,7 @@ flat out vec4 v_tile;    // column, row (-1 if it only wipes), reach, level for 
 #define CULLED vec4(2.0, 2.0, 2.0, 1.0)
 
 struct Crater {
+  ivec2 texel;
   vec3 centre;
   float diameter;
   mat3 frame;
@@ -42,12 +43,13 @@ bool read_crater(float entry, out Crater crater)
   vec4 colour = texelFetch(crater_colours, texel, 0);
   vec2 extras = texelFetch(crater_extras, texel, 0).xy;
 
+  crater.texel = texel;
   crater.centre = (crater_set.to_world * vec4(place.xyz, 1.0)).xyz;
   crater.diameter = place.w * crater_set.scale;
   crater.frame = frame_to_world(
       decode_frame(colour.rgb), crater_set.to_world, crater_set.normal_to_world);
 
-  // tiles_of and relief_of in craters/model/profile.py.
+  // shape_of in craters/model/formulas.py.
   float wear = clamp(colour.a, 0.0, 1.0);
   float size = crater.diameter / crater_set.complex_above;
   vec3 worn = step(crater_set.wear_steps, vec3(wear));
@@ -55,7 +57,7 @@ bool read_crater(float entry, out Crater crater)
   float row = size >= 1.0 ? complex_row : worn.x + worn.y + worn.z;
   float shallowing = max(pow(max(size, 1.0), crater_set.complex_exponent), crater_set.least_relief);
   crater.relief = has_custom_textures() ? 1.0 : (1.0 - crater_set.wear_loss * wear) * shallowing;
-  crater.relief *= crater.diameter >= crater_set.carve_above ? 0.0 : crater_set.depth;
+  crater.relief *= crater.diameter >= crater_set.colour_only_above ? 0.0 : crater_set.depth;
   crater.tile = has_custom_textures() ? vec2(0.0) : vec2(extras.x, row);
   crater.reach = crater_set.reaches[int(crater.tile.y) / 4][int(crater.tile.y) % 4];
   if (entry < 0.0) {

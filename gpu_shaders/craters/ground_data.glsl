@@ -16,5 +16,8 @@ struct GroundData {
   float specular;
   float display;
   float depth_slack;  // in pixels
+  float is_diced;
+  float widening;  // how much relief can stretch a distance along the ground
+  float has_true_shadows;
 };
 layout(std140) uniform GroundBlock { GroundData ground; };

@@ -2,10 +2,13 @@
 // the ground keeps its colours, textures and smoothed edges.
 #include "view.glsl"
 #include "solid/studio.glsl"
-#include "craters/ground_data.glsl"
+#include "craters/offsets.glsl"
 
 uniform sampler2D ground_positions;
 uniform sampler2D ground_normals;
+// On a diced ground, the normals that Blender has lit it with.
+uniform sampler2D drawn_normals;
+// The craters' slope along and across the light's azimuth, and the log of albedo times shadow.
 uniform sampler2D shares;
 
 // A negative factor is a grey that replaces the pixel.
@@ -20,18 +23,16 @@ out vec4 factor_and_depth;
 // The light that is taken to come from elsewhere, when Blender's own shading stays.
 #define OTHER_LIGHT 0.08
 
-// The light that comes back from a white ground, given N.L and N.H of the bare ground.
-float shade(vec2 bare, vec3 contribution, float ambient)
+// The light that comes back from a white ground, given N.L and N.H with craters and without.
+float shade(vec2 cosines, vec2 bare, float tone, float ambient)
 {
-  float cosine = max(bare.x + contribution.x, 0.0);
-  float highlight = pow(clamp(bare.y + contribution.y, 1e-6, 1.0), SHININESS) *
-                    min(4.0 * cosine, 1.0);
+  float cosine = max(cosines.x, 0.0);
+  float highlight = pow(clamp(cosines.y, 1e-6, 1.0), SHININESS) * min(4.0 * cosine, 1.0);
   // Just past the terminator, rims still catch the light.
   float day = smoothstep(-0.08, 0.01, bare.x);
   // A wall in the shade faces the sunlit one, which keeps its relief readable.
-  float bounce = clamp(1.0 - 1.5 * contribution.x, 0.3, 1.6);
-  return (cosine + ground.specular * highlight) * day * exp(min(contribution.z, 2.0)) +
-         ambient * bounce;
+  float bounce = clamp(1.0 - 1.5 * (cosines.x - bare.x), 0.3, 1.6);
+  return (cosine + ground.specular * highlight) * day * exp(min(tone, 2.0)) + ambient * bounce;
 }
 
 void main()
@@ -41,28 +42,36 @@ void main()
   if (position.w <= 0.0) {
     discard;
   }
-  vec3 normal = texelFetch(ground_normals, pixel, 0).xyz;
-  vec3 contribution = texelFetch(shares, pixel, 0).xyz;
-  vec3 light = normalize(ground.light.xyz - position.xyz * ground.light.w);
-  vec3 eye = towards_eye(position.xyz);
-  vec2 bare = vec2(dot(normal, light), dot(normal, light + eye) / max(length(light + eye), 1e-6));
+  vec3 normal = normalize(texelFetch(ground_normals, pixel, 0).xyz);
+  vec3 drawn = ground.is_diced > 0.5 ? texelFetch(drawn_normals, pixel, 0).xyz : normal;
+  vec3 sums = texelFetch(shares, pixel, 0).xyz;
+  vec3 point = position.xyz + ground_offset();
+  vec3 light = normalize(ground.light.xyz - point * ground.light.w);
+  vec3 eye = towards_eye(point);
+  vec3 halfway = (light + eye) / max(length(light + eye), 1e-6);
+  vec3 across = cross(normal, light);
+  across /= max(length(across), 1e-12);
+  vec3 cratered = normalize(normal - sums.x * cross(across, normal) - sums.y * across);
+  vec2 bare = vec2(dot(normal, light), dot(normal, halfway));
+  vec2 cosines = vec2(dot(cratered, light), dot(cratered, halfway));
 
   vec3 factor;
   if (ground.display >= N_DOT_L) {
-    vec2 cosines = bare + contribution.xy;
     factor = vec3(-clamp(ground.display == N_DOT_H ? cosines.y : cosines.x, 1e-4, 1.0));
   }
   else if (ground.display == RELIT) {
-    factor = shade(bare, contribution, ground.ambient) * ground.light_colour;
+    factor = shade(cosines, bare, sums.z, ground.ambient) * ground.light_colour;
     if (ground.is_studio_lit > 0.5) {
       // Divide out Blender's studio lighting.
       vec3 base = ground.base_colour;
-      factor *= base / max(studio_light(base, ground.roughness, ground.metallic, normal, eye), 1e-4);
+      factor *= base / max(studio_light(base, ground.roughness, ground.metallic, drawn, eye), 1e-4);
     }
   }
   else {
     float ambient = ground.ambient + OTHER_LIGHT;
-    factor = vec3(shade(bare, contribution, ambient) / shade(bare, vec3(0.0), ambient));
+    // Only what Blender's normals do not hold already.
+    vec2 as_drawn = vec2(dot(drawn, light), dot(drawn, halfway));
+    factor = vec3(shade(cosines, bare, sums.z, ambient) / shade(as_drawn, bare, 0.0, ambient));
   }
   factor_and_depth = vec4(factor, position.w);
 }

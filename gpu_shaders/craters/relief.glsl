@@ -54,7 +54,7 @@ bool read_relief(vec3 position, vec2 slant, out Relief relief)
     return false;
   }
   vec4 normal = texelFetch(ground_normals, ivec2(gl_FragCoord.xy), 0);
-  relief.ground_normal = normal.xyz * frame;
+  relief.ground_normal = normalize(normal.xyz) * frame;
   // The far side of a thin wall is inside the bounding sphere too.
   relief.opacity = v_normal.w * smoothstep(-0.5, -0.1, relief.ground_normal.z);
   relief.wipe = relief.opacity * (1.0 - smoothstep(crater_set.wipe_full, crater_set.wipe_end, radius));

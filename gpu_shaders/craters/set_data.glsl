@@ -12,7 +12,9 @@ struct SetData {
   float scale;
   float frame;
   float complex_above;
-  float carve_above;
+  float raised_above;
+  float colour_only_above;
+  float parallax;
   float depth;
   float rays;
   float stain;
