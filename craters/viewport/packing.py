@@ -172,6 +172,7 @@ def ground_fields(
         "specular": lighting.specular,
         "display": lighting.display,
         "depth_slack": depth_slack,
+        "origin_distance": np.linalg.norm(origin),
         "is_diced": widening is not None,
         "widening": widening or 1,
         "has_true_shadows": lighting.has_true_shadows,

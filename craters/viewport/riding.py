@@ -1,10 +1,12 @@
 """Keeps craters on a ground that has moved since they were bound to it. Nothing is written."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from bpy.types import Object
 
+from ...common.blender import bulk
 from ...common.maths.arrays import Floats
 from ..model.crater_arrays import CraterArrays
 from ..model.triangle_mesh import TriangleMesh
@@ -14,7 +16,7 @@ from ..storage import records
 
 def undiced(ground: Object, positions: Floats) -> TriangleMesh | None:
     """A diced ground's mesh before the dicing, from `diced.BARE_POSITION`."""
-    mesh = grounds.last_read(ground)
+    mesh = grounds.last_read(ground) or _unmodified(ground.data)
     if mesh is None or len(mesh.positions) > len(positions):
         return None
     positions = positions[: len(mesh.positions)].copy()
@@ -41,3 +43,16 @@ def ridden(craters: CraterArrays, mesh: TriangleMesh) -> CraterArrays:
     positions, colours = craters.positions.copy(), craters.colours.copy()
     positions[is_bound], colours[is_bound] = bound.positions, bound.colours
     return replace(craters, positions=positions, colours=colours)
+
+
+def _unmodified(mesh: Any) -> TriangleMesh | None:
+    """For a file that has just been opened. It serves if the modifiers only move vertices."""
+    if mesh.is_editmode or not len(mesh.polygons):
+        return None
+    is_smooth = mesh.normals_domain == "POINT"
+    return TriangleMesh(
+        bulk.positions(mesh),
+        bulk.array(mesh.attributes[".corner_vert"].data, "value", 1, np.intc),
+        bulk.array(mesh.loop_triangles, "loops", 3, np.intc),
+        bulk.array(mesh.vertex_normals, "vector", 3) if is_smooth else None,
+    )
