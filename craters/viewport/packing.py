@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ...common.maths.arrays import Floats, Ints
 from ..model import atlas_texture, formulas, layers, profile
-from ..model.billboard import mean_scale
+from ..model.billboard import custom_texture_extent, mean_scale
 from ..model.crater_arrays import CraterArrays
 
 # Instances of a single quad would leave most of a GPU idle, so one instance is this many.
@@ -106,14 +106,14 @@ def detail_texture() -> Floats:
 def set_fields(matrix: Floats, look: Look, tiles: Tiles, frame: float) -> dict[str, ArrayLike]:
     """The fields of `SetData` in set_data.glsl."""
     reaches = np.zeros(8)
-    reaches[: profile.ROWS] = 1 / formulas.OWN_SHARE if tiles.is_custom else profile.REACH
+    reaches[: profile.ROWS] = 1 / formulas.CUSTOM_TEXTURE_FILL if tiles.is_custom else profile.REACH
     return {
         "to_world": matrix,
         "normal_to_world": _normal_matrix(matrix),
         "wear_steps": profile.WEAR_STEPS,
         "reaches": reaches.reshape(2, 4),
         "tiles": (1, 1) if tiles.is_custom else (profile.COLUMNS, profile.ROWS),
-        "extent": atlas_texture.extent_of(look.aspect) if tiles.is_custom else (0, 0),
+        "extent": custom_texture_extent(look.aspect) if tiles.is_custom else (0, 0),
         "texels": tiles.texels,
         "last_level": formulas.LEVELS - 1,
         "scale": mean_scale(matrix),

@@ -1,6 +1,7 @@
 """A crater set on the GPU."""
 
 from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 from bpy.types import Object
@@ -87,7 +88,7 @@ class UploadedAtlas:
         self.tiles = Tiles()
         self._custom: GPUTexture | None = None
         if pixels is not None:
-            texels = atlas_texture.of_own_images(pixels)
+            texels = atlas_texture.of_custom_textures(pixels)
             self.tiles = Tiles(len(texels), is_custom=True)
             self._custom = gpu_data.texture(texels, "RGBA16F")
 
@@ -107,7 +108,7 @@ def baked_look_of(obj: Object) -> Look:
 
 
 def _look(settings: CraterSettings, raised_above: float, colour_only_above: float) -> Look:
-    limits = {"raised_above": raised_above, "colour_only_above": colour_only_above}
+    limits: dict[str, Any] = {"raised_above": raised_above, "colour_only_above": colour_only_above}
     own = {name: getattr(settings, name) for name in Look._fields if name not in limits}
     return Look(**own | limits)
 

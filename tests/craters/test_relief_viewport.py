@@ -170,7 +170,7 @@ def test_small_craters_lie_on_the_floor_of_a_large_one_at_eye_level(monkeypatch)
     craters.add([(9000, 4000, 0), (9000, 3990, 0)], [3000, 0.5])
     floor = craters.surface([(9000, 4000, 0), (9000, 4006, 0)])[0]
     assert floor[2] < -300
-    camera = scenes.camera(floor + (0, 0, 1.8), floor + (0, 6, 0), lens=24)
+    camera = scenes.camera(np.add(floor, (0, 0, 1.8)), np.add(floor, (0, 6, 0)), lens=24)
     camera.data.clip_end = 100_000
     api.update()
     before = grey()
