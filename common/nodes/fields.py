@@ -166,8 +166,8 @@ def moved(geometry: Value, position: Value, where: Value | None = None) -> Value
     return geometry.graph.node("SetPosition", geometry, where, position)
 
 
-def triangulated(mesh: Value) -> Value:
-    triangles = mesh.graph.node("Triangulate", mesh)
+def triangulated(mesh: Value, where: Value | None = None) -> Value:
+    triangles = mesh.graph.node("Triangulate", mesh, where)
     versions.triangulate_as_drawn(triangles.socket.node)
     return triangles
 

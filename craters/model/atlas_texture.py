@@ -12,11 +12,17 @@ from ...common.maths.arrays import Floats
 from . import profile
 from .formulas import CUSTOM_TEXTURE_FILL, LEVELS, Sampler
 
+# Heights are multiples of this, so that a 16-bit file holds them exactly. On a crater of 10 km,
+# any rounding would part a render from a script by more than a footstep.
+HEIGHT_STEP = 2**-15
+
 
 @cache
 def built_in() -> Floats:
     """Kept for good, because it is slow to make and never changes."""
-    return _with_levels(texels_of(profile.atlas())).astype(np.float16)
+    texture = _with_levels(texels_of(profile.atlas()))
+    texture[..., 3] = np.rint(texture[..., 3] / HEIGHT_STEP) * HEIGHT_STEP
+    return texture.astype(np.float16)
 
 
 def texels_of(maps: profile.Atlas) -> Floats:

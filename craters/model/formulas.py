@@ -170,6 +170,18 @@ def share_of(
     return Share(height, slope, albedo * shown, wipe * shown, shown, at, level, texel.alpha)
 
 
+def wipe_gradient(crater: Crater, point: Field) -> Field:
+    """Of the logarithm of what a crater leaves of older ones: 1 − `Share.wipe`.
+
+    Where a rim cuts through an older bowl, this is the slope of the cut. Geometry has it, and
+    shading that only blends slopes does not.
+    """
+    offset, width = point - crater.centre, layers.WIPE_END - layers.WIPE_FULL
+    t = clamp((length(offset) / crater.radius - layers.WIPE_FULL) / width, 0, 1)
+    left = np.maximum(1 - (1 - t * t * (3 - 2 * t)) * crater.shown, 1e-4)
+    return unit(offset) * (6 * t * (1 - t) * crater.shown / (left * width * crater.radius))
+
+
 def wipes(number: Field, wiped_layer: Field, other_number: Field, other_layer: Field) -> Field:
     """Whether a crater wipes out another, where they overlap. A higher number is younger."""
     return (number > other_number) * (wiped_layer > other_layer - 0.5)

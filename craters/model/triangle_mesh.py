@@ -71,8 +71,15 @@ class TriangleMesh:
     def ups(self, stretch: Floats) -> Floats:
         """The direction of relief at each vertex after a matrix (3, 3): its faces' mean normal."""
         normals = cross_columns(*_edges(self.positions @ stretch, self.triangles)[1:])
-        vertices, count = self.triangles.ravel(), len(self.positions)
-        return unit(np.column_stack([np.bincount(vertices, it.repeat(3), count) for it in normals]))
+        # A face's corners are a run of their own, and its triangles follow each other.
+        lows, highs = self.corners.min(axis=1), np.maximum.accumulate(self.corners.max(axis=1))
+        starts = np.flatnonzero(lows > np.append(-1, highs[:-1]))
+        sizes = np.diff(highs[np.append(starts[1:], len(highs)) - 1], prepend=-1)
+        by_corner = np.add.reduceat(normals, starts, axis=1).repeat(sizes, axis=1)
+        count = len(self.positions)
+        return unit(
+            np.column_stack([np.bincount(self.corner_vertices, it, count) for it in by_corner])
+        )
 
     def stretched_areas(self, stretch: Floats | None) -> Floats:
         """The triangles' areas after a matrix (3, 3), if there is one."""

@@ -12,7 +12,7 @@ import numpy as np
 from ...common.maths.arrays import Floats, Ints, unit
 
 # A ground that is seen more flatly than this is diced as if it were seen at this cosine.
-_LEAST_FACING = 0.25
+_LEAST_FACING = 0.4
 _NO_DETAIL = 1e20
 _PATH_POINTS = 24
 # A path is stored anew once it is this share of its height away from the stored one.

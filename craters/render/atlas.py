@@ -20,7 +20,7 @@ from ..storage import custom_textures
 
 _KIND = "Atlas"
 # What one step of the 16-bit file is worth in each channel. Finer steps would only enlarge it.
-_STEPS = np.array((2**-7, 2**-7, 2**-7, 2**-13), dtype=np.float32)
+_STEPS = np.array((2**-7, 2**-7, 2**-7, atlas_texture.HEIGHT_STEP), dtype=np.float32)
 _ZERO = 32768
 
 

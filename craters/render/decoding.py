@@ -24,7 +24,7 @@ SLANT = fields.vectors("slant")
 LAYER, WIPED_LAYER = fields.numbers("layer"), fields.numbers("wiped_layer")
 
 # A render's pixel filter takes out the sparkle that makes the viewport drop craters sooner.
-_LEAST_PIXELS, _FULL_PIXELS = layers.LEAST_PIXELS * 0.75, layers.FULL_PIXELS * 0.75
+_LEAST_PIXELS, _FULL_PIXELS = layers.LEAST_PIXELS * 0.55, layers.FULL_PIXELS * 0.55
 
 
 @groups.shared("Geometry", "Matrix", "Float", "Float")

@@ -15,14 +15,17 @@ LAST_LEVELS = 3
 # Enough to take a face as large as a moon down to a centimetre.
 _MOST_LEVELS = 28
 # A triangle that is more times as long as it is high is cut into strips first.
-_THINNEST = 6
+_THINNEST = 4
 _MOST_STRIPS = 2048
 # The three weights that lead from a strip's corner to the corners of its triangle.
 _WEIGHTS, _SOURCE = fields.vectors("weights"), fields.numbers("source", "INT")
+_LEVEL = fields.numbers("level")
 
 
 def face_size(graph: Graph) -> Value:
-    return np.sqrt(graph.node("InputMeshFaceArea"))
+    """The side of a square of its area, or more for a sliver."""
+    radius = face_radius(graph.node("InputPosition"))
+    return np.sqrt(graph.node("InputMeshFaceArea")).at_least(radius * 0.6)
 
 
 @groups.shared("Vector")
@@ -54,22 +57,63 @@ def split(mesh: Value, size: Value, gap: Value, most_faces: Value) -> Any:
     return graph.node("RealizeInstances", fields.set_aside(done, active))
 
 
-@groups.shared("Geometry", "Float", "Float")
-def finish(mesh: Value, size: Value, gap: Value) -> Any:
+@groups.shared("Geometry", "Float", "Float", "Float")
+def finish(mesh: Value, size: Value, gap: Value, most_faces: Value) -> Any:
     """Subdivide each face by the few levels that bring it nearest to `size`."""
     graph = mesh.graph
     # A triangle's first level makes three faces, and a quad's four.
     corners = graph.node("InputMeshFaceNeighbors")["Vertex Count"]
-    wanted = np.rint(np.log2(np.sqrt(graph.node("InputMeshFaceArea") * 4 / corners) / size))
-    level = fields.numbers("level")
-    mesh = level.write(mesh, clamp(wanted, 0, LAST_LEVELS), domain="FACE")
-    large = fields.only(mesh, level.read(graph) > 0, "FACE")
-    mesh = fields.only(large, gap < 0, "FACE")
-    parts = [large["Inverted"], mesh["Inverted"]]
-    for count in range(1, LAST_LEVELS + 1):
-        part = fields.only(mesh, level.read(graph).equals(count), "FACE")
-        parts.append(graph.node("SubdivideMesh", fields.without(part, level.name), count))
-    return fields.without(fields.joined(*parts), level.name)
+    exact = np.log2(face_size(graph) * np.sqrt(4 / corners) / size)
+    mesh, wanted = _LEVEL.write(mesh, exact, domain="FACE"), _LEVEL.read(graph)
+    mesh = _LEVEL.write(mesh, wanted * (gap < 0), wanted > 0.5, domain="FACE")
+
+    def levels(bias: Value) -> Value:
+        return clamp(np.rint(wanted - bias), 0, LAST_LEVELS)
+
+    def within_budget(_turn: Value, bias: Value) -> list[Value]:
+        added = fields.statistic(mesh, graph.math("POWER", 4, levels(bias)) - 1, "Sum", "FACE")
+        return [bias + (added > most_faces) * 0.25]
+
+    (bias,) = fields.repeat(8, within_budget, graph.math("ADD", 0, 0))
+    mesh = _LEVEL.write(mesh, levels(bias), domain="FACE")
+    parts = [fields.only(mesh, wanted.equals(count), "FACE") for count in range(LAST_LEVELS + 1)]
+    parts = [fields.without(part, _LEVEL.name) for part in parts]
+    return fields.joined(
+        *(graph.node("SubdivideMesh", it, count) for count, it in enumerate(parts))
+    )
+
+
+def as_drawn(mesh: Value, size: Value, attributes: Sequence[Attribute]) -> Value:
+    """Triangulate the faces that subdivision would change, or that are too thin for it.
+
+    Subdivision blends between a quad's four corners, but Blender draws two triangles. The other
+    quads stay, because their even grid is crisper than the kites that a triangle is cut into.
+    """
+    graph = mesh.graph
+    twist, long, short = _twist(graph.node("InputPosition"))
+    is_changed = (twist > (size / 10).at_least(long * 1e-5)).at_least(long > short * _THINNEST)
+    for attribute in attributes:
+        twist, long, _ = _twist(attribute.read(graph))
+        is_changed = is_changed.at_least(twist > long * 0.002)
+    is_ngon = graph.node("InputMeshFaceNeighbors")["Vertex Count"] > 4.5
+    return fields.triangulated(mesh, is_changed.at_least(is_ngon))
+
+
+@groups.shared("Vector")
+def _twist(value: Value) -> Any:
+    """Of a quad's corner values: how far they are from a parallelogram, and its two sides."""
+    a, b, c, d = (_at_corner(value, number) for number in range(4))
+    first, second = (b - a).length(), (d - a).length()
+    return (a - b + c - d).length(), first.at_least(second), first.at_most(second)
+
+
+@groups.shared("Vector", "Int")
+def _at_corner(value: Value, number: Value) -> Any:
+    """A field of faces. The numbers go round and round."""
+    graph = value.graph
+    corner = graph.node("CornersOfFace", Sort_Index=number)
+    options = {"domain": "CORNER", "data_type": "FLOAT_VECTOR"}
+    return graph.node("FieldAtIndex", Index=corner, Value=value, **options)
 
 
 def in_strips(
@@ -100,16 +144,14 @@ def _strips(mesh: Value, size: Value, gap: Value) -> Any:
     index, position = graph.node("InputIndex"), graph.node("InputPosition")
 
     def corner(number: Any) -> Value:
-        at = index * 3 + graph.node("IntegerMath", number, 3, operation="MODULO")
-        return graph.node(
-            "FieldAtIndex", Index=at, Value=position, domain="CORNER", data_type="FLOAT_VECTOR"
-        )
+        return _at_corner(position, number)
 
     first, second, third = ((corner(n + 1) - corner(n)).length() for n in range(3))
     longest = first.at_least(second).at_least(third)
     ratio = longest * longest / (graph.node("InputMeshFaceArea") * 2)
-    count = np.floor((ratio / 2).at_most(longest / size).at_most(_MOST_STRIPS))
-    chosen = fields.only(mesh, (ratio > _THINNEST) * (count > 2), "FACE")
+    count = np.floor(ratio.at_most(longest / size).at_most(_MOST_STRIPS))
+    is_triangle = graph.node("InputMeshFaceNeighbors")["Vertex Count"] < 3.5
+    chosen = fields.only(mesh, is_triangle * (ratio > _THINNEST) * (count > 2), "FACE")
     thin = fields.only(chosen, gap < 0, "FACE")
     rest = fields.joined(chosen["Inverted"], thin["Inverted"])
 

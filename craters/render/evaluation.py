@@ -32,10 +32,11 @@ GROUND_NORMAL = fields.vectors("ground_normal")
 SLOPE, SUMS = fields.vectors("slope"), fields.vectors("sums")
 
 _KEPT, _IS_TOTAL = fields.numbers("kept"), fields.numbers("is_total", "BOOLEAN")
+_CUT = fields.vectors("cut")
 # Points are taken in batches of at most this many candidate pairs, which bounds the memory.
 _PAIRS_AT_A_TIME = 4_000_000
 # The atlas is read this much finer than the vertices lie apart. Interpolating them blurs too.
-_SHARPNESS = 0.55
+_SHARPNESS = 0.45
 # In rim radii from the crest: where to look for the skyline. A worn crest lies outside the rim.
 _SKYLINE_STEPS = (0.02, -0.14, -0.4)
 
@@ -123,8 +124,11 @@ def _shares(
     rows, sums, slope, wipe, shown, at, level, height = fields.captured(
         rows, "POINT", sums, share.slope, *share[3:]
     )
-    rows = _with_kept_share(rows, craters, wipe)
+    gradient = (0.0, 0.0, 0.0) if is_custom else formulas.wipe_gradient(own, position)
+    rows, cut = _with_kept_share(rows, craters, wipe, gradient)
     kept = _KEPT.read(graph)
+    has_raised = fields.statistic(craters, IS_RAISED.read(graph), "Max") > 0.5
+    slope = fields.switch(has_raised, slope + cut * sums.xyz()[0], slope)
     rows = fields.stored(rows, {SLOPE: slope * kept, SUMS: sums * kept})
     if is_custom:
         return rows
@@ -147,9 +151,12 @@ def _shares(
     return fields.switch(has_flat * (sun.length() > 0), shaded, rows)
 
 
-@groups.shared("Geometry", "Geometry", "Float")
-def _with_kept_share(rows: Value, craters: Value, wipe: Value) -> Any:
-    """A crater is wiped by the younger ones of its own layer and of coarser layers."""
+@groups.shared("Geometry", "Geometry", "Float", "Vector")
+def _with_kept_share(rows: Value, craters: Value, wipe: Value, gradient: Value) -> Any:
+    """A crater is wiped by the younger ones of its own layer and of coarser layers.
+
+    Also gives the sum of those craters' `gradient`, as a field.
+    """
     graph = rows.graph
     crater, point, index = CRATER.read(graph), POINT.read(graph), graph.node("InputIndex")
     is_wiper = graph.node("FloatToInt", wipe > 0)
@@ -167,14 +174,27 @@ def _with_kept_share(rows: Value, craters: Value, wipe: Value) -> Any:
         LAYER.at(craters, CRATER.at(rows, index)),
     )
 
-    def wiped(turn: Value, loop: Value) -> list[Value]:
-        other, other_layer, share = fields.at(wipers, table, first + turn)
-        share = share * formulas.wipes(other, other_layer, own, layer)
-        is_due = graph.node("Compare", count, turn, data_type="INT", operation="GREATER_THAN")
-        return [_KEPT.write(loop, _KEPT.read(graph) * (1 - share), is_due)]
+    turns = fields.statistic(loop, count, "Max")
+    wipers_too, gradient = fields.captured(wipers, "POINT", gradient)
 
-    (loop,) = fields.repeat(fields.statistic(loop, count, "Max"), wiped, _KEPT.write(loop, 1.0))
-    return _KEPT.write(rows, _KEPT.at(loop, index))
+    def wiper(turn: Value) -> tuple[Value, Value, Value]:
+        """Whether a row's point has this many wipers, whether that one wipes it, and how much."""
+        other, other_layer, share = fields.at(wipers, table, first + turn)
+        is_due = graph.node("Compare", count, turn, data_type="INT", operation="GREATER_THAN")
+        return is_due, formulas.wipes(other, other_layer, own, layer), share
+
+    def keep(turn: Value, loop: Value) -> list[Value]:
+        is_due, wipes, share = wiper(turn)
+        return [_KEPT.write(loop, _KEPT.read(graph) * (1 - share * wipes), is_due)]
+
+    def cut(turn: Value, loop: Value) -> list[Value]:
+        is_due, wipes, _ = wiper(turn)
+        more = fields.at(wipers_too, gradient, first + turn) * wipes
+        return [_CUT.write(loop, _CUT.read(graph) + more, is_due)]
+
+    (kept,) = fields.repeat(turns, keep, _KEPT.write(loop, 1.0))
+    (cuts,) = fields.repeat(turns, cut, _CUT.write(loop, 0.0))
+    return _KEPT.write(rows, _KEPT.at(kept, index)), _CUT.at(cuts, index)
 
 
 @groups.shared("Geometry", "Geometry", "Image", "Vector", *["Float"] * 4, *["Vector"] * 3)

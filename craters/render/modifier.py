@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import bpy
-import numpy as np
 from bpy.types import Depsgraph, Material, Object
 
 from ...common.blender import bulk, state
@@ -13,7 +12,7 @@ from ...common.nodes import material_layers, materials, owned
 from ..storage import ground as grounds
 from ..storage import records, relief, store
 from ..storage.ground import Ground
-from . import atlas, decoding, ground_tree, material_copies, riding, tables, timeline
+from . import atlas, decoding, ground_tree, material_copies, physics, riding, tables, timeline
 from .ground_tree import KIND, Plan
 
 # Format 1 carved a ground with a modifier of this kind.
@@ -29,10 +28,8 @@ _tabled: state.Slot[dict[tuple[int, str], Hashable]] = state.Slot(dict)
 
 
 def shows_in_viewport(sets: Sequence[Object]) -> bool:
-    return any(
-        store.settings_of(obj).render_in_viewport or relief.raised_above(obj) < np.inf
-        for obj in sets
-    )
+    previews = (store.settings_of(obj).render_in_viewport for obj in sets)
+    return relief.is_any_raised(sets) or any(previews)
 
 
 def keep(ground: Object, sets: Sequence[Object]) -> Any:
@@ -45,7 +42,9 @@ def keep(ground: Object, sets: Sequence[Object]) -> Any:
         materials.without_ours(ground, depsgraph, old),
         riding.is_deformed(ground),
     )
-    is_moved = is_deformed or any(relief.raised_above(obj) < np.inf for obj in sets)
+    is_raised = relief.is_any_raised(sets)
+    physics.keep(ground, is_raised=is_raised)
+    is_moved = is_deformed or is_raised
     copies = material_copies.changes_for(
         ground, assigned, is_toned=timeline.is_toned(sets), is_moved=is_moved
     )
@@ -77,6 +76,7 @@ def remove(ground: Object) -> None:
     for kind in (KIND, _CARVE):
         owned.remove_modifier(ground, kind)
     riding.keep_rest_position(ground, False)
+    physics.keep(ground, is_raised=False)
 
 
 def is_on(obj: Object) -> bool:

@@ -59,13 +59,9 @@ def keep(ground: Object, sets: Sequence[Object], tree: Any, *, is_final: bool) -
 def _source(sets: Sequence[Object], tree: Any, shots: list[Shot], inputs: list[Inputs]) -> str:
     settings = [store.settings_of(obj) for obj in sets]
     own = [(it.dicing, it.viewport_faces) for it in settings]
-    shape = tree[ground_tree.SHAPE] if _is_raised(sets) else None
+    shape = tree[ground_tree.SHAPE] if relief.is_any_raised(sets) else None
     parts = [(it.settings(), found.signature()) for it, found in zip(shots, inputs, strict=True)]
     return tables.checksum((own, shape, parts))
-
-
-def _is_raised(sets: Sequence[Object]) -> bool:
-    return any(relief.raised_above(obj) < np.inf for obj in sets)
 
 
 def _unseen(ground: Object) -> Sampled:
@@ -90,7 +86,7 @@ def _store(ground: Object, sets: Sequence[Object], tree: Any, sampled: list[Samp
     ]
     area = _area(ground, first.stretches[0])
     path = None
-    if _is_raised(sets):
+    if relief.is_any_raised(sets):
         path = _with_relief(ground, sets, seen, stretches, area)
     if not seen:
         render = current.scene().render

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Image
 
+from ...common.maths.generic import mix
 from ...common.nodes import fields, groups
 from ...common.nodes.fields import Attribute, Space
 from ...common.nodes.graph import Value
@@ -30,6 +31,10 @@ _IS_BORDER = fields.numbers("is_border", "BOOLEAN")
 _ROUGH = 40.0
 # The faces that the last levels start from, in pixels.
 _PATCH = 2**dicing.LAST_LEVELS * 2**0.5
+# Whole levels, and the skirts under seams, make more faces than the footprint asks for.
+_SLACK = 1.6
+# A renderer blurs normals as it interpolates them between vertices. This makes up for that.
+_SHARPENING = 0.6
 # In a rim's shadow, the normal is tipped this far past the edge of the sunlight.
 _PAST_TERMINATOR = 0.03
 
@@ -65,8 +70,8 @@ def cratered(
     """`carried` are the mesh's attributes of points and corners, with their domains."""
     graph, (views, matrix, handedness, sun, budget) = mesh.graph, ground
     position, radius = graph.node("InputPosition"), RADIUS.read(graph)
-    mesh, has_hard_edges = _prepared(mesh, matrix)
-    box = graph.node("BoundBox", mesh)
+    prepared, has_hard_edges = _prepared(mesh, matrix)
+    box = graph.node("BoundBox", prepared)
 
     def add(mesh: Value, each: SetSockets, craters: Value, sun: Any) -> Value:
         table = lookup.hash_table(craters, matrix, box["Min"], box["Max"])
@@ -91,8 +96,10 @@ def cratered(
 
     # A rough round finds where relief takes the ground, and how many faces the views ask for.
     rough = footprint(views, position, face_radius, normal, doubt)
-    carried = [*carried, (BARE_NORMAL, "CORNER"), (_UP, "POINT")]
-    mesh = dicing.in_strips(mesh, rough * 4, gap, carried)
+    mesh = dicing.as_drawn(prepared, rough, [attribute for attribute, _ in carried])
+    mesh = dicing.in_strips(
+        mesh, rough * 4, gap, [*carried, (BARE_NORMAL, "CORNER"), (_UP, "POINT")]
+    )
     mesh = dicing.split(mesh, rough * _ROUGH, gap, budget / 8)
     probe = _ready(mesh, footprint(views, position, 0.0, normal, doubt) * (_ROUGH / 2))
     for each, craters in zip(sets, candidates, strict=True):
@@ -108,10 +115,13 @@ def cratered(
 
     at_point = fine(0.0, normal)
     scale = _thinning(mesh, at_point, gap, budget)
-    fine_mesh = dicing.split(mesh, fine(face_radius, normal) * (scale * _PATCH), gap, budget / 4)
+    fine_mesh = dicing.split(mesh, fine(face_radius, normal) * (scale * _PATCH), gap, budget / 8)
     size = (at_point * scale).at_least(dicing.face_size(graph) / (_PATCH * 2))
     fine_mesh = fields.without(FOOTPRINT.write(fine_mesh, size), _LIFT.name, _TIP.name)
-    fine_mesh = _ready(dicing.finish(fine_mesh, FOOTPRINT.read(graph), gap), FOOTPRINT.read(graph))
+    room = budget * 0.8 - (fields.face_count(fine_mesh) - fields.face_count(prepared))
+    fine_mesh = _ready(
+        dicing.finish(fine_mesh, FOOTPRINT.read(graph), gap, room), FOOTPRINT.read(graph)
+    )
     at_crater = fine(radius, NORMAL.read(graph)) * scale
     for each, craters in zip(sets, candidates, strict=True):
         craters = fields.switch(is_raised, _lifted_like(craters, mesh), craters)
@@ -124,7 +134,7 @@ def cratered(
 
 @groups.shared("Geometry", "Matrix")
 def _prepared(mesh: Value, matrix: Value) -> Any:
-    """The triangles that Blender would draw, at the world's scale; and whether normals jump."""
+    """The mesh at the world's scale; and whether its normals jump anywhere."""
     graph, space = mesh.graph, Space(matrix)
     normal = space.normal_to_world(graph.node("InputNormal"))
     jump = (normal - fields.on("POINT", fields.on("CORNER", normal))).length()
@@ -133,7 +143,7 @@ def _prepared(mesh: Value, matrix: Value) -> Any:
     mesh = fields.switch(
         has_hard_edges, by_corner, BARE_NORMAL.write(mesh, fields.on("CORNER", normal))
     )
-    mesh = fields.triangulated(fields.without(mesh, "custom_normal", "sharp_face", "sharp_edge"))
+    mesh = fields.without(mesh, "custom_normal", "sharp_face", "sharp_edge")
     mesh = fields.moved(mesh, space.to_world(graph.node("InputPosition")))
     weighted = graph.node("InputNormal")["True Normal"] * graph.node("InputMeshFaceArea")
     mesh = _UP.write(mesh, fields.on("POINT", fields.on("FACE", weighted)).unit())
@@ -173,7 +183,7 @@ def _lifted_like(craters: Value, mesh: Value) -> Any:
 
 @groups.shared("Geometry", "Float", "Float", "Float")
 def _thinning(mesh: Value, size: Value, gap: Value, budget: Value) -> Any:
-    """The factor on the footprint that keeps to the budget. Whole levels can double the count."""
+    """The factor on the footprint that keeps to the budget."""
     graph = mesh.graph
     wanted = graph.node("InputMeshFaceArea") / (size * size)
 
@@ -182,8 +192,8 @@ def _thinning(mesh: Value, size: Value, gap: Value, budget: Value) -> Any:
 
     everywhere = total(None)
     # Looking for the craters takes time, and matters only where the budget would bite.
-    count = fields.switch(everywhere * 2 > budget, total(gap < 0), everywhere)
-    return np.sqrt(count * 2 / budget).at_least(1)
+    count = fields.switch(everywhere * _SLACK > budget, total(gap < 0), everywhere)
+    return np.sqrt(count * _SLACK / budget).at_least(1)
 
 
 @groups.shared("Geometry", "Matrix", "Vector", "Bool", "Bool")
@@ -191,7 +201,13 @@ def _shaped(mesh: Value, matrix: Value, sun: Value, has_hard_edges: Value, is_ra
     """Turn the sums into positions, normals and a tone, in the ground's own space again."""
     graph, space = mesh.graph, Space(matrix)
     height, albedo, shadow = SUMS.read(graph)
-    up = _UP.read(graph).unit()
+    up, level = _UP.read(graph).unit(), GROUND_NORMAL.read(graph)
+    # In a rim's shadow the normal is tipped just out of the sun. Other lights still reach it.
+    normal, light = (level - SLOPE.read(graph)).unit(), np.exp(shadow)
+    excess = ((normal.dot(sun) + _PAST_TERMINATOR) * (1 - light)).at_least(0)
+    mesh = SLOPE.write(mesh, normal - sun * excess - level)
+    blurred = graph.node("BlurAttribute", SLOPE.read(graph), data_type="FLOAT_VECTOR")
+    mesh = SLOPE.write(mesh, mix(blurred, SLOPE.read(graph), 1 + _SHARPENING))
     mesh = fields.stored(
         mesh, {OFFSET: space.to_local(up * height), TONE: np.exp(albedo.at_most(2)) - 1}
     )
@@ -205,11 +221,8 @@ def _shaped(mesh: Value, matrix: Value, sun: Value, has_hard_edges: Value, is_ra
     lowered = graph.node("SetPosition", skirted, skirted["Top"], Offset=down)
     mesh = fields.switch(is_raised, lowered, mesh)
 
-    # In a rim's shadow the normal is tipped just out of the sun. Other lights still reach it.
     bare = BARE_NORMAL.read(graph).unit()
-    normal, light = (bare - SLOPE.read(graph)).unit(), np.exp(shadow)
-    excess = ((normal.dot(sun) + _PAST_TERMINATOR) * (1 - light)).at_least(0)
-    normal = space.normal_to_local(normal - sun * excess)
+    normal = space.normal_to_local(bare + SLOPE.read(graph))
 
     def shaded(domain: Any) -> Value:
         turned = graph.node("SetMeshNormal", mesh, normal, mode="FREE", domain=domain)

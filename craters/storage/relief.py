@@ -34,6 +34,10 @@ def raised_above(obj: Object) -> float:
     return settings.carve_above or (0 if settings.relief else np.inf)
 
 
+def is_any_raised(sets: Sequence[Object]) -> bool:
+    return any(raised_above(obj) < np.inf for obj in sets)
+
+
 def applied_above(obj: Object) -> float:
     """The least diameter that the ground's own mesh holds, since its modifier was applied."""
     settings = store.settings_of(obj)

@@ -248,7 +248,9 @@ def test_nothing_is_left_behind(how):
     textured(matte(ground), "GENERATED")
     ground.modifiers.new("Wave", "WAVE")
     before = census()
-    craters = api.scatter(ground, count=20, diameter=(0.2, 0.8), carve_above=0.3, viewport_faces=5000)
+    craters = api.scatter(
+        ground, count=20, diameter=(0.2, 0.8), carve_above=0.3, viewport_faces=5000
+    )
     api.update()
     assert ground.add_rest_position_attribute
     if how == "remove":
@@ -272,5 +274,3 @@ def test_a_deleted_ground_and_sun_are_gone():
         scenes.select(obj)
         bpy.ops.object.delete()
     assert not {"Sun", "Plane"} & set(census()["objects"])
-
-

@@ -35,6 +35,17 @@ def render(engine, size, samples=16):
             return from_image(image)
 
 
+def render_frame(engine, frame):
+    """A frame of an animation with the last render's settings, while the scene stays on its own."""
+    scene = bpy.context.scene
+    scene.render.engine, scene.frame_start, scene.frame_end = engine, frame, frame
+    with tempfile.TemporaryDirectory() as folder:
+        scene.render.filepath = str(Path(folder) / "render")
+        bpy.ops.render.render(animation=True)
+        with Image.open(scene.render.frame_path(frame=frame)) as image:
+            return from_image(image)
+
+
 def centroid(weights):
     """The pixel position (x, y) of the middle of a mask, with pixel centres at halves."""
     assert weights.any(), "nothing to take the middle of"
