@@ -1,5 +1,7 @@
 """A crater set as a mesh of rotated quads, in a material that glTF can express."""
 
+import math
+from functools import cache
 from typing import Any
 
 import bpy
@@ -11,9 +13,8 @@ from ..common.blender import bulk, current, versions
 from ..common.maths.arrays import Floats, unit
 from ..common.maths.colour import linear_to_display
 from ..common.nodes.graph import Graph
-from ..craters.model import billboard, layers, profile
+from ..craters.model import billboard, formulas, layers, profile
 from ..craters.model.billboard import custom_texture_extent
-from ..craters.settings import CraterSettings
 from ..craters.storage import custom_textures, store
 from . import gltf_materials
 from .gltf_materials import BsdfInputs
@@ -22,6 +23,8 @@ MAX_QUADS = 1_000_000
 _CORNERS = np.array(((-1, -1), (1, -1), (1, 1), (-1, 1)))
 # How far the oldest and the youngest lie above the ground, as a share of its size.
 _LIFT = 1e-4, 4e-4
+# Craters whose relief is within this ratio share a tile. It keeps the maps within 4096 pixels.
+_RELIEF_STEP = 1.17
 
 
 def proxy(obj: Object, ground: Object, bsdf: BsdfInputs) -> Object:
@@ -38,12 +41,11 @@ def proxy(obj: Object, ground: Object, bsdf: BsdfInputs) -> Object:
     tone: Floats | float
     uvs = np.broadcast_to(_CORNERS * 0.5 + 0.5, (len(craters), 4, 2))
     if custom is None:
-        size = diameters / settings.complex_above
-        rows, columns = profile.tiles_of(craters.ids, craters.colours[:, 3], size)
-        extents = profile.REACH[rows][:, None]
-        tiles = np.column_stack((columns, rows))[:, None]
-        uvs = (uvs + tiles) / (profile.COLUMNS, profile.ROWS)
-        slope, tone, alpha = _built_in(settings)
+        shapes = formulas.shape_of(
+            craters.ids % profile.COLUMNS, craters.colours[:, 3], diameters / settings.complex_above
+        )
+        (slope, tone, alpha), cells, side = _built_in(shapes, settings.rays)
+        extents, uvs = shapes.tile[2][:, None], (uvs + cells[:, None]) / side
     else:
         extents = np.array([custom_texture_extent(settings.aspect)])
         slope, tone, alpha = custom[..., :2], 1 - settings.stain, custom[..., 2]
@@ -65,18 +67,29 @@ def proxy(obj: Object, ground: Object, bsdf: BsdfInputs) -> Object:
     return quads
 
 
-def _built_in(settings: CraterSettings) -> tuple[Floats, Floats, Floats]:
-    """The atlas's slope, brightness and opacity. Each row has the relief of its mean wear."""
-    atlas = profile.atlas()
-    simple = np.array((0, *profile.WEAR_STEPS, 1))
-    steps = np.array((0, profile.COMPLEX_WEAR_STEP, 1))
-    wear = np.concatenate([(bounds[1:] + bounds[:-1]) / 2 for bounds in (simple, steps)])
-    relief = np.repeat(profile.relief_of(wear, np.ones_like(wear)), profile.TILE)
-    axis = (np.arange(profile.TILE) + 0.5) * 2 / profile.TILE - 1
-    radii = np.concatenate(np.hypot(axis[:, None], axis) * profile.REACH[:, None, None])
-    glow = np.expm1(atlas.albedo * settings.rays)
-    alpha = np.maximum(np.tile(layers.wipe(radii), profile.COLUMNS), np.abs(glow) * 2).clip(0, 1)
-    return atlas.slope * relief[:, None, None], 1 + glow / np.maximum(alpha, 1e-3), alpha
+def _built_in(shapes: formulas.Shape, rays: float) -> tuple[list[Floats], Floats, int]:
+    """Square maps of slope, brightness and opacity; each crater's cell; and the cells in a row.
+
+    A quad cannot scale its normal map, so a tile is repeated for each step of relief that it has.
+    """
+    columns, rows = shapes.tile[:2].astype(int)
+    steps = np.floor(-np.log(shapes.relief) / math.log(_RELIEF_STEP)).astype(int)
+    keys = (steps * profile.ROWS + rows) * profile.COLUMNS + columns
+    _, firsts, cells = np.unique(keys, return_index=True, return_inverse=True)
+    reliefs = np.bincount(cells, shapes.relief) / np.bincount(cells)
+    side, tile = max(math.ceil(math.sqrt(len(firsts))), 1), profile.TILE
+    maps = [np.zeros((side * tile, side * tile, *more), np.float32) for more in ((2,), (), ())]
+    variant, axis = cache(profile.variant), (np.arange(tile) + 0.5) * 2 / tile - 1
+    for cell, (first, relief) in enumerate(zip(firsts, reliefs, strict=True)):
+        own = variant(rows[first], columns[first])
+        glow = np.expm1(own.albedo * rays)
+        wipe = layers.wipe(np.hypot(axis[:, None], axis) * shapes.tile[2, first])
+        alpha = np.maximum(wipe, np.abs(glow) * 2).clip(0, 1)
+        bottom, left = (index * tile for index in divmod(cell, side))
+        parts = own.slope * relief, 1 + glow / np.maximum(alpha, 1e-3), alpha
+        for whole, part in zip(maps, parts, strict=True):
+            whole[bottom : bottom + tile, left : left + tile] = part
+    return maps, np.column_stack((cells % side, cells // side)), side
 
 
 def _mesh(name: str, corners: Floats, uvs: Floats, angles: Floats) -> Mesh:

@@ -20,7 +20,7 @@ def _graph(*fields: Field) -> Any:
 def vector(x: Field, y: Field, z: Field = 0.0) -> Field:
     if graph := _graph(x, y, z):
         return graph.vector(x, y, z)
-    return np.stack(np.broadcast_arrays(*np.atleast_1d(x, y, z)))
+    return np.stack(np.broadcast_arrays(*np.atleast_1d(x, y, z)), dtype=np.result_type(x, y, z))
 
 
 def dot(a: Field, b: Field) -> Field:

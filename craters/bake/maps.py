@@ -15,7 +15,7 @@ from ...common.gpu.gpu_data import Inputs
 from ...common.maths import arrays
 from ...common.maths.arrays import Floats
 from ...common.maths.screen_bounds import Rectangle
-from ..model import billboard, layers, profile
+from ..model import billboard, formulas, layers
 from ..storage import store
 from ..viewport import layering, packing, resources, sets
 from ..viewport.packing import QUADS, in_rows
@@ -52,14 +52,12 @@ class Baker:
             return
         maps, look = sets.UploadedAtlas(settings), sets.baked_look_of(obj)
         diameters = craters.diameters * scale
-        rows, _ = profile.tiles_of(
-            craters.ids, craters.colours[:, 3], diameters / look.complex_above
-        )
+        shape = formulas.shape_of(0, craters.colours[:, 3], diameters / look.complex_above)
         own, wiped = layers.layer_of(craters.diameters), layers.coarsest_wiped(craters.diameters)
         # A crater has one sphere for its relief, and a smaller one in layers that it only wipes.
         has_sphere = np.column_stack((np.ones(len(own), dtype=bool), wiped > own.min()))
         indices, only_wipes = np.nonzero(has_sphere)
-        reaches = np.where(only_wipes, layers.WIPE_END, profile.REACH[rows[indices]])
+        reaches = np.where(only_wipes, layers.WIPE_END, shape.tile[2, indices])
         radii = diameters[indices] / 2 * (2**0.5 if maps.tiles.is_custom else reaches)
         centres = arrays.transform_points(matrix, craters.positions[indices])
         found = uv_index.footprints(centres.astype(np.float32), radii.astype(np.float32))

@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...common.maths.arrays import Floats, transform_points, unit
+from ...common.maths.generic import cross
+from . import formulas
 
 
 class Billboards(NamedTuple):
@@ -36,15 +38,8 @@ def encode(normals: Floats, spins: Floats) -> Floats:
 
 def decode(colours: Floats) -> Floats:
     """Frames (n, 3, 3) of colours (n, 3 or 4). Their columns are U, V and the normal."""
-    azimuth, tilt = colours[:, 1] * math.tau, colours[:, 2] * math.pi
-    cos_azimuth, sin_azimuth = np.cos(azimuth), np.sin(azimuth)
-    cos_tilt, sin_tilt = np.cos(tilt), np.sin(tilt)
-    downhill = np.stack([cos_tilt * cos_azimuth, cos_tilt * sin_azimuth, -sin_tilt], axis=1)
-    level = np.stack([-sin_azimuth, cos_azimuth, np.zeros_like(tilt)], axis=1)
-    normal = np.stack([sin_tilt * cos_azimuth, sin_tilt * sin_azimuth, cos_tilt], axis=1)
-    turn = (colours[:, 0] * math.tau - azimuth)[:, None]
-    cos, sin = np.cos(turn), np.sin(turn)
-    return np.stack([cos * downhill + sin * level, cos * level - sin * downhill, normal], axis=2)
+    u, normal = formulas.frame_of(*colours.T[:3])
+    return np.stack((u, cross(normal, u), normal)).T
 
 
 def spins_towards(normals: Floats, directions: Floats) -> Floats:

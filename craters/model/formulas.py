@@ -163,7 +163,7 @@ def share_of(
     if maps.extent is None:
         height = texel.alpha * crater.relief * crater.radius * shown
         albedo = texel.albedo * maps.colouring
-        wipe = 1 - smoothstep(layers.WIPE_FULL, layers.WIPE_END, radii)
+        wipe = layers.wipe(radii)
     else:
         height, wipe = shown * 0, texel.alpha
         albedo = np.log(np.maximum(1 - maps.colouring * texel.alpha, DARKEST))

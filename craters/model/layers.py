@@ -10,8 +10,7 @@ import math
 import numpy as np
 
 from ...common.maths.arrays import Floats, Ints
-from ...common.maths.generic import Field
-from .profile import smoothstep
+from ...common.maths.generic import Field, smoothstep
 
 LAYER_RATIO = 3.0
 # A crater this close to the next coarser layer cuts that one too.
@@ -42,7 +41,7 @@ def coarsest_wiped(diameters: Floats) -> Ints:
     return layer_of(diameters * LIKE_SIZE)
 
 
-def wipe(radii: Floats) -> Floats:
+def wipe(radii: Field) -> Field:
     """The share of older relief that is gone, at distances in rim radii."""
     return 1 - smoothstep(WIPE_FULL, WIPE_END, radii)
 

@@ -1,4 +1,4 @@
-"""The shapes of craters, as an atlas of tiles, and the rule that gives each crater its tile.
+"""The shapes of craters, as an atlas of tiles. `formulas.shape_of` gives each crater its tile.
 
 Lengths and heights are in rim radii. Each row of the atlas is one kind of crater, and each column
 one irregular variant of it. A tile's +X and +Y are the billboard's U and V.
@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...common.maths.arrays import Floats, Ints
+from ...common.maths.arrays import Floats
+from ...common.maths.generic import smoothstep
 
 # Pike's fresh simple crater: rim to floor 0.196 D, rim above the ground 0.036 D.
 _DEPTH, _RIM = 2 * 0.196, 2 * 0.036
@@ -55,24 +56,6 @@ class Atlas(NamedTuple):
     height: Floats
     slope: Floats  # (..., 2): of the height along U and V. The normal is along (−slope, 1)
     albedo: Floats  # the natural logarithm of a factor on the ground's colour
-
-
-def tiles_of(ids: Ints, wear: Floats, relative_size: Floats) -> tuple[Ints, Ints]:
-    """Each crater's row and column. `relative_size` is 1 where craters turn complex."""
-    simple_row = np.searchsorted(np.array(WEAR_STEPS, dtype=wear.dtype), wear, side="right")
-    rows = np.where(relative_size >= 1, COMPLEX_ROW + (wear >= COMPLEX_WEAR_STEP), simple_row)
-    return rows, ids % COLUMNS
-
-
-def relief_of(wear: Floats, relative_size: Floats) -> Floats:
-    """The factor on each crater's heights and slopes."""
-    shallowing = np.maximum(relative_size, 1) ** COMPLEX_EXPONENT
-    return (1 - WEAR_LOSS * wear) * np.maximum(shallowing, LEAST_COMPLEX_RELIEF)
-
-
-def smoothstep(low: float, high: float, values: Floats) -> Floats:
-    t = np.clip((values - low) / (high - low), 0, 1)
-    return t * t * (3 - 2 * t)
 
 
 def atlas(tile: int = TILE) -> Atlas:
