@@ -1,6 +1,7 @@
 """Export proxies: temporary, plain objects in place of those that glTF cannot express."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Container, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -9,11 +10,13 @@ from bpy.types import Collection, Object
 
 from ..common import progress
 from ..common.blender import arguments, current, roles
+from ..common.blender.overrides import overridden
 from ..common.nodes import material_layers, materials, owned
 from ..craters.bake import baked_materials, mesh_copies
 from ..craters.bake.baking import bake_sets
 from ..craters.bake.settings import BakeSettings
-from ..craters.storage import diced, store
+from ..craters.render import relief_mesh
+from ..craters.storage import diced, relief, store
 from ..orbit.public import Rig
 from . import gltf_materials, gltf_quads, gltf_shape_keys
 
@@ -36,14 +39,16 @@ def for_export(objects: list[Object], *, craters: str, size: int) -> Iterator[li
 class _Proxies:
     def __init__(self, as_quads: bool, size: int, undo: ExitStack) -> None:
         self._as_quads, self._size, self._undo = as_quads, size, undo
-        self._sets = [obj for obj in roles.find("CRATERS") if store.count(obj)]
+        self._sets = roles.find("CRATERS")
         self._materials = gltf_materials.Translator(undo)
         self._collections: dict[Collection, Collection] = {}
 
     def for_all(self, objects: Sequence[Object]) -> list[Object]:
         """A ground brings its craters along, and a set its ground."""
         chosen = set(objects)
-        grounds = (store.living_ground(obj) for obj in self._sets if obj in chosen)
+        grounds = (
+            store.living_ground(obj) for obj in self._sets if obj in chosen and store.count(obj)
+        )
         sets = {obj: self._sets_on(obj, chosen) for obj in (*objects, *filter(None, grounds))}
         count = sum(store.count(obj) for own in sets.values() for obj in own)
         if self._as_quads and count > gltf_quads.MAX_QUADS:
@@ -56,8 +61,13 @@ class _Proxies:
                 exported += self._for_one(obj, own, is_chosen=obj in chosen)
         return exported
 
+    def _all_on(self, ground: Object) -> list[Object]:
+        return [
+            obj for obj in self._sets if store.ground_of(obj) == ground and obj.users_collection
+        ]
+
     def _sets_on(self, ground: Object, chosen: set[Object]) -> list[Object]:
-        own = [obj for obj in self._sets if store.ground_of(obj) == ground and obj.users_collection]
+        own = list(filter(store.count, self._all_on(ground)))
         shown = [obj for obj in own if obj in chosen or (ground in chosen and not obj.hide_render)]
         if not shown or self._as_quads:
             return shown
@@ -73,17 +83,20 @@ class _Proxies:
         self._undo.enter_context(material_layers.suspended(obj))
         if sets and not self._as_quads:
             return [self._baked(obj, sets)]
-        if sets:
+        uv_map = baked_materials.wired_uv_map(obj)
+        # Quads lie on the undiced ground. A set that stays out of the file takes its relief along.
+        if sets or not uv_map:
             self._undo.enter_context(diced.suspended(obj))
         bsdf = gltf_materials.mean_inputs(_plain_copy(obj)) if sets else {}
         quads = [gltf_quads.proxy(craters, obj, bsdf) for craters in sets]
         if not is_chosen:
             return quads
-        if (uv_map := baked_materials.wired_uv_map(obj)) and not obj.find_armature():
-            return [self._finished(_plain_copy(obj), obj, uv_map), *quads]
+        if uv_map and not obj.find_armature():
+            least = {} if sets else {it: _least_raised(it, ()) for it in self._all_on(obj)}
+            return [self._finished(_plain_copy(obj), obj, uv_map, least), *quads]
         deforms = obj.find_armature() or getattr(obj.data, "shape_keys", None)
         if sets and gltf_materials.needs_maps(obj) and not deforms:
-            return [self._finished(_plain_copy(obj), obj, ""), *quads]
+            return [self._finished(_plain_copy(obj), obj, "", {}), *quads]
         if obj.instance_type == "COLLECTION" and obj.instance_collection:
             return [self._instancer(obj, obj.instance_collection)]
         obj = gltf_materials.translatable(obj)
@@ -94,21 +107,37 @@ class _Proxies:
     def _baked(self, ground: Object, sets: list[Object]) -> Object:
         copy = _plain_copy(ground)
         chosen = {"size": self._size, "height": False, "use_in_material": True}
-        images, uv_map = bake_sets(copy, sets, arguments.checked_options(BakeSettings, chosen))
+        options = arguments.checked_options(BakeSettings, chosen)
+        least = {obj: _least_raised(obj, sets) for obj in self._all_on(ground)}
+        # Relief is coarse away from the camera, so there the map shades it, and all carving too.
+        is_mapped = any(least[obj] < relief.carved_above(obj) for obj in sets)
+        flat_above = relief.applied_above if is_mapped else relief.carved_above
+        images, uv_map = bake_sets(copy, sets, options, flat_above)
         baked_materials.wire(copy, images, uv_map, "OPENGL")
-        return self._finished(copy, ground, uv_map)
+        return self._finished(copy, ground, uv_map, least, is_mapped=is_mapped)
 
-    def _finished(self, copy: Any, ground: Object, uv_map: str) -> Object:
+    def _finished(
+        self,
+        copy: Any,
+        ground: Object,
+        uv_map: str,
+        least: dict[Object, float],
+        *,
+        is_mapped: bool = False,
+    ) -> Object:
+        """`least` is each set's least raised diameter. `is_mapped`: the maps hold their slopes."""
         mesh = copy.data
         # The exporter makes tangents from the active UV map, and only for triangles and quads.
         mesh.uv_layers.active = mesh.uv_layers.get(uv_map, mesh.uv_layers.active)
         self._materials.translate(copy, self._size)
-        diced.copy_modifier(ground, copy)
-        triangulate = copy.modifiers.new("Triangulate", "TRIANGULATE")
-        triangulate.min_vertices, triangulate.keep_custom_normals = 5, True
         # With modifiers applied, the exporter sees only the mesh's materials.
         for index, slot in enumerate(copy.material_slots):
             mesh.materials[index] = slot.material
+        if min(least.values(), default=math.inf) < math.inf and owned.tree_of(ground, diced.KIND):
+            raised = relief_mesh.made_from(mesh, ground, least, has_bare_normals=is_mapped)
+            self._undo.enter_context(overridden(copy, data=raised))
+        triangulate = copy.modifiers.new("Triangulate", "TRIANGULATE")
+        triangulate.min_vertices, triangulate.keep_custom_normals = 5, True
         return copy
 
     def _instancer(self, obj: Object, source: Collection) -> Object:
@@ -127,6 +156,13 @@ class _Proxies:
         return instancer
 
 
+def _least_raised(obj: Object, exported: Container[Object]) -> float:
+    """The least diameter that goes out as geometry. A set that a bake hid keeps its carving."""
+    if obj.hide_render and baked_materials.has_hidden(obj):
+        return max(relief.raised_above(obj), relief.carved_above(obj))
+    return relief.raised_above(obj) if obj in exported else math.inf
+
+
 def _reachable(obj: Object, beside: Sequence[Object]) -> Object:
     """In an instance, the exporter finds an object only through all its parents."""
     parent = obj.parent
@@ -142,9 +178,9 @@ def _reachable(obj: Object, beside: Sequence[Object]) -> Object:
 
 def _plain_copy(ground: Object) -> Any:
     """A copy of the ground with the user's modifiers applied, constrained to move with it."""
-    with mesh_copies.plain_mesh(ground) as plain:
+    with diced.suspended(ground), mesh_copies.plain_mesh(ground) as plain:
         mesh: Any = plain.copy()
-    assigned = materials.evaluated(ground, bpy.context.evaluated_depsgraph_get())
+        assigned = materials.evaluated(ground, bpy.context.evaluated_depsgraph_get())
     for index, material in enumerate(assigned[: len(mesh.materials)]):
         mesh.materials[index] = material
     copy = bpy.data.objects.new(f"{ground.name} Baked", mesh)

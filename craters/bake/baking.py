@@ -1,5 +1,6 @@
 """Bakes a ground's craters into height, colour and normal maps."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from ...common.gpu import gpu_context
 from ...common.maths.arrays import Floats
 from ...common.progress import Listener, heard_by, part
 from ..model.billboard import mean_scale
-from ..storage import custom_textures, store
+from ..storage import custom_textures, relief, store
 from . import baked_materials, base_maps, layout
 from .maps import Baker, Kind
 from .settings import BakeSettings
@@ -58,11 +59,15 @@ def bake(ground: Object, *, progress: Listener | None = None, **options: Any) ->
 
 
 def bake_sets(
-    ground: Object, sets: list[Object], options: dict[str, Any]
+    ground: Object,
+    sets: list[Object],
+    options: dict[str, Any],
+    flat_above: Callable[[Object], float] = relief.carved_above,
 ) -> tuple[dict[str, Image], str]:
     """The maps of sets that lie on this mesh, by kind, and their UV map.
 
-    `options` has every option of `BakeSettings`.
+    `options` has every option of `BakeSettings`. `flat_above` gives the diameter from which a set's
+    craters are left to the geometry, and so are in the colour map only.
     """
     for obj in sets:
         if fault := custom_textures.missing(store.settings_of(obj)):
@@ -80,7 +85,8 @@ def bake_sets(
         # Geometry Nodes can add materials that are in no slot.
         slots = len(ground.material_slots)
         materials = [*materials[:slots], *unwrapped.mesh.materials[slots:]] or materials
-        baker = Baker(unwrapped, sets, size, base_maps.plain_colours(materials))
+        limits = {obj: flat_above(obj) for obj in sets}
+        baker = Baker(unwrapped, limits, size, base_maps.plain_colours(materials))
         green_sign = -1 if options["convention"] == "DIRECTX" else 1
         for step, kind in enumerate(kinds, start=1):
             with part(step, step + 0.3, of=len(kinds) + 1):

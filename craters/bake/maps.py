@@ -33,16 +33,19 @@ _BLANKS = {"HEIGHT": (0, 0, 0, 0), "COLOUR": (0.5, 0.5, 0.5, 0), "NORMAL": (0.5,
 
 
 class Baker:
-    """The craters of some sets, listed by where they fall in a UV map."""
+    """The craters of some sets, listed by where they fall in a UV map.
+
+    `limits` has each set, with the diameter from which its craters have only colour.
+    """
 
     def __init__(
-        self, ground: UnwrappedMesh, objects: list[Object], size: int, colours: Floats
+        self, ground: UnwrappedMesh, limits: dict[Object, float], size: int, colours: Floats
     ) -> None:
         self._ground, self._size = ground, size
         self._map_batch: GPUBatch = ground.map_batch(colours)
-        self._layers = [layer for obj in objects for layer in self._layers_of(obj)]
+        self._layers = [layer for each in limits.items() for layer in self._layers_of(*each)]
 
-    def _layers_of(self, obj: Object) -> Iterator[Inputs]:
+    def _layers_of(self, obj: Object, flat_above: float) -> Iterator[Inputs]:
         uv_index, settings = self._ground.uv_index, store.settings_of(obj)
         matrix = packing.from_origin(store.ground_matrix(obj), self._ground.matrix[:3, 3])
         scale, craters = billboard.mean_scale(matrix), store.read(obj)
@@ -50,7 +53,7 @@ class Baker:
         craters = craters[texels >= _LEAST_TEXELS]
         if not len(craters):
             return
-        maps, look = sets.UploadedAtlas(settings), sets.baked_look_of(obj)
+        maps, look = sets.UploadedAtlas(settings), sets.baked_look_of(obj, flat_above)
         diameters = craters.diameters * scale
         shape = formulas.shape_of(0, craters.colours[:, 3], diameters / look.complex_above)
         own, wiped = layers.layer_of(craters.diameters), layers.coarsest_wiped(craters.diameters)

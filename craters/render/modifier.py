@@ -130,7 +130,11 @@ def _carried(ground: Object, depsgraph: Depsgraph, tree: Any) -> tuple[tuple[str
     if tree and _CARRIED in tree and not bulk.is_evaluated(ground, depsgraph):
         parts = list(tree[_CARRIED])
         return tuple(zip(parts[::3], parts[1::3], parts[2::3], strict=True))
-    mesh: Any = ground.evaluated_get(depsgraph).data
+    return carried_by(ground.evaluated_get(depsgraph).data)
+
+
+def carried_by(mesh: Any) -> tuple[tuple[str, str, str], ...]:
+    """The name, type and domain of each attribute that dicing has to blend across a face."""
     found = {
         (attribute.name, attribute.data_type, attribute.domain)
         for attribute in mesh.attributes

@@ -33,10 +33,3 @@ def bare_checksum(ground: Object, depsgraph: Depsgraph) -> int | None:
     mesh: Any = ground.evaluated_get(depsgraph).data
     found = None if mesh.is_editmode else mesh.attributes.get(BARE_CHECKSUM)
     return found.data[0].value if found and len(found.data) else None
-
-
-def copy_modifier(ground: Object, other: Any) -> None:
-    """Give a temporary copy of the ground's mesh the same relief."""
-    modifier = owned.modifier_of(ground, KIND)
-    if modifier and modifier.show_viewport:
-        other.modifiers.new(modifier.name, "NODES").node_group = modifier.node_group

@@ -103,8 +103,8 @@ def look_of(obj: Object, *, is_diced: bool) -> Look:
     return _look(store.settings_of(obj), raised_above, relief.applied_above(obj))
 
 
-def baked_look_of(obj: Object) -> Look:
-    return _look(store.settings_of(obj), np.inf, relief.carved_above(obj))
+def baked_look_of(obj: Object, colour_only_above: float) -> Look:
+    return _look(store.settings_of(obj), np.inf, colour_only_above)
 
 
 def _look(settings: CraterSettings, raised_above: float, colour_only_above: float) -> Look:

@@ -5,6 +5,7 @@ import pytest
 from bl_ext.user_default.perilune import api
 from bl_ext.user_default.perilune.common.maths.colour import display_to_linear
 from bl_ext.user_default.perilune.craters.bake import maps
+from bl_ext.user_default.perilune.craters.model.heights import Shaping
 from support import pictures, relief, scenes
 from support.relief import pixels_of
 
@@ -55,6 +56,39 @@ def test_the_height_is_in_scene_units_and_survives_a_save_in_32_bits(tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "baked.blend"))
     for name, pixels in zip(names, before, strict=True):
         assert np.array_equal(pixels_of(bpy.data.images[name]), pixels)
+
+
+@pytest.mark.parametrize("settings", [{}, {"relief": True}, {"carve_above": 0.3}], ids=str)
+def test_the_maps_equal_the_surface_by_value(settings):
+    ground = scenes.add("plane", (0.3, 0.3, 0.3))
+    options = {"complex_above": 0.4, "viewport_faces": 2000, "depth": 1.2, **settings}
+    craters = api.scatter(ground, count=30, diameter=(0.15, 0.7), seed=2, **options)
+    craters.add((-0.4, 0.3, 0), 0.35)
+    baked = api.bake(ground, size=256)
+    shaping = Shaping(1.2, 0.4, applied_above=settings.get("carve_above", np.inf))
+    sums = relief.sums_over_plane(craters, 256, shaping)
+    height = pixels_of(baked.height)[..., 0].ravel()
+    assert np.abs(height - sums.heights).mean() < 0.03 * np.abs(sums.heights).mean()
+    normals = normals_of(baked.normal).reshape(-1, 3)
+    slopes = -normals[:, :2] / normals[:, 2:]
+    assert np.abs(slopes - sums.slopes[:, :2]).mean() < 0.2 * np.abs(sums.slopes[:, :2]).mean()
+    albedos = np.log(display_to_linear(pixels_of(baked.colour)[..., 0].ravel()) / 0.3)
+    assert np.abs(albedos - sums.albedos).mean() < 0.2 * np.abs(sums.albedos).mean()
+
+
+def test_craters_ride_on_a_ground_that_is_deformed_on_this_frame(empty_scene):
+    ground = scenes.add("plane", (0.3, 0.3, 0.3))
+    ground.shape_key_add()
+    key = ground.shape_key_add()
+    for point in key.data:
+        point.co.z += 1
+    for frame, key.value in ((5, 1), (1, 0)):
+        key.keyframe_insert("value", frame=frame)
+    api.scatter(ground, count=20, diameter=(0.2, 0.7))
+    at_rest = pixels_of(api.bake(ground, size=32).height)[..., 0]
+    empty_scene.frame_set(5)
+    assert at_rest.min() < -0.02
+    assert pixels_of(api.bake(ground, size=32).height)[..., 0] == pytest.approx(at_rest, abs=1e-4)
 
 
 def test_directx_flips_green_alone():

@@ -1,49 +1,13 @@
 """glTF files, read by Khronos's validator, by hand, and by Blender's importer."""
 
-import json
-import struct
-import subprocess
-
 import bpy
 import numpy as np
 import pytest
 
 from bl_ext.user_default.perilune import api
 from support import scenes
-from support.rendering import census, correlation, cycles, from_above, matte
-
-VALIDATE = """
-const fs = require("fs"), path = require("path"), file = process.argv[1];
-const beside = async uri => fs.readFileSync(path.join(path.dirname(file), decodeURIComponent(uri)));
-require("gltf-validator")
-  .validateBytes(new Uint8Array(fs.readFileSync(file)), {externalResourceFunction: beside})
-  .then(report => console.log(JSON.stringify(report.issues.messages)));
-"""
-
-
-def errors(path):
-    report = subprocess.run(["node", "-e", VALIDATE, path], capture_output=True, check=True)
-    return [message for message in json.loads(report.stdout) if message["severity"] == 0]
-
-
-def parsed(path):
-    """A .glb's JSON, and a function that reads its float accessors."""
-    data = path.read_bytes()
-    (length,) = struct.unpack_from("<I", data, 12)
-    document = json.loads(data[20 : 20 + length])
-
-    def floats(index):
-        accessor = document["accessors"][index]
-        start = 28 + length + document["bufferViews"][accessor["bufferView"]].get("byteOffset", 0)
-        width = int(accessor["type"][-1])
-        return np.frombuffer(data, "<f4", accessor["count"] * width, start).reshape(-1, width)
-
-    return document, floats
-
-
-def reimport(path):
-    scenes.reset()
-    bpy.ops.import_scene.gltf(filepath=str(path))
+from support.gltf import errors, parsed, reimport
+from support.rendering import census, correlation, cycles, error, from_above, matte
 
 
 def degrees_apart(first, second):
@@ -94,7 +58,9 @@ def test_the_file_looks_like_the_scene_which_is_left_as_it_was(tmp_path, mode, n
     for obj in bpy.data.objects:
         obj.visible_shadow = False  # as blended surfaces are in a viewer
     from_above(**view)
-    assert correlation(original, cycles()) > 0.9
+    imported = cycles()
+    assert correlation(original, imported) > 0.9
+    assert error(original, imported) < 0.4 * np.abs(original - np.median(original)).mean()
 
 
 def test_the_camera_moves_as_the_rig_does_and_a_mirror_keeps_its_material(tmp_path):
@@ -140,7 +106,7 @@ def test_a_refused_export_leaves_the_old_file(tmp_path):
     mask.source, mask.filepath = "FILE", str(tmp_path / "missing.png")
     path, before = tmp_path / "old.glb", census()
     path.write_text("old")
-    for error, match, target, options in (
+    for kind, match, target, options in (
         (ValueError, "path", tmp_path / "old.obj", {}),
         (TypeError, "path", 3, {}),
         (ValueError, "craters", path, {"craters": "CUBES"}),
@@ -150,7 +116,7 @@ def test_a_refused_export_leaves_the_old_file(tmp_path):
         (OSError, "folder", tmp_path / "no" / "such.glb", {}),
         (ValueError, "no pixels", path, {}),
     ):
-        with pytest.raises(error, match=match):
+        with pytest.raises(kind, match=match):
             api.export_gltf(target, **options)
     assert path.read_text() == "old"
     assert list(tmp_path.iterdir()) == [path]

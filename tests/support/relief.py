@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 
 from bl_ext.user_default.perilune.craters.model import billboard, layers, profile
+from bl_ext.user_default.perilune.craters.model.heights import sums_at
 from bl_ext.user_default.perilune.craters.storage import store
 from support import scenes
 
@@ -43,6 +44,14 @@ def heights(craters, axis):
         tile = tiles[rows[index], columns[index]]
         sums[own[index]][up, across] += sample(tile, x, y) * radius * reliefs[index]
     return sum(sums.values())
+
+
+def sums_over_plane(craters, size, shaping):
+    """Perilune's own surface at the texels of a plane of size 2, row after row."""
+    axis = (np.arange(size) + 0.5) * 2 / size - 1
+    points = np.stack((*np.meshgrid(axis, axis), np.zeros((size, size))), axis=-1).reshape(-1, 3)
+    normals = np.tile((0.0, 0, 1), (len(points), 1))
+    return sums_at(points, normals, store.read(craters.object), np.eye(4), shaping)
 
 
 def displaced(craters, side, size=2):
