@@ -8,6 +8,7 @@ from bpy.types import Object
 
 from ...common.blender import bulk, current
 from ...common.maths.arrays import Floats, transform_points, unit
+from ...common.nodes import owned
 from ..model import billboard, heights, views
 from ..model.heights import Shaping
 from ..model.triangle_mesh import interpolate
@@ -76,8 +77,21 @@ def notice_applied(ground: Object) -> None:
     for name in (OFFSET, _CARVED, BARE_NORMAL, BARE_POSITION, BARE_CHECKSUM, TONE, "custom_normal"):
         if name in mesh.attributes:
             mesh.attributes.remove(mesh.attributes[name])
+    _restore_materials(mesh)
     mesh.shade_smooth()
     mesh.update()
+
+
+def _restore_materials(mesh: Any) -> None:
+    """A preview of the render adds a copy of each material, and moves all faces to the copies."""
+    own, slots = len(mesh.materials) // 2, mesh.attributes.get("material_index")
+    if not (own and slots and all(map(owned.kind_of, mesh.materials[own:]))):
+        return
+    indices = bulk.array(slots.data, "value", dtype=np.intc)
+    if (indices >= own).all():
+        bulk.write(slots.data, "value", indices - own)
+        while len(mesh.materials) > own:
+            mesh.materials.pop()
 
 
 def is_shown(obj: Object, *, in_render: bool) -> bool:

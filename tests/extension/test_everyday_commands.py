@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from bl_ext.user_default.perilune import api
-from support import scenes
+from support import rendering, scenes
 from support.crater_data import grid
 
 
@@ -29,9 +29,10 @@ def seen(rig, point):
     return api.View.from_camera(rig.camera).project(point[:])[0]
 
 
-@pytest.mark.parametrize("shows_patches", [False, True])
-def test_convert_to_mesh_keeps_the_craters_through_undo_and_redo(shows_patches):
-    ground, craters = cratered(render_in_viewport=shows_patches)
+@pytest.mark.parametrize("is_diced", [False, True])
+def test_convert_to_mesh_keeps_the_craters_through_undo_and_redo(is_diced):
+    rendering.resolution(64)
+    ground, craters = cratered(render_in_viewport=is_diced)
     before = arrays(craters)
     scenes.select(ground, craters.object)
     bpy.ops.ed.undo_push()
@@ -41,10 +42,27 @@ def test_convert_to_mesh_keeps_the_craters_through_undo_and_redo(shows_patches):
         if step:
             step()
         craters = api.get(bpy.data.objects["Craters"])
-        assert np.array_equal(arrays(craters), before)
+        # A diced ground has new faces, which the craters are bound to again.
+        assert np.allclose(arrays(craters), before, rtol=0, atol=1e-5 * is_diced)
         assert not craters.object.material_slots
     craters.settings.count = 50
     assert len(arrays(craters)) == 51
+
+
+def test_converting_a_preview_of_the_render_leaves_the_users_materials_on_the_faces():
+    rendering.resolution(48)
+    ground = scenes.add("grid", (1, 0, 0))
+    own = [ground.active_material, scenes.paint(ground, (0, 1, 0))]
+    for face in ground.data.polygons:
+        face.material_index = face.center.x > 0
+    api.scatter(ground, count=5, diameter=(0.3, 0.6), render_in_viewport=True)
+    api.update()
+    scenes.select(ground)
+    bpy.ops.object.convert(target="MESH")
+    api.update()
+    assert [slot.material for slot in ground.material_slots] == own
+    faces = ground.data.polygons
+    assert len(faces) > 100 and all(it.material_index == (it.center.x > 0) for it in faces)
 
 
 def test_applying_an_uneven_scale_to_all_keeps_the_sizes():
