@@ -69,7 +69,7 @@ def test_scattered_craters_go_with_deleted_faces():
 
 
 def test_carving_does_not_move_the_craters():
-    craters = api.scatter(grid(), count=100, diameter=(0.5, 3))
+    craters = api.scatter(grid(), count=100, diameter=(0.5, 3), viewport_faces=5000)
     before = snapshot(craters)
     craters.settings.carve_above = 1
     jobs.finish()

@@ -8,6 +8,7 @@ import pytest
 
 from bl_ext.user_default.perilune import api
 from bl_ext.user_default.perilune.common.blender import roles
+from bl_ext.user_default.perilune.common.nodes import owned
 from support import scenes, sidebar
 from support.crater_data import grid
 
@@ -39,7 +40,9 @@ def assert_sets(expected):
 
 
 def users_objects():
-    return sorted(obj.name for obj in bpy.data.objects if not roles.role_of(obj))
+    """Less the tables that a ground's modifier reads."""
+    objects = (obj for obj in bpy.data.objects if not owned.kind_of(obj))
+    return sorted(obj.name for obj in objects if not roles.role_of(obj))
 
 
 def through_undo(command, expected):
@@ -205,7 +208,7 @@ def test_undoing_separate_in_edit_mode_brings_the_craters_back():
 @both_ways
 @pytest.mark.parametrize("everywhere", [False, True])
 def test_deleting_a_ground_deletes_its_sets(everywhere, check):
-    cratered(carve_above=1)
+    cratered(carve_above=1, viewport_faces=5000)
     check(lambda: bpy.ops.object.delete(use_global=everywhere), {})
     assert not bpy.data.objects and not bpy.data.node_groups
 

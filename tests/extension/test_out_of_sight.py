@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from bl_ext.user_default.perilune import api
-from support import extension, pictures, scenes
+from bl_ext.user_default.perilune.craters.render import ground_tree, tables
+from support import extension, pictures, rendering, scenes
 
 HOME = "Scene"
 
@@ -13,6 +14,7 @@ HOME = "Scene"
 def build():
     """A carved ground and a cratered mirror, whose modifiers move and repaint them."""
     scene = bpy.context.scene
+    rendering.resolution(96, 64)
     collection = bpy.data.collections.new("Shot")
     scene.collection.children.link(collection)
     subject = scenes.add("cube", (0.9, 0.1, 0.1), location=(0, 1, 2))
@@ -27,7 +29,7 @@ def build():
     scene.camera = scenes.camera((0, -12, 9), (0, 2, 0), lens=35)
     api.mirror(floor, strength=0.6)
     api.scatter(floor, count=10, diameter=(1, 2), seed=1)
-    api.scatter(ground, count=10, diameter=(1, 3), seed=2, carve_above=1.5)
+    api.scatter(ground, count=10, diameter=(1, 3), seed=2, carve_above=1.5, viewport_faces=5000)
     for obj in list(scene.collection.objects):
         collection.objects.link(obj)
         scene.collection.objects.unlink(obj)
@@ -180,5 +182,6 @@ def test_a_set_that_follows_its_ground_to_another_scene_takes_the_sun_there():
         other.collection.objects.link(obj)
         bpy.context.scene.collection.objects.unlink(obj)
     api.update()
-    drivers = craters.object.modifiers[0].node_group.animation_data.drivers
-    assert sun in [curve.driver.variables[0].targets[0].id for curve in drivers]
+    assert craters.object.users_scene == (other,)
+    stored = tables.read(ground.modifiers[0].node_group, ground_tree.POSES, ground_tree.SUN.name)
+    assert stored[0] == pytest.approx(np.array((1, 0, 0.3)) / np.hypot(1, 0.3), abs=1e-4)
