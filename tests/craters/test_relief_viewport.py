@@ -250,17 +250,17 @@ def test_craters_ride_on_a_shape_key_in_a_playblast(is_raised, is_reopened, tmp_
     api.update()
     if is_reopened:
         bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
-        bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"), load_ui=False)
+        bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
     stored = store.read(bpy.data.objects[name]).to_bytes()
     files = api.playblast(tmp_path / "shot.png", start=1, end=2, size=(SIDE, SIDE))
     assert_moved_along(*(maps.pixels_of(bpy.data.images.load(str(it)))[..., 1] for it in files))
     assert store.read(bpy.data.objects[name]).to_bytes() == stored
 
 
-def test_craters_ride_on_a_raised_ground_as_soon_as_its_file_is_open(tmp_path):
+def test_craters_ride_on_a_raised_ground_as_soon_as_its_file_is_open(tmp_path, no_antialiasing):
     lifted_by_a_shape_key(relief=True)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"), load_ui=False)
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
     first = drawn_without_jobs()
     bpy.context.scene.frame_set(2)
     assert_moved_along(first, drawn_without_jobs())
