@@ -123,6 +123,7 @@ def test_there_is_no_step_in_brightness_where_the_faces_change_size():
     assert np.abs(ratios - 1).max() < 0.02
 
 
+@pytest.mark.usefixtures("no_antialiasing")
 def test_solid_shading_is_the_same_with_the_dicing_of_a_render():
     craters = field()
     look_down(1.9)
@@ -245,6 +246,7 @@ def assert_moved_along(first, second):
 
 @pytest.mark.parametrize("is_raised", [False, True])
 @pytest.mark.parametrize("is_reopened", [False, True])
+@pytest.mark.usefixtures("no_antialiasing")
 def test_craters_ride_on_a_shape_key_in_a_playblast(is_raised, is_reopened, tmp_path):
     name = lifted_by_a_shape_key(relief=is_raised).object.name
     api.update()
