@@ -1,15 +1,24 @@
 """What it costs to carry craters and mirrors into renders and glTF."""
 
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import bpy
+import numpy as np
 
 import harness
+import scratch_profile
 from bl_ext.user_default.perilune import api
 from harness import Row, seconds, sized
-from support import rendering, scenes
+from support import pictures, rendering, scenes
+
+
+def _size() -> tuple[int, int]:
+    return sized(960, 48), sized(540, 27)
 
 
 def _cratered(count: int) -> api.CraterSet:
@@ -30,29 +39,106 @@ def node_building() -> Iterator[Row]:
     yield Row(f"checking them, {len(craters):,} craters", seconds(api.update, before=touch))
 
 
-def rendering_craters() -> Iterator[Row]:
-    def render() -> None:
-        rendering.cycles((sized(960, 48), sized(540, 27)), samples=sized(16, 1))
+def _moon(count: int) -> api.CraterSet:
+    scenes.reset()
+    ground = scenes.add("ico_sphere", subdivisions=sized(7, 3), radius=28)
+    ground.data.shade_smooth()
+    rendering.matte(ground)
+    scenes.camera((0, -95, 0))
+    scenes.sun((1, -1, 0.3), 4)
+    return api.scatter(ground, count=count, diameter=(30 / count**0.5, 15))
 
-    for count in (sized(10_000, 100), sized(100_000, 200), sized(1_000_000, 300)):
+
+def _frames(
+    name: str, craters: api.CraterSet, engine: str, size: tuple[int, int], within: float | None
+) -> Iterator[Row]:
+    def render() -> None:
+        pictures.render(engine, size, samples=sized(16, 1))
+
+    rendering.resolution(*size)
+    craters.object.hide_render = True
+    api.update()
+    pictures.render(engine, (16, 16), samples=1)  # EEVEE compiles its shaders once
+    bare = seconds(render, 1)
+    craters.object.hide_render = False
+    for craters.settings.relief in (False, True):
+        api.update()
+        if engine != "CYCLES":
+            pictures.render(engine, (16, 16), samples=1)
+        work = (
+            f"{name}, {len(craters):,} craters, {'relief' if craters.settings.relief else 'flat'}"
+        )
+        yield Row(work, seconds(render, 1), "bare ground", bare, within=within)
+
+
+def cycles_frames() -> Iterator[Row]:
+    for name, make in (("hills", _cratered), ("sphere", _moon)):
+        for count in (sized(10_000, 100), sized(100_000, 200), sized(1_000_000, 300)):
+            yield from _frames(f"Cycles, {name}", make(count), "CYCLES", _size(), 2)
+
+
+def other_frames() -> Iterator[Row]:
+    count, full = sized(100_000, 200), (sized(1920, 48), sized(1080, 27))
+    yield from _frames("Cycles, 1920 × 1080", _cratered(count), "CYCLES", full, None)
+    yield from _frames("EEVEE", _cratered(count), pictures.EEVEE, _size(), None)
+
+
+def _render_alone(path: Path) -> tuple[float, float]:
+    """The seconds and the peak megabytes of a render in a Blender of its own."""
+    script = (
+        "import bpy, resource, sys, time; bpy.ops.wm.open_mainfile(filepath=sys.argv[1]);"
+        "start = time.perf_counter(); bpy.ops.render.render();"
+        "print('=', time.perf_counter() - start, resource.getrusage(0).ru_maxrss / 1024)"
+    )
+    command, clean = [sys.executable, "-c", script, path], scratch_profile.CLEAN_ENVIRONMENT
+    output = subprocess.run(command, env=clean, capture_output=True, text=True, check=True).stdout
+    taken, megabytes = output.rpartition("=")[2].split()[:2]
+    return float(taken), float(megabytes)
+
+
+def evenly_displaced() -> Iterator[Row]:
+    """Beside a grid that is as fine everywhere as the picture needs it at its nearest."""
+    size = _size()
+    for name, eye in (("from above", None), ("from 45 m", (0, -45, 25))):
+        craters = _cratered(sized(100_000, 200))
+        craters.settings.relief, craters.settings.viewport_faces = True, 1000
+        ground, pixel = craters.ground, 100 / size[0]
+        if eye:
+            camera = scenes.camera(eye, (0, 0, 0))
+            hit = ground.ray_cast(eye, api.View.from_camera(camera, size).rays([(0.5, 0)])[1][0])[1]
+            pixel = (hit - camera.location).length * 36 / 50 / size[0]
+        pictures.render("CYCLES", (16, 16), samples=sized(16, 1))
+        rendering.resolution(*size)
+        with tempfile.TemporaryDirectory() as folder:
+            paths = Path(folder) / "diced.blend", Path(folder) / "even.blend"
+            bpy.ops.wm.save_as_mainfile(filepath=str(paths[0]), copy=True)
+            side = round(100 / pixel)
+            even = rendering.hills(size=100, cuts=side)
+            points = craters.surface(rendering.points_of(even.data))
+            even.data.vertices.foreach_set("co", points.astype("f").ravel())
+            rendering.matte(even)
+            craters.remove()
+            bpy.data.objects.remove(ground)
+            bpy.ops.wm.save_as_mainfile(filepath=str(paths[1]), copy=True)
+            (ours, our_memory), (theirs, their_memory) = map(_render_alone, paths)
+        peer = f"a ready {side:,}² grid"
+        yield Row(f"Cycles, relief {name}", ours, peer, theirs)
+        yield Row("its peak memory", our_memory, peer, their_memory, unit="MB")
+
+
+def raising() -> Iterator[Row]:
+    for count in (sized(10_000, 100), sized(1_000_000, 300)):
         craters = _cratered(count)
         api.update()
-        ours = seconds(render, 1)
-        craters.object.hide_render = True
-        yield Row(f"a Cycles frame, {count:,} craters", ours, "bare ground", seconds(render, 1))
 
-
-def carving() -> Iterator[Row]:
-    for carved in (sized(10, 2), sized(1000, 5)):
-        craters = _cratered(sized(10_000, 100))
-        api.update()
-        least = float(sorted(craters.diameters)[-carved]) * 0.9999
-
-        def carve(craters: api.CraterSet = craters, least: float = least) -> None:
-            craters.settings.carve_above = least
+        def switch_on(craters: api.CraterSet = craters) -> None:
+            craters.settings.relief = True
             api.update()
 
-        yield Row(f"carving {carved:,} craters", seconds(carve, 1))
+        yield Row(f"turning Relief on, {count:,} craters", seconds(switch_on, 1))
+        points = np.random.default_rng(0).uniform(-50, 50, (sized(100_000, 100), 3)) * (1, 1, 0)
+        asked = partial(craters.surface, points)
+        yield Row(f"`surface` of {len(points):,} points, {count:,} craters", seconds(asked, 1))
 
 
 def mirror_nodes() -> Iterator[Row]:
@@ -80,4 +166,6 @@ def gltf() -> Iterator[Row]:
         yield Row(f"glTF, baked, {count:,} craters, by the button", by_button)
 
 
-harness.main(node_building, rendering_craters, carving, mirror_nodes, gltf)
+harness.main(
+    node_building, cycles_frames, other_frames, evenly_displaced, raising, mirror_nodes, gltf
+)

@@ -72,7 +72,10 @@ class TriangleMesh:
         """The direction of relief at each vertex after a matrix (3, 3): its faces' mean normal."""
         normals = cross_columns(*_edges(self.positions @ stretch, self.triangles)[1:])
         # A face's corners are a run of their own, and its triangles follow each other.
-        lows, highs = self.corners.min(axis=1), np.maximum.accumulate(self.corners.max(axis=1))
+        lows, highs = (
+            self.corners.min(axis=1),
+            np.maximum.accumulate(self.corners.max(axis=1), dtype=np.intp),
+        )
         starts = np.flatnonzero(lows > np.append(-1, highs[:-1]))
         sizes = np.diff(highs[np.append(starts[1:], len(highs)) - 1], prepend=-1)
         by_corner = np.add.reduceat(normals, starts, axis=1).repeat(sizes, axis=1)

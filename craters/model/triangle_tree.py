@@ -82,23 +82,6 @@ def dual_bases(corners: Floats) -> Floats:
     return np.stack((np.cross(second, normal) / area, np.cross(normal, first) / area, normal), 1)
 
 
-def values_at(corners: Floats, values: Floats, points: Floats, tolerance: float) -> Floats:
-    """Corner `values` (triangles, 3, k) at points within `tolerance` of a triangle, else 0."""
-    found = np.zeros((len(points), values.shape[2]), dtype=np.float32)
-    tree, duals = TriangleTree(corners), dual_bases(corners)
-    for _, spheres, nodes in tree.touched(points, np.full(len(points), tolerance, np.float32)):
-        triangles = tree.order[nodes]
-        offsets = points[spheres] - corners[triangles, 0]
-        u, v, _ = np.einsum("nij,nj->in", duals[triangles], offsets)
-        weights = np.stack((1 - u - v, u, v), axis=1).clip(0)
-        weights /= weights.sum(axis=1, keepdims=True)
-        misses = np.einsum("ni,nij->nj", weights, corners[triangles]) - points[spheres]
-        order = np.lexsort((np.einsum("ij,ij->i", misses, misses), spheres))
-        best = order[np.flatnonzero(np.diff(spheres[order], prepend=-1))]
-        found[spheres[best]] = np.einsum("ni,nij->nj", weights[best], values[triangles[best]])
-    return found
-
-
 def morton_codes(points: Floats) -> Ints:
     """Numbers that are close for points that are."""
     axes = points.T - points.min(axis=0)[:, None]

@@ -25,7 +25,7 @@ _LEVEL = fields.numbers("level")
 def face_size(graph: Graph) -> Value:
     """The side of a square of its area, or more for a sliver."""
     radius = face_radius(graph.node("InputPosition"))
-    return np.sqrt(graph.node("InputMeshFaceArea")).at_least(radius * 0.6)
+    return np.sqrt(graph.node("InputMeshFaceArea")).at_least(radius * 0.8)
 
 
 @groups.shared("Vector")

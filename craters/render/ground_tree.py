@@ -12,7 +12,8 @@ from ...common.nodes.graph import Graph, Value
 from ..storage import diced
 from . import decoding, material_copies, riding, surface_nodes, tables, timeline
 from .atlas import Atlas
-from .surface_nodes import OFFSET, GroundSockets, SetSockets
+from .displacement import OFFSET
+from .surface_nodes import GroundSockets, SetSockets
 
 KIND = diced.KIND
 # A custom property of the tree, which changes whenever the craters or their settings do.
@@ -24,6 +25,8 @@ STRETCH = [fields.vectors(f"stretch_{axis}") for axis in "xyz"]
 HANDEDNESS, SUN = fields.numbers("handedness"), fields.vectors("sun")
 _BARE_POSITION = Attribute(diced.BARE_POSITION, "FLOAT_VECTOR")
 _BARE_CHECKSUM = Attribute(diced.BARE_CHECKSUM, "INT")
+# Where a face is about a pixel, this is as crisp as shading each sample by itself.
+_SHARPENING = 0.6
 
 
 class Plan(NamedTuple):
@@ -74,6 +77,7 @@ def build(
         HANDEDNESS.at(pose, 0),
         sun,
         graph.choose(is_rough, plan.viewport_faces, plan.render_faces),
+        (1 - is_rough) * _SHARPENING,
     )
     sets = [
         _set(number, atlas, settings, bare, frame, sockets)

@@ -12,7 +12,7 @@ from bpy.types import Material, Object
 
 from ...common.nodes import fields, materials, owned, shader_trees
 from ...common.nodes.graph import Graph
-from .surface_nodes import TONE
+from .displacement import TONE
 
 GENERATED = fields.vectors("generated")
 

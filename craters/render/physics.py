@@ -9,11 +9,11 @@ _SWITCHED = "perilune_switched_rigid_body"
 
 
 def keep(ground: Object, *, is_raised: bool) -> None:
-    body = ground.rigid_body
-    if ground.get(_SWITCHED) and not (is_raised and body):
+    body, is_switched = ground.rigid_body, bool(ground.get(_SWITCHED))
+    if is_switched and not (is_raised and body):
         del ground[_SWITCHED]
         if body and body.mesh_source == "FINAL":
             body.mesh_source = "DEFORM"
-    elif is_raised and body and body.mesh_source == "DEFORM" and not ground.get(_SWITCHED):
-        if roles.may_change(ground):
-            body.mesh_source, ground[_SWITCHED] = "FINAL", True
+    is_due = is_raised and not is_switched and roles.may_change(ground)
+    if is_due and body and body.mesh_source == "DEFORM":
+        body.mesh_source, ground[_SWITCHED] = "FINAL", True

@@ -6,37 +6,24 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Image
 
-from ...common.maths.generic import mix
 from ...common.nodes import fields, groups
 from ...common.nodes.fields import Attribute, Space
 from ...common.nodes.graph import Value
-from ..storage import diced
-from . import decoding, dicing, evaluation, lookup
+from . import decoding, dicing, displacement, evaluation, lookup
 from .decoding import IS_RAISED, NORMAL, RADIUS
+from .displacement import BARE_NORMAL, IS_BORDER, UP
 from .evaluation import GROUND_NORMAL, SLOPE, SUMS
 from .footprint import footprint, towards_eye
 from .lookup import FOOTPRINT
 
-# What the modifier leaves on the ground, in its own space: how far relief has moved each vertex,
-# the shading normal from before, and the factor on the ground's colour less 1.
-OFFSET, BARE_NORMAL = (Attribute(it, "FLOAT_VECTOR") for it in (diced.OFFSET, diced.BARE_NORMAL))
-TONE = Attribute(diced.TONE)
-
-# The direction of relief. Unlike the shading normal it never jumps, so hard edges stay closed.
-_UP = fields.vectors("up")
 # From the rough round: how far relief moves the ground, and how it tips it.
 _LIFT, _TIP = fields.vectors("lift"), fields.vectors("tip")
-_IS_BORDER = fields.numbers("is_border", "BOOLEAN")
 # The faces of the rough round, in pixels.
 _ROUGH = 40.0
 # The faces that the last levels start from, in pixels.
 _PATCH = 2**dicing.LAST_LEVELS * 2**0.5
 # Whole levels, and the skirts under seams, make more faces than the footprint asks for.
 _SLACK = 1.6
-# A renderer blurs normals as it interpolates them between vertices. This makes up for that.
-_SHARPENING = 0.6
-# In a rim's shadow, the normal is tipped this far past the edge of the sunlight.
-_PAST_TERMINATOR = 0.03
 
 
 class SetSockets(NamedTuple):
@@ -59,6 +46,7 @@ class GroundSockets(NamedTuple):
     handedness: Value
     sun: Value
     budget: Value
+    sharpening: Value
 
 
 def cratered(
@@ -68,7 +56,7 @@ def cratered(
     carried: Sequence[tuple[Attribute, Any]],
 ) -> Value:
     """`carried` are the mesh's attributes of points and corners, with their domains."""
-    graph, (views, matrix, handedness, sun, budget) = mesh.graph, ground
+    graph, (views, matrix, handedness, sun, budget, sharpening) = mesh.graph, ground
     position, radius = graph.node("InputPosition"), RADIUS.read(graph)
     prepared, has_hard_edges = _prepared(mesh, matrix)
     box = graph.node("BoundBox", prepared)
@@ -98,7 +86,7 @@ def cratered(
     rough = footprint(views, position, face_radius, normal, doubt)
     mesh = dicing.as_drawn(prepared, rough, [attribute for attribute, _ in carried])
     mesh = dicing.in_strips(
-        mesh, rough * 4, gap, [*carried, (BARE_NORMAL, "CORNER"), (_UP, "POINT")]
+        mesh, rough * 4, gap, [*carried, (BARE_NORMAL, "CORNER"), (UP, "POINT")]
     )
     mesh = dicing.split(mesh, rough * _ROUGH, gap, budget / 8)
     probe = _ready(mesh, footprint(views, position, 0.0, normal, doubt) * (_ROUGH / 2))
@@ -129,7 +117,9 @@ def cratered(
         fine_mesh = add(
             fine_mesh, each, decoding.with_slant(craters, towards_eye(views, position)), each.sun
         )
-    return _shaped(fine_mesh, matrix, sun, has_hard_edges, is_raised)
+    fine_mesh = displacement.with_turns(fine_mesh, sun, sharpening)
+    fine_mesh = fields.switch(is_raised, displacement.with_skirts(fine_mesh), fine_mesh)
+    return displacement.finished(fine_mesh, matrix, has_hard_edges)
 
 
 @groups.shared("Geometry", "Matrix")
@@ -146,9 +136,9 @@ def _prepared(mesh: Value, matrix: Value) -> Any:
     mesh = fields.without(mesh, "custom_normal", "sharp_face", "sharp_edge")
     mesh = fields.moved(mesh, space.to_world(graph.node("InputPosition")))
     weighted = graph.node("InputNormal")["True Normal"] * graph.node("InputMeshFaceArea")
-    mesh = _UP.write(mesh, fields.on("POINT", fields.on("FACE", weighted)).unit())
+    mesh = UP.write(mesh, fields.on("POINT", fields.on("FACE", weighted)).unit())
     is_border = graph.node("InputMeshEdgeNeighbors") < 1.5
-    return _IS_BORDER.write(mesh, is_border, domain="EDGE"), has_hard_edges
+    return IS_BORDER.write(mesh, is_border, domain="EDGE"), has_hard_edges
 
 
 @groups.shared("Geometry", "Vector", "Vector")
@@ -169,7 +159,7 @@ def _ready(mesh: Value, size: Value) -> Any:
 def _with_lift(mesh: Value, probe: Value) -> Any:
     graph = mesh.graph
     index = graph.node("InputIndex")
-    lift = _UP.read(graph).unit() * SUMS.at(probe, index).xyz()[0]
+    lift = UP.read(graph).unit() * SUMS.at(probe, index).xyz()[0]
     return fields.stored(mesh, {_LIFT: lift, _TIP: -SLOPE.at(probe, index)})
 
 
@@ -194,40 +184,3 @@ def _thinning(mesh: Value, size: Value, gap: Value, budget: Value) -> Any:
     # Looking for the craters takes time, and matters only where the budget would bite.
     count = fields.switch(everywhere * _SLACK > budget, total(gap < 0), everywhere)
     return np.sqrt(count * _SLACK / budget).at_least(1)
-
-
-@groups.shared("Geometry", "Matrix", "Vector", "Bool", "Bool")
-def _shaped(mesh: Value, matrix: Value, sun: Value, has_hard_edges: Value, is_raised: Value) -> Any:
-    """Turn the sums into positions, normals and a tone, in the ground's own space again."""
-    graph, space = mesh.graph, Space(matrix)
-    height, albedo, shadow = SUMS.read(graph)
-    up, level = _UP.read(graph).unit(), GROUND_NORMAL.read(graph)
-    # In a rim's shadow the normal is tipped just out of the sun. Other lights still reach it.
-    normal, light = (level - SLOPE.read(graph)).unit(), np.exp(shadow)
-    excess = ((normal.dot(sun) + _PAST_TERMINATOR) * (1 - light)).at_least(0)
-    mesh = SLOPE.write(mesh, normal - sun * excess - level)
-    blurred = graph.node("BlurAttribute", SLOPE.read(graph), data_type="FLOAT_VECTOR")
-    mesh = SLOPE.write(mesh, mix(blurred, SLOPE.read(graph), 1 + _SHARPENING))
-    mesh = fields.stored(
-        mesh, {OFFSET: space.to_local(up * height), TONE: np.exp(albedo.at_most(2)) - 1}
-    )
-    mesh = fields.moved(mesh, space.to_local(graph.node("InputPosition")) + OFFSET.read(graph))
-
-    # Where faces of two sizes meet, relief opens a hairline crack. A skirt under it closes it.
-    is_seam = (graph.node("InputMeshEdgeNeighbors") < 1.5) * (1 - _IS_BORDER.read(graph))
-    is_seam = is_seam * (fields.on("POINT", np.abs(height)) > 0)
-    skirted = graph.node("ExtrudeMesh", mesh, is_seam, Offset_Scale=0, mode="EDGES")
-    down = space.to_local(up * -FOOTPRINT.read(graph))
-    lowered = graph.node("SetPosition", skirted, skirted["Top"], Offset=down)
-    mesh = fields.switch(is_raised, lowered, mesh)
-
-    bare = BARE_NORMAL.read(graph).unit()
-    normal = space.normal_to_local(bare + SLOPE.read(graph))
-
-    def shaded(domain: Any) -> Value:
-        turned = graph.node("SetMeshNormal", mesh, normal, mode="FREE", domain=domain)
-        return BARE_NORMAL.write(turned, space.normal_to_local(bare), domain=domain)
-
-    mesh = fields.switch(has_hard_edges, shaded("CORNER"), shaded("POINT"))
-    scratch = SLOPE, SUMS, GROUND_NORMAL, FOOTPRINT, _UP, _IS_BORDER
-    return fields.without(mesh, *(each.name for each in scratch))

@@ -219,12 +219,10 @@ def test_the_render_s_dicing_is_in_the_viewport_only_on_request():
     from_above()
     rendering.resolution(96)
     assert len(evaluated(ground).polygons) == len(ground.data.polygons)
-    before = api.capture(size=(64, 64))
     craters.settings.render_in_viewport = True
     assert len(evaluated(ground).polygons) > 4000
     assert not points_of(evaluated(ground), "perilune_offset").any()
     assert not evaluated(craters.object).vertices
-    assert np.abs(api.capture(size=(64, 64)) - before).mean() < 1 / 255
 
 
 def test_nothing_is_rebuilt_when_only_the_craters_change():

@@ -9,7 +9,7 @@ from mathutils import Euler, Matrix
 from bl_ext.user_default.perilune.common.gpu import gpu_context, gpu_data
 from bl_ext.user_default.perilune.common.nodes import owned
 from bl_ext.user_default.perilune.craters.model import billboard
-from bl_ext.user_default.perilune.craters.render import billboards
+from bl_ext.user_default.perilune.craters.render import decoding
 from bl_ext.user_default.perilune.gpu_shaders import loader, source
 from support import rendering, scenes
 
@@ -53,14 +53,13 @@ def frames_in_nodes(colours, matrix):
 
     def build(graph):
         transform = graph.node("CombineMatrix", *np.array(matrix).T.ravel().tolist())
-        decode = owned.shared_tree("Decode", billboards.build_decode)
         points = graph.input("Geometry", "Geometry")
-        graph.output("Geometry", "Geometry", graph.group(decode, points, transform))
+        graph.output("Geometry", "Geometry", decoding.decoded(points, transform, is_custom=False))
 
     obj = scenes.link("Points", mesh)
     owned.keep_modifier(obj, "Test", build, None)
     decoded = rendering.evaluated(obj)
-    u, normal = (rendering.points_of(decoded, a.name) for a in (billboards.U, billboards.NORMAL))
+    u, normal = (rendering.points_of(decoded, a.name) for a in (decoding.U, decoding.NORMAL))
     return np.stack((u, np.cross(normal, u), normal), axis=2)
 
 
