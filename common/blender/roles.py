@@ -47,6 +47,10 @@ def mark(obj: Object, role: Role) -> None:
     forget()
 
 
+def format_of(obj: Object) -> int:
+    return _stored(obj).perilune_format
+
+
 def upgrade(obj: Object) -> None:
     """Call once an object holds data that an earlier format's Perilune would misread."""
     if _stored(obj).perilune_format < FORMAT:

@@ -1,6 +1,7 @@
 """When the render data of a ground's craters is brought up to date, and when it is cleared away."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import bpy
 from bpy.types import Object
@@ -94,7 +95,16 @@ def _keep_set(obj: Object) -> None:
         records.put(obj, problem=_LINKED)
     else:
         _hide_vertices(obj)
+        if roles.format_of(obj) == 1:
+            _reset_look(obj)
         roles.upgrade(obj)
+
+
+def _reset_look(obj: Any) -> None:
+    """In format 1 a set drew its craters as patches, with object settings to match its ground."""
+    obj.color, obj.pass_index, obj.display_type = (1, 1, 1, 1), 0, "TEXTURED"
+    obj.is_holdout = obj.is_shadow_catcher = False
+    obj.visible_camera = obj.visible_glossy = obj.visible_diffuse = obj.visible_shadow = True
 
 
 def _keep_ground(ground: Object, sets: list[Object], *, is_final: bool) -> jobs.Steps:
