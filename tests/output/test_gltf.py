@@ -60,7 +60,9 @@ def test_the_file_looks_like_the_scene_which_is_left_as_it_was(tmp_path, mode, n
     from_above(**view)
     imported = cycles()
     assert correlation(original, imported) > 0.9
-    assert error(original, imported) < 0.4 * np.abs(original - np.median(original)).mean()
+    # Quads cover one another where craters would add up, and fade out over the ejecta.
+    share = 0.5 if mode == "QUADS" else 0.3
+    assert error(original, imported) < share * np.abs(original - np.median(original)).mean()
 
 
 def test_the_camera_moves_as_the_rig_does_and_a_mirror_keeps_its_material(tmp_path):

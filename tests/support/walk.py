@@ -13,7 +13,7 @@ from pathlib import Path
 import bpy
 
 from support import scenes, walk_scene
-from support.walk_actions import ACTIONS, UNRECORDED
+from support.walk_actions import ACTIONS, UNRECORDED, change_scene
 
 EPISODE = 50
 
@@ -30,6 +30,9 @@ def step(seed, index, folder):
         handlers = walk_scene.handler_count()
         action = chance.choices(list(ACTIONS), list(ACTIONS.values()))[0]
         with _window():
+            # An episode that stayed in an empty scene would try nothing.
+            if not bpy.context.scene.objects and chance.random() < 0.3:
+                action = change_scene
             done = f"{action.__name__}: {action(chance, Path(folder))}"
         with _window():
             bpy.context.view_layer.update()

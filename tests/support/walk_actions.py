@@ -11,7 +11,7 @@ from support import extension, scenes, walk_scene
 
 # Upper bounds that keep a step quick. All other numbers roam over their soft ranges.
 CEILINGS = {"count": 300, "density": 20, "frame_start": 12, "frame_end": 12, "start": 2, "end": 2}
-CEILINGS |= {"size": 64, "age": 1}
+CEILINGS |= {"size": 64, "age": 1, "viewport_faces": 3000, "max_faces": 3000}
 # What these make or change is the user's to keep.
 GIFTS = ("bake", "orbit_bake", "import_craters")
 
@@ -89,6 +89,7 @@ def _call(name, chance, folder):
         assert "Traceback" not in str(refusal), f"{name}({keywords}): {refusal}"
         assert scenes.census() == before, f"{name}({keywords}) changed the file, yet: {refusal}"
         return f"{name}({keywords}) was refused: {str(refusal).strip()}"
+    _keep_budgets_small()
     if name in GIFTS:
         bpy.context.scene["gifted"] = True
     return f"{name}({keywords}) {outcome}"
@@ -117,6 +118,27 @@ def setting(chance, _folder):
     if value is not None or prop.type == "POINTER":
         setattr(settings, prop.identifier, value)
     return obj.name, prop.identifier, value
+
+
+def relief_button(chance, folder):
+    """These change more than other settings do, and would seldom be picked among them."""
+    made = not roles.find("CRATERS") and _pick_mesh(chance) and _call("scatter", chance, folder)
+    if not (sets := roles.find("CRATERS")):
+        return made
+    obj = chance.choice(sets)
+    settings = api.get(obj).settings
+    name = chance.choice(["relief", "relief", "carve_above", "render_in_viewport", "dicing"])
+    value = _value(chance, settings.bl_rna.properties[name])
+    setattr(settings, name, value)
+    return made, obj.name, name, value
+
+
+def _keep_budgets_small():
+    for obj in roles.find("CRATERS"):
+        settings = obj.perilune_craters
+        for name in ("viewport_faces", "max_faces"):
+            if getattr(settings, name) > CEILINGS[name]:
+                setattr(settings, name, CEILINGS[name])
 
 
 def history(chance, _folder):
@@ -165,7 +187,7 @@ def command_on_all(chance, _folder):
         operator()
     for obj in walk_scene.users_objects():
         obj["shape"] = walk_scene.shape(obj)
-    if name == "convert":  # it makes carving and empty material slots the user's own
+    if name == "convert":  # it makes relief and empty material slots the user's own
         bpy.context.scene["gifted"] = True
     return name
 
@@ -274,6 +296,7 @@ ACTIONS = {
     main_button: 14,
     any_button: 12,
     setting: 25,
+    relief_button: 6,
     history: 10,
     delete: 3,
     duplicate: 4,

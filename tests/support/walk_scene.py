@@ -70,6 +70,7 @@ def _adopt():
 def start():
     printed_errors.clear()
     bpy.context.scene.frame_end = 8
+    bpy.context.scene.render.resolution_percentage = 4
     scenes.add("plane", (0.2, 0.2, 0.3), size=6)
     scenes.add("grid", (0.5, 0.5, 0.5), size=4, location=(6, 0, 0))
     scenes.add("ico_sphere", location=(0, 4, 1)).scale = 1, -2, 0.5
