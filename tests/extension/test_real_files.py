@@ -9,9 +9,9 @@ import pytest
 
 import scratch_profile
 from bl_ext.user_default.perilune import api
-from support import extension, scenes, shot
+from support import extension, pictures, scenes, shot
 
-FORMAT_1 = Path(__file__).parents[1] / "files" / "format-1.blend"
+FILES = Path(__file__).parents[1] / "files"
 EXAMPLES = sorted((scratch_profile.REPOSITORY / "examples").glob("*.py"))
 
 
@@ -131,13 +131,21 @@ def test_saving_with_the_extension_disabled_loses_nothing(library, tmp_path):
     assert_same_picture(shot.picture(), picture)
 
 
-def test_a_file_of_format_1_from_blender_4_5_opens_whole():
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_file_of_each_format_from_blender_4_5_opens_whole(number):
+    """format-2.blend was saved without its atlas, which is large and is made again."""
     shot.build()
+    if number == 2:
+        shot.add_relief()
     expected, picture = shot.state(), shot.picture()
-    bpy.ops.wm.open_mainfile(filepath=str(FORMAT_1))
+    render = pictures.render("CYCLES", (96, 54), samples=4)
+    bpy.ops.wm.open_mainfile(filepath=str(FILES / f"format-{number}.blend"))
     assert bpy.data.version[:2] == (4, 5)
     assert shot.state() == expected
     assert_same_picture(shot.picture(), picture)
+    assert_same_picture(pictures.render("CYCLES", (96, 54), samples=4), render)
+    craters = api.get(bpy.data.objects[shot.GROUND])
+    assert craters.object.perilune_format == 2 and craters.settings.relief == (number == 2)
     for name in (shot.FLOOR, shot.GROUND, bpy.context.scene.camera.name):
         api.get(bpy.data.objects[name]).remove()
     assert sorted(bpy.data.objects.keys()) == sorted([shot.FLOOR, shot.GROUND, shot.SUBJECT, "Sun"])

@@ -1,4 +1,4 @@
-"""A small shot with all three tools. tests/files/format-1.blend holds it, so it must not change."""
+"""A small shot with all three tools. The files in tests/files hold it, so it must not change."""
 
 import bpy
 import numpy as np
@@ -36,6 +36,13 @@ def build(scale=1, offset=0):
     for obj in list(scene.collection.objects):
         collection.objects.link(obj)
         scene.collection.objects.unlink(obj)
+
+
+def add_relief():
+    """What format-2.blend has besides."""
+    settings = api.get(bpy.data.objects[GROUND]).settings
+    settings.viewport_faces, settings.max_faces, settings.dicing = 10_000, 100_000, 1.5
+    settings.relief = True
 
 
 def picture():
