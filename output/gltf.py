@@ -10,6 +10,7 @@ import bpy
 from bpy.props import EnumProperty, IntProperty
 from bpy.types import Object, PropertyGroup
 
+from ..common import progress
 from ..common.blender import arguments, current, jobs, playhead
 from ..common.blender.properties import typed
 from ..common.files import replacing
@@ -72,7 +73,8 @@ def export_gltf(
         raise ValueError("switch to Object mode to export")
     if "gltf" not in dir(bpy.ops.export_scene):
         raise ValueError("Blender's glTF 2.0 add-on is disabled. Enable it in the preferences")
-    jobs.finish()
+    with progress.part(0, 0.1):
+        jobs.finish()
     chosen = _chosen(objects)
     with (
         replacing(target) as scratch,

@@ -47,7 +47,8 @@ def bake(ground: Object, *, progress: Listener | None = None, **options: Any) ->
     if not any(options[name] for name in _KINDS):
         raise ValueError("normal, colour and height are all off, so there is nothing to bake")
     with heard_by(progress):
-        sets = _checked_sets(ground)
+        with part(0, 0.2):  # the jobs that this finishes report too
+            sets = _checked_sets(ground)
         if options["use_in_material"]:
             arguments.editable_object("ground", ground)
         images, uv_map = bake_sets(ground, sets, options)

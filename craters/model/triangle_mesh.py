@@ -76,7 +76,7 @@ class TriangleMesh:
             self.corners.min(axis=1),
             np.maximum.accumulate(self.corners.max(axis=1), dtype=np.intp),
         )
-        starts = np.flatnonzero(lows > np.append(-1, highs[:-1]))
+        starts = np.flatnonzero(lows > np.insert(highs[:-1], 0, -1))
         sizes = np.diff(highs[np.append(starts[1:], len(highs)) - 1], prepend=-1)
         by_corner = np.add.reduceat(normals, starts, axis=1).repeat(sizes, axis=1)
         count = len(self.positions)
