@@ -133,7 +133,15 @@ def _prepared(mesh: Value, matrix: Value) -> Any:
     mesh = fields.switch(
         has_hard_edges, by_corner, BARE_NORMAL.write(mesh, fields.on("CORNER", normal))
     )
-    mesh = fields.without(mesh, "custom_normal", "sharp_face", "sharp_edge")
+    # Cycles in 4.5 has one normal for each vertex, and parts vertices only along sharp edges.
+    sharp_edge, sharp_face = (Attribute(name, "BOOLEAN") for name in ("sharp_edge", "sharp_face"))
+    is_sharp = sharp_edge.read(graph) + sharp_face.read(graph) > 0
+    mesh = fields.switch(
+        has_hard_edges,
+        sharp_edge.write(mesh, is_sharp, domain="EDGE"),
+        fields.without(mesh, "sharp_edge"),
+    )
+    mesh = fields.without(mesh, "custom_normal", "sharp_face")
     mesh = fields.moved(mesh, space.to_world(graph.node("InputPosition")))
     weighted = graph.node("InputNormal")["True Normal"] * graph.node("InputMeshFaceArea")
     mesh = UP.write(mesh, fields.on("POINT", fields.on("FACE", weighted)).unit())
