@@ -1,4 +1,4 @@
-"""Makes the pictures of docs/output.md."""
+"""Makes the pictures of docs/output.md and docs/relief.md."""
 
 from pathlib import Path
 
@@ -45,19 +45,18 @@ def engines() -> None:
     )
 
 
-def carving() -> None:
+def relief() -> None:
     scenes.reset()
-    moon = scenes.add("ico_sphere", subdivisions=5)
-    moon.data.shade_smooth()
-    rendering.matte(moon, (0.45, 0.42, 0.38))
-    craters = api.scatter(moon, count=900, diameter=(0.05, 0.7), exponent=1.5, seed=1)
-    scenes.sun((1, -0.7, 0.4), 4.5)
-    scenes.camera((0, -6, 0), lens=95)
-    size = 400, 400
-    flat = pictures.render("CYCLES", size, 32)
-    craters.settings.carve_above = 0.15
-    side_by_side("output-carve.jpg", flat, pictures.render("CYCLES", size, 32))
+    ground = scenes.add("plane", size=60)
+    rendering.matte(ground, (0.45, 0.42, 0.38))
+    craters = api.scatter(ground, count=30_000, diameter=(0.12, 9), seed=5, viewport_faces=1000)
+    scenes.sun((1, 0.1, 0.22), 6)
+    scenes.camera((0, -22, 3.2), (0, -8, 0), lens=35)
+    size = 600, 340
+    flat = pictures.render("CYCLES", size, 48)
+    craters.settings.relief = True
+    side_by_side("relief.jpg", flat, pictures.render("CYCLES", size, 48))
 
 
 engines()
-carving()
+relief()
