@@ -20,6 +20,8 @@ U, V, NORMAL = fields.vectors("u"), fields.vectors("v"), fields.vectors("normal"
 TILE = fields.vectors("tile")
 # The factor on its slopes, and whether its heights move the ground.
 RELIEF, IS_RAISED = fields.numbers("relief"), fields.numbers("is_raised")
+# Whether its rim casts a shadow through the normals.
+SHADES = fields.numbers("shades")
 SLANT = fields.vectors("slant")
 LAYER, WIPED_LAYER = fields.numbers("layer"), fields.numbers("wiped_layer")
 
@@ -90,11 +92,12 @@ def decoded(
     return fields.stored(craters, columns)
 
 
-@groups.shared("Geometry", "Vector")
-def with_slant(craters: Value, towards_eye: Value) -> Any:
-    graph = craters.graph
+@groups.shared("Geometry", "Vector", "Float")
+def as_seen(craters: Value, towards_eye: Value, shades_relief: Value) -> Any:
+    """With the parallax and the rim shadows that stand in for real geometry."""
+    graph, is_flat = craters.graph, 1 - IS_RAISED.read(craters.graph)
     slant = graph.vector(towards_eye.dot(U.read(graph)), towards_eye.dot(V.read(graph)))
-    return SLANT.write(craters, slant * (1 - IS_RAISED.read(graph)))
+    return fields.stored(craters, {SLANT: slant * is_flat, SHADES: is_flat.at_least(shades_relief)})
 
 
 def least_diameter(layer: Value, matrix: Value) -> Value:

@@ -16,6 +16,7 @@ from .decoding import (
     NORMAL,
     RADIUS,
     RELIEF,
+    SHADES,
     SHOWN,
     SLANT,
     TILE,
@@ -147,8 +148,8 @@ def _shares(
         beneath,
         sun,
     )
-    has_flat = fields.statistic(craters, IS_RAISED.read(graph), "Min") < 0.5
-    return fields.switch(has_flat * (sun.length() > 0), shaded, rows)
+    has_shadows = fields.statistic(craters, SHADES.read(graph), "Max") > 0.5
+    return fields.switch(has_shadows * (sun.length() > 0), shaded, rows)
 
 
 @groups.shared("Geometry", "Geometry", "Float", "Vector")
@@ -211,7 +212,7 @@ def _with_shadows(
     beneath: Value,
     sun: Value,
 ) -> Any:
-    """The shadows of rims and peaks that are no geometry, as billboard.frag casts them."""
+    """The shadows of rims and peaks, as billboard.frag casts them."""
     graph = rows.graph
     crater = CRATER.read(graph)
     u, v, normal, tile, relief = (each.at(craters, crater) for each in (U, V, NORMAL, TILE, RELIEF))
@@ -225,7 +226,7 @@ def _with_shadows(
     chord, is_outside = to_middle * to_middle - beyond_rim, beyond_rim > 0
     to_rim = to_middle - np.sqrt(chord) * np.sign(beyond_rim)
     is_low = elevation < relief * mix(0.9, 0.35, is_outside)
-    may_be_shaded = (chord > 0) * (to_rim > 0) * is_low * (IS_RAISED.at(craters, crater) < 0.5)
+    may_be_shaded = (chord > 0) * (to_rim > 0) * is_low * SHADES.at(craters, crater)
     runs = [to_rim + step for step in _SKYLINE_STEPS]
     has_peak = (tile.xyz()[1] > profile.COMPLEX_ROW - 0.5) * (1 - is_outside)
     runs[-1] = mix(runs[-1], to_middle, has_peak)

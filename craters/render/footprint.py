@@ -18,6 +18,7 @@ COLUMNS = [Attribute("position", "FLOAT_VECTOR"), *map(fields.vectors, Views._fi
 # pixels. Far out they may be this many, divided by that width, times their distance from the
 # frustum. That keeps the shadows and reflections of what is there.
 _RAMP, _HIDDEN_PIXELS, _FAR_PIXELS = 1 / 60, 8, 14
+_HORIZON_FACING = 0.1
 # Faces stay this many times as long as the rounding of their coordinates.
 _PRECISION = 6 * 2**-23
 
@@ -28,7 +29,7 @@ def columns(views: Views) -> dict[str, Floats]:
 
 @groups.shared("Geometry", "Vector", "Float", "Vector", "Float")
 def footprint(views: Value, position: Value, radius: Value, normal: Value, doubt: Value) -> Any:
-    """The least footprint within a ball, over all the views.
+    """The least footprint within a ball, over all the views. A zero `normal` faces them.
 
     `doubt` is how far relief may yet move the ground from `position`. Until that is known, each
     view takes the ground to be as high as it is under its eye.
@@ -46,7 +47,11 @@ def footprint(views: Value, position: Value, radius: Value, normal: Value, doubt
         ray = mix(offset / distance, forward, width > 0)
         depth = (distance - radius).at_least(0) * ray.dot(forward).at_least(corner_cosine)
         facing = -ray.dot(normal)
-        size = (depth * angle + width) / np.sqrt(np.abs(facing).at_least(least_facing))
+        slant = np.abs(facing)
+        # Towards the horizon, most of a flat ground shrinks into a few rows of pixels.
+        least_facing = least_facing.at_most(slant * 4 + _HORIZON_FACING + (least_facing > 0.99))
+        slant = slant.at_least(least_facing).at_least(normal.length() < 0.5)
+        size = (depth * angle + width) / np.sqrt(slant)
 
         sides = view.left, view.right, view.bottom, view.top
         gaps = *view.across.xyz()[:2], *view.upright.xyz()[:2]

@@ -23,6 +23,8 @@ SETTINGS, POSES, VIEWS, PATH, CLOCK = "Settings", "Poses", "Views", "Path", "Clo
 # The columns of POSES: the rows of the ground's stretch; its handedness; and the sun's direction.
 STRETCH = [fields.vectors(f"stretch_{axis}") for axis in "xyz"]
 HANDEDNESS, SUN = fields.numbers("handedness"), fields.vectors("sun")
+# And whether the engine is EEVEE, whose shadow maps lose the shadows of small and shallow rims.
+SHADES_RELIEF = fields.numbers("shades_relief")
 _BARE_POSITION = Attribute(diced.BARE_POSITION, "FLOAT_VECTOR")
 _BARE_CHECKSUM = Attribute(diced.BARE_CHECKSUM, "INT")
 # Where a face is about a pixel, this is as crisp as shading each sample by itself.
@@ -78,6 +80,7 @@ def build(
         sun,
         graph.choose(is_rough, plan.viewport_faces, plan.render_faces),
         (1 - is_rough) * _SHARPENING,
+        SHADES_RELIEF.at(pose, 0),
     )
     sets = [
         _set(number, atlas, settings, bare, frame, sockets)

@@ -29,6 +29,7 @@ class Sampled(NamedTuple):
     suns: Floats  # (frames, 3), in the ground's stretched space
     # For each place where the ground appears, one view for each frame.
     views: list[Views]
+    is_cycles: bool = True
 
 
 @dataclass(frozen=True)
@@ -142,7 +143,7 @@ def sample(shot: Shot, frames: Sequence[float], pixels: float) -> Generator[None
         for each in found:
             each.pixel[:] *= pixels
     handedness = np.where(np.linalg.det(intos[0]) < 0, -1.0, 1.0)
-    return Sampled(np.array(frames), stretches, handedness, sun, found)
+    return Sampled(np.array(frames), stretches, handedness, sun, found, _is_cycles(scene))
 
 
 def spread(scene: Scene) -> list[float]:

@@ -76,6 +76,7 @@ def _store(ground: Object, sets: Sequence[Object], tree: Any, sampled: list[Samp
     frames = np.unique(np.concatenate([it.frames for it in sampled]))
     poses = {column.name: first.stretches[:, row] for row, column in enumerate(ground_tree.STRETCH)}
     poses |= {ground_tree.HANDEDNESS.name: first.handedness, ground_tree.SUN.name: first.suns}
+    poses[ground_tree.SHADES_RELIEF.name] = np.full(len(first.frames), float(not first.is_cycles))
     stretches = first.stretches[
         np.searchsorted(first.frames, frames).clip(max=len(first.frames) - 1)
     ]

@@ -47,6 +47,7 @@ class GroundSockets(NamedTuple):
     sun: Value
     budget: Value
     sharpening: Value
+    shades_relief: Value  # whether raised rims cast shadows through the normals too
 
 
 def cratered(
@@ -56,7 +57,7 @@ def cratered(
     carried: Sequence[tuple[Attribute, Any]],
 ) -> Value:
     """`carried` are the mesh's attributes of points and corners, with their domains."""
-    graph, (views, matrix, handedness, sun, budget, sharpening) = mesh.graph, ground
+    graph, (views, matrix, handedness, sun, budget, sharpening, _) = mesh.graph, ground
     position, radius = graph.node("InputPosition"), RADIUS.read(graph)
     prepared, has_hard_edges = _prepared(mesh, matrix)
     box = graph.node("BoundBox", prepared)
@@ -69,8 +70,7 @@ def cratered(
         )
 
     doubt: Any = sum(_greatest_relief(each.points, each.shaping, each.raising) for each in sets)
-    # With no normal the footprint is that of a grazing view, which is up to twice as long.
-    near_crater = footprint(views, position, radius, (0.0, 0.0, 0.0), doubt) / 2
+    near_crater = footprint(views, position, radius, (0.0, 0.0, 0.0), doubt)
     candidates, clearance = [], graph.math("ADD", 1e30, 0)
     for each in sets:
         points = decoding.large_enough(each.points, near_crater)
@@ -115,7 +115,10 @@ def cratered(
         craters = fields.switch(is_raised, _lifted_like(craters, mesh), craters)
         craters = decoding.large_enough(craters, at_crater)
         fine_mesh = add(
-            fine_mesh, each, decoding.with_slant(craters, towards_eye(views, position)), each.sun
+            fine_mesh,
+            each,
+            decoding.as_seen(craters, towards_eye(views, position), ground.shades_relief),
+            each.sun,
         )
     fine_mesh = displacement.with_turns(fine_mesh, sun, sharpening)
     fine_mesh = fields.switch(is_raised, displacement.with_skirts(fine_mesh), fine_mesh)
