@@ -53,7 +53,7 @@ def _frames(
     name: str, craters: api.CraterSet, engine: str, size: tuple[int, int], within: float | None
 ) -> Iterator[Row]:
     def render() -> None:
-        pictures.render(engine, size, samples=sized(16, 1))
+        pictures.render(engine, size, samples=sized(16 if engine == "CYCLES" else 4, 1))
 
     rendering.resolution(*size)
     craters.object.hide_render = True
@@ -65,6 +65,7 @@ def _frames(
         api.update()
         if engine != "CYCLES":
             pictures.render(engine, (16, 16), samples=1)
+            rendering.resolution(*size)
         work = (
             f"{name}, {len(craters):,} craters, {'relief' if craters.settings.relief else 'flat'}"
         )
@@ -80,7 +81,7 @@ def cycles_frames() -> Iterator[Row]:
 def other_frames() -> Iterator[Row]:
     count, full = sized(100_000, 200), (sized(1920, 48), sized(1080, 27))
     yield from _frames("Cycles, 1920 × 1080", _cratered(count), "CYCLES", full, None)
-    yield from _frames("EEVEE", _cratered(count), pictures.EEVEE, _size(), None)
+    yield from _frames("EEVEE, 4 samples", _cratered(count), pictures.EEVEE, _size(), None)
 
 
 def _render_alone(path: Path) -> tuple[float, float]:

@@ -71,7 +71,11 @@ def nearest_face(mesh: Value, position: Value) -> Value:
 
 
 def statistic(geometry: Value, value: Value, name: str, domain: Domain = "POINT") -> Value:
-    return geometry.graph.node("AttributeStatistic", geometry, None, value, domain=domain)[name]
+    """The "Min", "Max" or "Sum" of a field, or 0 without any elements."""
+    if name == "Sum":
+        return geometry.graph.node("AttributeStatistic", geometry, None, value, domain=domain)[name]
+    # Attribute Statistic would sort all the values for these.
+    return at(geometry, value.graph.node("FieldMinAndMax", value, domain=domain)[name], 0, domain)
 
 
 def captured(geometry: Value, domain: Domain, *fields: Value) -> list[Value]:

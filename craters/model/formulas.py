@@ -24,6 +24,8 @@ FADED = 0.97
 PARALLAX = 0.6
 # In rim radii, of simple and of complex craters.
 _BOWL_DEPTHS = 0.32, 0.15
+# A crater leaves this share of older relief at least, so that the share has a logarithm.
+LEAST_LEFT = 1e-6
 # The darkest that a stain or a shadow makes the ground, as a factor.
 DARKEST = 0.004
 # Gives the colour and the alpha of an atlas at a place in 0..1.
@@ -178,7 +180,7 @@ def wipe_gradient(crater: Crater, point: Field) -> Field:
     """
     offset, width = point - crater.centre, layers.WIPE_END - layers.WIPE_FULL
     t = clamp((length(offset) / crater.radius - layers.WIPE_FULL) / width, 0, 1)
-    left = np.maximum(1 - (1 - t * t * (3 - 2 * t)) * crater.shown, 1e-4)
+    left = np.maximum(1 - (1 - t * t * (3 - 2 * t)) * crater.shown, LEAST_LEFT)
     return unit(offset) * (6 * t * (1 - t) * crater.shown / (left * width * crater.radius))
 
 

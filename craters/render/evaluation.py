@@ -33,9 +33,9 @@ GROUND_NORMAL = fields.vectors("ground_normal")
 SLOPE, SUMS = fields.vectors("slope"), fields.vectors("sums")
 
 _KEPT, _IS_TOTAL = fields.numbers("kept"), fields.numbers("is_total", "BOOLEAN")
-_CUT = fields.vectors("cut")
+_LEFT = fields.vectors("left")
 # Points are taken in batches of at most this many candidate pairs, which bounds the memory.
-_PAIRS_AT_A_TIME = 4_000_000
+_PAIRS_AT_A_TIME = 16_000_000
 # The atlas is read this much finer than the vertices lie apart. Interpolating them blurs too.
 _SHARPNESS = 0.45
 # In rim radii from the crest: where to look for the skyline. A worn crest lies outside the rim.
@@ -122,15 +122,20 @@ def _shares(
     ground_normal, footprint = GROUND_NORMAL.at(points, point), FOOTPRINT.at(points, point)
     share = formulas.share_of(own, maps, position, ground_normal, footprint * _SHARPNESS)
     sums = graph.vector(share.height * IS_RAISED.at(craters, crater), share.albedo)
-    rows, sums, slope, wipe, shown, at, level, height = fields.captured(
-        rows, "POINT", sums, share.slope, *share[3:]
+    # One vector holds both what a crater leaves of older ones, along the normal, and the gradient
+    # of that, across it. Both are logarithms, so that they add up over the younger craters.
+    left = ground_normal * np.log((1 - share.wipe).at_least(formulas.LEAST_LEFT))
+    if not is_custom:
+        gradient = formulas.wipe_gradient(own, position) * footprint
+        left = left + gradient - ground_normal * gradient.dot(ground_normal)
+    rows, left, sums, slope, wipe, shown, at, level, height = fields.captured(
+        rows, "POINT", left, sums, share.slope, *share[3:]
     )
-    gradient = (0.0, 0.0, 0.0) if is_custom else formulas.wipe_gradient(own, position)
-    rows, cut = _with_kept_share(rows, craters, wipe, gradient)
+    left = _left_by_younger(rows, craters, wipe > 0, left)
+    rows = _KEPT.write(rows, np.exp(left.dot(ground_normal)))
+    cut = (left - ground_normal * left.dot(ground_normal)) / footprint
     kept = _KEPT.read(graph)
-    has_raised = fields.statistic(craters, IS_RAISED.read(graph), "Max") > 0.5
-    slope = fields.switch(has_raised, slope + cut * sums.xyz()[0], slope)
-    rows = fields.stored(rows, {SLOPE: slope * kept, SUMS: sums * kept})
+    rows = fields.stored(rows, {SLOPE: (slope + cut * sums.xyz()[0]) * kept, SUMS: sums * kept})
     if is_custom:
         return rows
     # The sun stands higher over a larger crater's sunlit wall, and lower over its other one.
@@ -152,20 +157,16 @@ def _shares(
     return fields.switch(has_shadows * (sun.length() > 0), shaded, rows)
 
 
-@groups.shared("Geometry", "Geometry", "Float", "Vector")
-def _with_kept_share(rows: Value, craters: Value, wipe: Value, gradient: Value) -> Any:
-    """A crater is wiped by the younger ones of its own layer and of coarser layers.
-
-    Also gives the sum of those craters' `gradient`, as a field.
-    """
+@groups.shared("Geometry", "Geometry", "Bool", "Vector")
+def _left_by_younger(rows: Value, craters: Value, is_wiper: Value, left: Value) -> Any:
+    """A field of the rows: the sum of `left` over the craters that wipe each at its point."""
     graph = rows.graph
     crater, point, index = CRATER.read(graph), POINT.read(graph), graph.node("InputIndex")
-    is_wiper = graph.node("FloatToInt", wipe > 0)
-    among_point = fields.accumulated(is_wiper, point)
-    first = fields.accumulated(is_wiper)["Trailing"] - among_point["Trailing"]
-    wipers = fields.only(rows, wipe > 0, "POINT")
-    wipers, table = fields.captured(
-        wipers, "POINT", graph.vector(crater, WIPED_LAYER.at(craters, crater), wipe)
+    one = graph.node("FloatToInt", is_wiper)
+    among_point = fields.accumulated(one, point)
+    first = fields.accumulated(one)["Trailing"] - among_point["Trailing"]
+    wipers, left, other, other_layer = fields.captured(
+        fields.only(rows, is_wiper, "POINT"), "POINT", left, crater, WIPED_LAYER.at(craters, crater)
     )
     # The loop runs on points of its own, which carry nothing else.
     loop, first, count, own, layer = fields.captured(
@@ -175,27 +176,16 @@ def _with_kept_share(rows: Value, craters: Value, wipe: Value, gradient: Value) 
         LAYER.at(craters, CRATER.at(rows, index)),
     )
 
-    turns = fields.statistic(loop, count, "Max")
-    wipers_too, gradient = fields.captured(wipers, "POINT", gradient)
-
-    def wiper(turn: Value) -> tuple[Value, Value, Value]:
-        """Whether a row's point has this many wipers, whether that one wipes it, and how much."""
-        other, other_layer, share = fields.at(wipers, table, first + turn)
+    def add(turn: Value, loop: Value) -> list[Value]:
+        more, number, wiped = (
+            fields.at(wipers, it, first + turn) for it in (left, other, other_layer)
+        )
         is_due = graph.node("Compare", count, turn, data_type="INT", operation="GREATER_THAN")
-        return is_due, formulas.wipes(other, other_layer, own, layer), share
+        more = more * formulas.wipes(number, wiped, own, layer)
+        return [_LEFT.write(loop, _LEFT.read(graph) + more, is_due)]
 
-    def keep(turn: Value, loop: Value) -> list[Value]:
-        is_due, wipes, share = wiper(turn)
-        return [_KEPT.write(loop, _KEPT.read(graph) * (1 - share * wipes), is_due)]
-
-    def cut(turn: Value, loop: Value) -> list[Value]:
-        is_due, wipes, _ = wiper(turn)
-        more = fields.at(wipers_too, gradient, first + turn) * wipes
-        return [_CUT.write(loop, _CUT.read(graph) + more, is_due)]
-
-    (kept,) = fields.repeat(turns, keep, _KEPT.write(loop, 1.0))
-    (cuts,) = fields.repeat(turns, cut, _CUT.write(loop, 0.0))
-    return _KEPT.write(rows, _KEPT.at(kept, index)), _CUT.at(cuts, index)
+    (loop,) = fields.repeat(fields.statistic(loop, count, "Max"), add, _LEFT.write(loop, 0.0))
+    return _LEFT.at(loop, index)
 
 
 @groups.shared("Geometry", "Geometry", "Image", "Vector", *["Float"] * 4, *["Vector"] * 3)

@@ -17,7 +17,7 @@ COLUMNS = [Attribute("position", "FLOAT_VECTOR"), *map(fields.vectors, Views._fi
 # Out of sight, faces grow by a pixel over each such share of the picture's width, up to this many
 # pixels. Far out they may be this many, divided by that width, times their distance from the
 # frustum. That keeps the shadows and reflections of what is there.
-_RAMP, _HIDDEN_PIXELS, _FAR_PIXELS = 1 / 60, 8, 14
+_RAMP, _HIDDEN_PIXELS, _FAR_PIXELS = 1 / 100, 8, 14
 _HORIZON_FACING = 0.1
 # Faces stay this many times as long as the rounding of their coordinates.
 _PRECISION = 6 * 2**-23

@@ -17,15 +17,14 @@ from .decoding import BALL, LAYER
 CRATER, POINT = fields.numbers("crater", "INT"), fields.numbers("point", "INT")
 FOOTPRINT = fields.numbers("footprint")
 _KEY, _BUCKET = fields.numbers("key", "INT"), fields.numbers("bucket", "INT")
-_IS_HEAD = fields.numbers("is_head", "BOOLEAN")
 _FIRST, _COUNT = fields.numbers("first", "INT"), fields.numbers("count", "INT")
 _CELL = fields.numbers("cell")
 
 # A cell's width, in its layer's least diameters.
-_CELL_WIDTH = 1.5
-# Only the youngest of a cell count. The oldest lunar ground has about 30, and under this many,
+_CELL_WIDTH = 2.0
+# Only the youngest of a cell count. The oldest lunar ground has a few dozen, and under this many,
 # older craters are wiped out.
-MOST_IN_A_CELL = 96
+MOST_IN_A_CELL = 128
 
 
 @groups.shared("Geometry", "Matrix", "Vector", "Vector")
@@ -55,21 +54,18 @@ def hash_table(craters: Value, matrix: Value, low: Value, high: Value) -> Any:
     entries = fields.only(entries, gap.length() < ball, "POINT")
     entries = _KEY.write(entries, _key(cell, layer))
 
-    # Sorting puts each bucket's entries right after its head, oldest first.
     count = (fields.size(entries) * 2 + 1).at_most(2**24)
     entries = _BUCKET.write(entries, _bucket(_KEY.read(graph), count))
-    heads = fields.stored(graph.node("Points", count), {_BUCKET: index, _IS_HEAD: True})
-    both = fields.joined(fields.without(heads, "radius"), entries)
-    both = graph.node("SortElements", both, Sort_Weight=_BUCKET.read(graph))
-    both, place = fields.captured(both, "POINT", index)
-    buckets = fields.only(both, _IS_HEAD.read(graph), "POINT")
-    entries = buckets["Inverted"]
-    start = place - index
-    end = fields.switch(
-        index < count - 1, fields.at(buckets, start, index + 1), fields.size(entries)
-    )
-    start = start.at_least(end - MOST_IN_A_CELL)
-    return grids, fields.stored(buckets, {_FIRST: start, _COUNT: end - start}), entries
+    # Each bucket counts its entries by being summed with them.
+    buckets = _BUCKET.write(fields.without(graph.node("Points", count), "radius"), index)
+    tally = _BUCKET.write(graph.node("Points", fields.size(entries)), _BUCKET.at(entries, index))
+    both = fields.joined(buckets, fields.without(tally, "radius"))
+    total = fields.accumulated(graph.node("InputInt", integer=1), _BUCKET.read(graph))["Total"]
+    buckets, held = fields.captured(buckets, "POINT", fields.at(both, total, index) - 1)
+    kept = held.at_most(MOST_IN_A_CELL)
+    buckets = fields.stored(buckets, {_FIRST: fields.accumulated(held) - kept, _COUNT: kept})
+    # Within a bucket they stay in their order, oldest first.
+    return grids, buckets, graph.node("SortElements", entries, Sort_Weight=_BUCKET.read(graph))
 
 
 def most_pairs(grids: Value, buckets: Value) -> Value:
@@ -110,7 +106,7 @@ def clearance(craters: Value, others: Value) -> Any:
     graph = craters.graph
     position, ball = graph.node("InputPosition"), BALL.read(graph)
     # The nearest centre stands for the nearest ball only among balls of like size.
-    rank = np.floor(graph.math("LOGARITHM", ball, 4))
+    rank = np.floor(graph.math("LOGARITHM", ball, 6))
     least, greatest = (fields.statistic(craters, rank, name) for name in ("Min", "Max"))
     points = graph.node("Points", fields.size(craters), fields.at(craters, position, _index(graph)))
     points = BALL.write(points, BALL.at(craters, _index(graph)))

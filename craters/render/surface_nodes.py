@@ -177,8 +177,10 @@ def _with_lift(mesh: Value, probe: Value) -> Any:
 @groups.shared("Geometry", "Geometry")
 def _lifted_like(craters: Value, mesh: Value) -> Any:
     graph = mesh.graph
-    position = graph.node("InputPosition")
-    both = {each: fields.nearest_value(mesh, each.read(graph), position) for each in (_LIFT, _TIP)}
+    craters, face = fields.captured(
+        craters, "POINT", fields.nearest_face(mesh, graph.node("InputPosition"))
+    )
+    both = {each: each.at(mesh, face, "FACE") for each in (_LIFT, _TIP)}
     return fields.stored(craters, both)
 
 
