@@ -44,7 +44,11 @@ def _scatter(count: int) -> None:
 
 
 def _show_in_eevee() -> None:
-    """The geometry that a render uses, in place of the viewport's pass."""
+    """The geometry that a render of this view uses, in place of the viewport's pass."""
+    _, region, _ = scenes.viewport()
+    scenes.camera((0, -7, 7), lens=25)
+    render = bpy.context.scene.render
+    render.resolution_x, render.resolution_y = region.width, region.height
     api.get(bpy.data.objects["Set"]).settings.render_in_viewport = True
     api.update()
     scenes.viewport()[2].shading.type = "RENDERED"

@@ -49,6 +49,8 @@ class Row:
             peer = f"{self.peer_name}: {self._figure(self.peer)}"
             speed_up = self.peer / self.ours
             ratio = f"{speed_up:.1f}× faster" if speed_up >= 1 else f"{1 / speed_up:.2f}× as long"
+            if self.unit != "s":
+                ratio = f"{1 / speed_up:.2f}× as much"
             if self.faster:
                 target, met = f"{self.faster:g}× faster", speed_up >= self.faster
             if self.within:

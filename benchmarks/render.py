@@ -1,5 +1,6 @@
 """What it costs to carry craters and mirrors into renders and glTF."""
 
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -52,24 +53,22 @@ def _moon(count: int) -> api.CraterSet:
 def _frames(
     name: str, craters: api.CraterSet, engine: str, size: tuple[int, int], within: float | None
 ) -> Iterator[Row]:
-    def render() -> None:
-        pictures.render(engine, size, samples=sized(16 if engine == "CYCLES" else 4, 1))
-
-    rendering.resolution(*size)
-    craters.object.hide_render = True
-    api.update()
-    pictures.render(engine, (16, 16), samples=1)  # EEVEE compiles its shaders once
-    bare = seconds(render, 1)
-    craters.object.hide_render = False
-    for craters.settings.relief in (False, True):
-        api.update()
-        if engine != "CYCLES":
-            pictures.render(engine, (16, 16), samples=1)
+    """Bare, flat and raised in turn, so that a slow spell of the machine falls on all alike."""
+    times: dict[str, list[float]] = {"bare": [], "flat": [], "relief": []}
+    craters.settings.viewport_faces = 1000  # they take no part in a render
+    for _ in range(sized(3 if within else 1, 1)):
+        for kind, taken in times.items():
+            craters.object.hide_render, craters.settings.relief = kind == "bare", kind == "relief"
+            if engine != "CYCLES":  # it compiles its shaders once
+                pictures.render(engine, (16, 16), samples=1)
             rendering.resolution(*size)
-        work = (
-            f"{name}, {len(craters):,} craters, {'relief' if craters.settings.relief else 'flat'}"
-        )
-        yield Row(work, seconds(render, 1), "bare ground", bare, within=within)
+            api.update()
+            samples = sized(16 if engine == "CYCLES" else 4, 1)
+            taken.append(seconds(partial(pictures.render, engine, size, samples), 1))
+    bare = statistics.median(times.pop("bare"))
+    for kind, taken in times.items():
+        work = f"{name}, {len(craters):,} craters, {kind}"
+        yield Row(work, statistics.median(taken), "bare ground", bare, within=within)
 
 
 def cycles_frames() -> Iterator[Row]:
@@ -87,20 +86,20 @@ def other_frames() -> Iterator[Row]:
 def _render_alone(path: Path) -> tuple[float, float]:
     """The seconds and the peak megabytes of a render in a Blender of its own."""
     script = (
-        "import bpy, resource, sys, time; bpy.ops.wm.open_mainfile(filepath=sys.argv[1]);"
+        "import bpy, sys, time; bpy.ops.wm.open_mainfile(filepath=sys.argv[1]);"
         "start = time.perf_counter(); bpy.ops.render.render();"
-        "print('=', time.perf_counter() - start, resource.getrusage(0).ru_maxrss / 1024)"
+        "print('=', time.perf_counter() - start, open('/proc/self/status').read().split('VmHWM:')[1])"
     )
     command, clean = [sys.executable, "-c", script, path], scratch_profile.CLEAN_ENVIRONMENT
     output = subprocess.run(command, env=clean, capture_output=True, text=True, check=True).stdout
-    taken, megabytes = output.rpartition("=")[2].split()[:2]
-    return float(taken), float(megabytes)
+    taken, kilobytes = output.rpartition("=")[2].split()[:2]
+    return float(taken), float(kilobytes) / 1024
 
 
 def evenly_displaced() -> Iterator[Row]:
     """Beside a grid that is as fine everywhere as the picture needs it at its nearest."""
     size = _size()
-    for name, eye in (("from above", None), ("from 45 m", (0, -45, 25))):
+    for name, eye in (("from above", None), ("at a slant", (0, -60, 45))):
         craters = _cratered(sized(100_000, 200))
         craters.settings.relief, craters.settings.viewport_faces = True, 1000
         ground, pixel = craters.ground, 100 / size[0]
