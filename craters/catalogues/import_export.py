@@ -2,8 +2,8 @@
 
 import math
 import os
-from contextlib import ExitStack
-from pathlib import Path
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import bpy
@@ -11,15 +11,18 @@ import numpy as np
 from bpy.types import Object
 
 from ...common import files
-from ...common.blender import arguments, current
+from ...common.blender import arguments, bulk, current
 from ...common.maths import arrays
+from ...common.maths.arrays import Floats
 from ...common.progress import Listener, heard_by, part
-from .. import making, presets
-from ..formats import catalogue_csv, catalogue_scc, globe, headings, table
-from ..formats.catalogue import Catalogue
+from .. import making
+from ..formats import bodies, catalogue_csv, catalogue_file, globe, headings, table
+from ..formats.catalogue import Catalogue, Options
+from ..formats.columns import checked_names
 from ..handle import CraterSet, checked
 from ..model import random_numbers
 from ..scatter import placing
+from ..storage import ground as grounds
 from ..storage import records, store, surface_binding
 from ..storage.ground import Ground
 from . import new_ground, projection
@@ -30,7 +33,10 @@ def import_craters(
     path: str | os.PathLike[str],
     *,
     ground: Object | None = None,
+    columns: Mapping[str, str | None] | None = None,
+    body: str | None = None,
     body_radius: float | None = None,
+    longitude: str | None = None,
     unit: str | None = None,
     decimal: str | None = None,
     outside: str = "REFUSE",
@@ -39,6 +45,8 @@ def import_craters(
 ) -> CraterSet:
     """A new set from a CSV or .scc file. With no ground, one is made at true size.
 
+    `columns` gives the headings of quantities, as in {"diameter": "size"}. `body` is a name such
+    as "MARS". `longitude` is "EAST" or "WEST", the way they run where the file does not say.
     `body_radius` is in km. `unit` is that of lengths whose headings name none. `decimal` is
     "POINT" or "COMMA". `outside` says what becomes of craters beside the ground: "REFUSE" the
     file, "SKIP" them, or "FIT" the catalogue to the ground.
@@ -47,6 +55,14 @@ def import_craters(
     arguments.choice("unit", unit, [None, *headings.METRES])
     arguments.choice("decimal", decimal, [None, *table.DECIMAL_MARKS])
     arguments.choice("outside", outside, ["REFUSE", "SKIP", "FIT"])
+    arguments.choice("longitude", longitude, [None, "EAST", "WEST"])
+    if body is not None and not isinstance(body, str):
+        raise TypeError(f"body must be a name, not {type(body).__name__}")
+    key = None if body is None else bodies.key_of(body)
+    if body_radius is None:
+        arguments.choice("body", key, [None, *bodies.BODIES])
+    mark = table.DECIMAL_MARKS.get(decimal or "")
+    options = Options(unit, mark, checked_names(columns), key, longitude)
     if body_radius is not None:
         radius = arrays.numbers("body_radius", body_radius)
         if radius.shape or not 1e-6 <= radius <= 1e9:
@@ -55,7 +71,7 @@ def import_craters(
     with heard_by(progress), ExitStack() as undo:
         try:
             with part(0, 0.4):
-                catalogue = _read(source, unit, table.DECIMAL_MARKS.get(decimal or ""))
+                catalogue = catalogue_file.read(source, options)
             if body_radius is not None:
                 catalogue.body_radius = float(body_radius) * 1000
             fits = outside == "FIT" and bool(given)
@@ -64,7 +80,7 @@ def import_craters(
             _account_for_misses(catalogue, projected, target, outside)
         except ValueError as error:
             raise ValueError(f"path '{source.name}': {error}") from None
-        values = {"complex_above": presets.COMPLEX_ABOVE * projected.scale} | values
+        values = {"complex_above": _transition(catalogue) * projected.scale} | values
         with part(0.9, 1):
             made = making.craters(target.obj, **values)
             undo.callback(made.remove)
@@ -74,7 +90,10 @@ def import_craters(
 
 
 def export_craters(craters: CraterSet, path: str | os.PathLike[str]) -> None:
-    """Write a set as CSV, in world space and metres. A failure leaves an earlier file as it was."""
+    """Write a set as CSV, in world space and metres, with latitudes and longitudes on a sphere.
+
+    A failure leaves an earlier file as it was.
+    """
     if not isinstance(craters, CraterSet):
         raise TypeError(f"craters must be a crater set, not {type(craters).__name__}")
     target, metres = arguments.file_path(path), current.scene().unit_settings.scale_length
@@ -93,6 +112,8 @@ def export_craters(craters: CraterSet, path: str | os.PathLike[str]) -> None:
         "birth": stored.births,
         "id": stored.ids.clip(0),
     }
+    if (centre := _centre_of_body(craters.ground)) is not None:
+        values["latitude"], values["longitude"] = globe.angles(stored.positions - centre)
     with (
         files.replacing(target) as scratch,
         scratch.open("w", newline="", encoding="utf-8") as file,
@@ -100,15 +121,22 @@ def export_craters(craters: CraterSet, path: str | os.PathLike[str]) -> None:
         catalogue_csv.write(file, values)
 
 
-def _read(path: Path, unit: str | None, decimal: str | None) -> Catalogue:
-    if path.suffix.lower() == ".diam":
-        raise ValueError("a .diam file has diameters but no positions. Use the count's .scc file")
-    if not path.is_file():
-        raise ValueError("there is no such file")
-    with table.opened(path) as text:
-        if path.suffix.lower() == ".scc":
-            return catalogue_scc.read(text, decimal=decimal)
-        return catalogue_csv.read(text, unit=unit, decimal=decimal)
+def _centre_of_body(ground: Object | None) -> Floats | None:
+    if ground is None:
+        return None
+    positions = bulk.positions(ground.data)
+    with suppress(ValueError):  # a disabled ground has only its mesh before the modifiers
+        positions = grounds.of(ground).mesh.positions
+    body = projection.body_through(positions)
+    return body[0] if body else None
+
+
+def _transition(catalogue: Catalogue) -> float:
+    """The diameter in metres above which craters are complex, by the body's name or its radius."""
+    body = bodies.BODIES.get(catalogue.body or "")
+    if not body and catalogue.body_radius:
+        body = bodies.with_radius(catalogue.body_radius)
+    return (body or bodies.MOON).transition
 
 
 def _project(
@@ -128,7 +156,7 @@ def _project(
     towards = globe.directions(catalogue.values["latitude"], catalogue.values["longitude"])
     body = projection.body_of(ground) if ground else None
     own_radius = body[1] * ground.scale / scale if ground and body else None
-    radius = _body_radius(catalogue, own_radius)
+    radius = catalogue.body_radius = _body_radius(catalogue, own_radius)
     is_local = globe.is_local(towards) and diameters.max() < 0.2 * radius
     if body or not (ground or is_local):
         ground = ground or adopt(new_ground.sphere(name, radius * scale))
@@ -148,13 +176,19 @@ def _body_radius(catalogue: Catalogue, ground_radius: float | None) -> float:
     """In metres. A sphere that is large enough for the craters is taken to be the body itself."""
     diameters = catalogue.values["diameter"]
     radius = catalogue.body_radius
-    if radius is None and ground_radius and diameters.max() < 2 * ground_radius:
+    if radius is None and catalogue.body in bodies.BODIES:
+        radius = bodies.BODIES[catalogue.body].radius
+    elif radius is None and ground_radius and diameters.max() < 2 * ground_radius:
         radius = ground_radius
         catalogue.notes.append(
             f"No radius was given, so the ground's, {radius / 1e3:,.6g} km, is used"
         )
+    elif radius is None and catalogue.body:
+        raise ValueError(
+            f"the radius of '{catalogue.body.title()[:30]}' is not known. Set the body's radius"
+        )
     elif radius is None:
-        radius = globe.MOON_RADIUS
+        radius = bodies.MOON.radius
         catalogue.notes.append("No radius was given, so the Moon's, 1,737.4 km, is used")
     if diameters.max() > math.pi * radius:
         raise ValueError(

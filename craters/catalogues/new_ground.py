@@ -3,7 +3,6 @@
 from typing import Any
 
 import bpy
-import bmesh
 import numpy as np
 from bpy.types import Mesh, Object
 from mathutils.geometry import delaunay_2d_cdt
@@ -14,13 +13,28 @@ from ..formats import globe
 from ..making import collection_for
 
 _MAX_TERRAIN_VERTICES = 200_000
+# A face to each degree keeps the mesh within 0.01 % of the true sphere.
+_RINGS, _SEGMENTS = 180, 360
 
 
 def sphere(name: str, radius: float) -> Object:
-    mesh, shape = bpy.data.meshes.new(name), bmesh.new()
-    bmesh.ops.create_icosphere(shape, subdivisions=7, radius=radius)
-    shape.to_mesh(mesh)
-    shape.free()
+    """A body with UVs for an equirectangular map: north up, and longitude 0 in the middle."""
+    v, u = np.mgrid[: _RINGS + 1, : _SEGMENTS + 1]
+    uvs = np.column_stack([u.ravel() / _SEGMENTS, v.ravel() / _RINGS])
+    grid = np.arange(u.size).reshape(u.shape)
+    # Two triangles to a cell, but only one where the cell narrows to a pole.
+    lower = np.stack([grid[1:-1, :-1], grid[1:-1, 1:], grid[2:, 1:]], axis=-1)
+    upper = np.stack([grid[:-2, :-1], grid[1:-1, 1:], grid[1:-1, :-1]], axis=-1)
+    corners = np.concatenate([lower, upper]).reshape(-1, 3)
+    # The map's left and right edges share their vertices, and each pole is one vertex.
+    shared = grid.copy()
+    shared[:, -1], shared[0], shared[-1] = grid[:, 0], grid[0, 0], grid[-1, 0]
+    used, faces = np.unique(shared.ravel()[corners], return_inverse=True)
+    points = globe.directions((uvs[used, 1] - 0.5) * np.pi, (uvs[used, 0] - 0.5) * 2 * np.pi)
+    mesh = bpy.data.meshes.new(name)
+    bulk.fill_mesh(mesh, points * radius, faces.reshape(-1, 3))
+    layer: Any = mesh.uv_layers.new(name="UVMap")
+    bulk.write(layer.uv, "vector", uvs[corners])
     mesh.shade_smooth()
     return _linked(name, mesh, np.zeros(3))
 

@@ -21,7 +21,11 @@ class Projection(NamedTuple):
 
 def body_of(ground: Ground) -> tuple[Floats, float] | None:
     """The centre and radius, in its own space, of a ground that is a whole round body."""
-    return globe.fitted_sphere(ground.mesh.positions.astype(float), _ROUNDNESS)
+    return body_through(ground.mesh.positions)
+
+
+def body_through(vertices: Floats) -> tuple[Floats, float] | None:
+    return globe.fitted_sphere(vertices.astype(float), _ROUNDNESS)
 
 
 def on_body(ground: Ground, towards: Floats, body_radius: float) -> Projection:

@@ -2,7 +2,6 @@
 
 import csv
 import itertools
-import math
 import re
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,13 +12,16 @@ import numpy as np
 
 from ...common import progress
 from ...common.maths.arrays import Floats
-from . import catalogue, headings
-from .catalogue import Catalogue
-from .table import Table
+from . import catalogue, columns, headings
+from .catalogue import Catalogue, Options
+from .columns import Names
 
 _DELIMITERS = ",;\t| "
 # The header is looked for in this many lines, under any title and remarks.
 _HEADER_LINES = 200
+# So many rows are looked at to tell what a column holds, where its heading does not.
+_SAMPLE_ROWS = 200
+_INDEX_WORDS = {"id", "fid", "objectid", "index", "no", "nr", "n", "number", "row"}
 _STARTS_AS_NUMBER = re.compile(r"[-+−]?[.,]?\d")
 _SUMMARIES = {
     case(word) + colon
@@ -36,41 +38,50 @@ _HEADINGS = {
     "wear": "wear",
     "birth": "birth frame",
     "id": "perilune id",
+    "latitude": "latitude (deg N)",
+    "longitude": "longitude (deg E)",
 }
 
 
-def read(text: Iterable[str], *, unit: str | None = None, decimal: str | None = None) -> Catalogue:
-    lines = iter(text)
+def read(text: Iterable[str], options: Options) -> Catalogue:
+    lines, names = iter(text), options.columns
     top = list(itertools.islice(lines, _HEADER_LINES))
-    header_line, delimiter, header = _find_header(top)
+    header_line, delimiter, written = _find_header(top, names)
     rows = _rows(itertools.chain(top[header_line:], lines), delimiter, header_line)
-    first = list(itertools.islice(rows, 1))
-    named = header
-    if first and _holds_units(header, first[0][1]):
-        units = first.pop()[1]
-        named = [f"{a} {b}" for a, b in itertools.zip_longest(header, units, fillvalue="")]
-    columns = catalogue.choose_columns(headings.recognise(named), header_line)
-    table = _table(itertools.chain(first, rows), header, list(columns.values()))
-    numbers = table.numbers(decimal, point_is_usual=delimiter != ";")
-    _refuse_sums(numbers.values(), table.lines)
-    return catalogue.build(columns, table, numbers, unit)
+    rows = (it for it in rows if it[1] != written)  # files that were joined repeat the header
+    first = list(itertools.islice(rows, _SAMPLE_ROWS))
+    units = first.pop(0)[1] if first and _holds_units(written, first[0][1], names) else []
+    sample = [row for _, row in first if not row[0].startswith("#")]
+    first_line = top[first[0][0] - 1] if first and first[0][0] <= len(top) else ""
+    index = [""] if _has_index(written, sample, first_line, delimiter) else []
+    header = [*index, *written]
+    found = columns.find(header, names, [*index, *units])
+    found = columns.settled_by_cells(found, header, sample, names, header_line)
+    chosen = columns.choose(found, header_line)
+    cells, numbers = _cells(itertools.chain(first, rows), header, list(chosen.values()))
+    result = catalogue.build(chosen, cells, numbers, options, point_is_usual=delimiter != ";")
+    if index:
+        result.notes.append("Each row's first cell has no heading, and was taken as its index")
+    return result
 
 
 def write(file: TextIO, values: Mapping[str, Floats]) -> None:
     """Write columns that are named as in a `Catalogue`. Only numbers go in, so no formula can."""
-    columns = [np.degrees(it) if name == "rotation" else it for name, it in values.items()]
+    angles = "rotation", "latitude", "longitude"
+    table = np.column_stack(
+        [np.degrees(it) if name in angles else it for name, it in values.items()]
+    )
     writer = csv.writer(file)
     writer.writerow(_HEADINGS[name] for name in values)
     # Places get more digits, because a ground may lie far from the origin.
     row = ",".join("%.13g" if name in ("x", "y", "z", "id") else "%.9g" for name in values)
-    table = np.column_stack(columns)
     for start in range(0, len(table), 4096):
         progress.report(start / len(table))
         part = table[start : start + 4096]
         file.write(f"{row}\r\n" * len(part) % tuple(part.ravel().tolist()))
 
 
-def _find_header(top: Sequence[str]) -> tuple[int, str, list[str]]:
+def _find_header(top: Sequence[str], names: Names) -> tuple[int, str, list[str]]:
     """The header's line number, the delimiter and the headings."""
     best: tuple[int, int, list[str]] = (0, 0, [])
     # Spaces come last, because a title is also words between spaces.
@@ -81,16 +92,22 @@ def _find_header(top: Sequence[str]) -> tuple[int, str, list[str]]:
                 csv.reader([line.replace("\r", " ")], delimiter=delimiter, skipinitialspace=True),
                 [],
             )
-            found = headings.recognise(cells)
-            if catalogue.is_complete(found) and not (delimiter == " " and best[0] > 1):
+            found = columns.find(cells, names)
+            is_whole = columns.is_complete(found) and not columns.missing_names(cells, names)
+            if is_whole and not (delimiter == " " and best[0] > 1):
                 return number, delimiter, cells
             if len(found) > best[0]:
                 best = len(found), number, cells
     wanted = "a diameter, with x and y or with latitude and longitude"
+    advice = "Other headings can be named in the columns option"
+    missing = columns.missing_names(best[2], names)
     if not best[0]:
-        raise ValueError(f"no header names {wanted}. The file must be CSV, saved as UTF-8")
-    names = ", ".join(repr(cell.strip()[:30]) for cell in best[2][:25])
-    raise ValueError(f"line {best[1]}: the header must name {wanted}, in UTF-8. It has {names}")
+        cause = f"has a column '{missing[0]}'" if missing else f"names {wanted}. {advice}"
+        raise ValueError(f"no header {cause}")
+    has = ", ".join(repr(cell.strip()[:30]) for cell in best[2][:25])
+    if missing:
+        raise ValueError(f"line {best[1]}: there is no column '{missing[0]}'. The header has {has}")
+    raise ValueError(f"line {best[1]}: the header must name {wanted}. It has {has}. {advice}")
 
 
 def _rows(lines: Iterable[str], delimiter: str, offset: int) -> Iterator[tuple[int, list[str]]]:
@@ -111,22 +128,35 @@ def _rows(lines: Iterable[str], delimiter: str, offset: int) -> Iterator[tuple[i
         raise ValueError(f"line {start}: {error}") from None
 
 
-def _refuse_sums(columns: Iterable[Floats], lines: Sequence[int]) -> None:
-    """A last row of totals need not be labelled, or not in English."""
-    sums = [it[-1] for it in columns if len(it) > 3 and it[-1] and _is_sum(it)]
-    if len(sums) > 2:
-        raise ValueError(
-            f"line {lines[-1]}: it sums up the other rows, and is no crater. Remove it"
-        )
+def _has_index(
+    header: Sequence[str], sample: Sequence[Sequence[str]], first_line: str, delimiter: str
+) -> bool:
+    """Whether each row starts with a name or number that has no heading, as R and pandas write.
+
+    A cell too many may also come from a decimal comma, or from a comma in a name.
+    """
+    if any(len(row) != len(header) + 1 for row in sample) or not any(it[-1] for it in sample):
+        return False
+    if not header[0].strip() or _INDEX_WORDS & set(headings.words_of(header[0])):
+        return False
+    labels = [row[0].strip() for row in sample]
+    first = headings.recognise(0, header[0])
+    is_under_number = first is not None and first.quantity in headings.NUMBERS
+    if is_under_number and all(it[:1].isalpha() for it in labels):
+        return True
+    # R quotes the names of rows, and not the numbers beside them.
+    if re.match(rf'"\d+"{re.escape(delimiter)}', first_line) and first_line.count('"') < 2 * len(
+        sample[0]
+    ):
+        return True
+    counts = any(labels == [str(start + i) for i in range(len(labels))] for start in (0, 1))
+    return counts and (delimiter != "," or len(labels) > 2 or "." in "".join(sample[0]))
 
 
-def _is_sum(column: Floats) -> bool:
-    return math.isclose(column[:-1].clip(-1e15, 1e15).sum(), column[-1], rel_tol=1e-7)
-
-
-def _holds_units(header: Sequence[str], row: Sequence[str]) -> bool:
-    found = headings.recognise(header)
-    cells = [row[it[0].position] for it in found.values() if it[0].position < len(row)]
+def _holds_units(header: Sequence[str], row: Sequence[str], names: Names) -> bool:
+    found = columns.find(header, names)
+    positions = [it[0].position for name, it in found.items() if name in headings.NUMBERS]
+    cells = [row[position] for position in positions if position < len(row)]
     cells = [cell for cell in cells if cell.strip(" -")]
     return bool(cells) and all(map(headings.unit_of, cells))
 
@@ -141,22 +171,23 @@ def _is_remark(line: int, row: Sequence[str], positions: Sequence[int]) -> bool:
     return row[0].startswith("# ") or bool(_STARTS_AS_NUMBER.match(row[0][1:]))
 
 
-def _table(
-    rows: Iterable[tuple[int, list[str]]], header: list[str], columns: Sequence[headings.Column]
-) -> Table:
-    width = max(position for position, heading in enumerate(header, 1) if heading.strip())
-    positions = [column.position for column in columns]
+def _cells(
+    rows: Iterable[tuple[int, list[str]]], header: list[str], chosen: Sequence[headings.Column]
+) -> tuple[list[str], Sequence[int]]:
+    """The cells of these columns, row after row, and the line of each row."""
+    positions = [column.position for column in chosen]
+    numeric = [column.position for column in chosen if column.quantity in headings.NUMBERS]
+    width = 1 + max(*positions, *(i for i, heading in enumerate(header) if heading.strip()))
     pick = itemgetter(*positions)
     cells: list[str] = []
     lines = array("q")
     for line, row in rows:
-        if row[0].startswith("#") and _is_remark(line, row, positions):
+        if row[0].startswith("#") and _is_remark(line, row, numeric):
             continue
         if not _SUMMARIES.isdisjoint(row):
             raise ValueError(f"line {line}: it sums up the other rows, and is no crater. Remove it")
         if len(row) != width and (len(row) < width or "".join(row[width:]).strip()):
             raise ValueError(f"line {line}: there are {len(row)} cells under {width} headings")
-        if row != header:  # files that were joined repeat it
-            cells.extend(pick(row))
-            lines.append(line)
-    return catalogue.table_of(columns, cells, lines)
+        cells.extend(pick(row))
+        lines.append(line)
+    return cells, lines

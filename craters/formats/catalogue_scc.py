@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from . import catalogue, headings
-from .catalogue import Catalogue
+from . import catalogue, columns, headings
+from .catalogue import Catalogue, Options
 from .table import Table
 
 _RADIUS_KEY = re.compile(r"a[-_ ]axis[-_ ]radius")
@@ -12,7 +13,7 @@ _RADIUS_KEY = re.compile(r"a[-_ ]axis[-_ ]radius")
 Lines = Iterator[tuple[int, str]]
 
 
-def read(text: Iterable[str], *, decimal: str | None = None) -> Catalogue:
+def read(text: Iterable[str], options: Options) -> Catalogue:
     stripped = ((number, line.partition("#")[0].strip()) for number, line in enumerate(text, 1))
     lines = ((number, line) for number, line in stripped if line)
     craters, radius = None, None
@@ -22,11 +23,11 @@ def read(text: Iterable[str], *, decimal: str | None = None) -> Catalogue:
         if key == "crater" and value.startswith("{"):
             if craters is not None:
                 raise ValueError(f"line {number}: there is a second crater table")
-            craters = _craters(number, value[1:], lines, decimal)
+            craters = _craters(number, value[1:], lines, options)
         elif _RADIUS_KEY.fullmatch(key):
-            radius = _radius(number, value, decimal)
+            radius = _radius(number, value, options.decimal)
     if craters is None:
-        raise ValueError("there is no 'crater = {' table. The file must be saved as UTF-8")
+        raise ValueError("there is no 'crater = {' table")
     craters.body_radius = radius
     return craters
 
@@ -44,13 +45,15 @@ def _radius(line: int, value: str, decimal: str | None) -> float:
     return float(radius[0]) * headings.METRES[unit]
 
 
-def _craters(start: int, header: str, lines: Lines, decimal: str | None) -> Catalogue:
+def _craters(start: int, header: str, lines: Lines, options: Options) -> Catalogue:
     names = [name.strip() for name in header.split(",") if name.strip()]
-    found = headings.recognise(names)
+    if missing := columns.missing_names(names, options.columns):
+        raise ValueError(f"line {start}: the crater table has no column '{missing[0]}'")
+    found = columns.find(names, options.columns)
     found = {name: found[name] for name in ("diameter", "latitude", "longitude") if name in found}
-    if not catalogue.is_complete(found):
+    if not columns.is_complete(found):
         raise ValueError(f"line {start}: the crater table must have diam, lon and lat")
-    columns = catalogue.choose_columns(found, start)
+    chosen = columns.choose(found, start)
     cells: list[str] = []
     numbers = []
     for number, line in lines:
@@ -59,11 +62,10 @@ def _craters(start: int, header: str, lines: Lines, decimal: str | None) -> Cata
                 raise ValueError(
                     f"line {number}: there are {len(row)} values for {len(names)} columns"
                 )
-            cells.extend(row[column.position] for column in columns.values())
+            cells.extend(row[column.position] for column in chosen.values())
             numbers.append(number)
         if line.endswith("}"):
             break
     else:
         raise ValueError(f"line {start}: the crater table is never closed. Is the file cut short?")
-    table = catalogue.table_of(list(columns.values()), cells, numbers)
-    return catalogue.build(columns, table, table.numbers(decimal, point_is_usual=True), "KM")
+    return catalogue.build(chosen, cells, numbers, replace(options, unit="KM"))

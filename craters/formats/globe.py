@@ -6,7 +6,6 @@ import numpy as np
 
 from ...common.maths.arrays import Floats, unit
 
-MOON_RADIUS = 1_737_400.0  # metres
 # A count within this angle of its middle lies on a plane with errors of scale under 0.5 %.
 _LOCAL = math.radians(10)
 
@@ -14,6 +13,12 @@ _LOCAL = math.radians(10)
 def directions(latitudes: Floats, longitudes: Floats) -> Floats:
     ring = np.cos(latitudes)
     return np.stack([ring * np.cos(longitudes), ring * np.sin(longitudes), np.sin(latitudes)], 1)
+
+
+def angles(towards: Floats) -> tuple[Floats, Floats]:
+    """The latitudes, and the longitudes from −π to π, of directions of any length."""
+    x, y, z = towards.T
+    return np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)
 
 
 def is_local(towards: Floats) -> bool:
@@ -26,8 +31,8 @@ def flattened(towards: Floats) -> Floats:
     longitude = math.atan2(up[1], up[0])
     east = np.array([-math.sin(longitude), math.cos(longitude), 0])
     across = towards @ np.stack([east, np.cross(up, east)], axis=1)
-    angles = np.arctan2(np.linalg.norm(across, axis=1), towards @ up)
-    return across / np.sinc(angles / math.pi)[:, None]
+    arcs = np.arctan2(np.linalg.norm(across, axis=1), towards @ up)
+    return across / np.sinc(arcs / math.pi)[:, None]
 
 
 def fitted_sphere(points: Floats, slack: float) -> tuple[Floats, float] | None:

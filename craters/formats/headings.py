@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -43,59 +42,117 @@ _FILLERS = {
     *("pos", "position", "location", "coord", "coordinate", "decimal", "frame", "id"),
     *("planetocentric", "selenographic"),
 }
-_SIGNS = {
+SIGNS = {
     "latitude": {"n": 1, "north": 1, "s": -1, "south": -1},
-    "longitude": {"e": 1, "east": 1, "w": -1, "west": -1, "0": 1, "180": 1, "360": 1},
+    "longitude": {"e": 1, "east": 1, "w": -1, "west": -1},
 }
+_RANGE_WORDS = {"0", "180", "360"}
+NUMBERS = tuple(dict.fromkeys(_QUANTITIES.values()))
+HEMISPHERES = {"north_south": "latitude", "east_west": "longitude"}
+# Columns of words, by their headings without spaces. The second pattern gives a guess.
+_QUALIFIERS = {
+    "north_south": ("n(or)?s|north(or)?south", None),
+    "east_west": ("e(or)?w|we|east(or)?west", None),
+    "coordinate_system": (
+        "coord(inate)?s?(system|sys)|(lon|long|longitude)(convention|system|positive)"
+        "|positive(lon|long|longitude)(direction)?",
+        None,
+    ),
+    "feature_type": ("feature(type|kind|class)|descriptor(term)?", "type|kind|featuretypecode"),
+    "body": ("target(name|body)?|body(name)?", "planet"),
+}
+QUALIFIERS = tuple(_QUALIFIERS)
 
 
 class Column(NamedTuple):
+    quantity: str
     position: int
     heading: str
-    unit: str | None
-    sign: int
-    # The hemispheres or unit that may follow a number, and their signs against the heading's.
-    suffixes: dict[str, int]
+    unit: str | None = None
+    # 1 if the heading says north or east, -1 if it says south or west, else 0.
+    direction: int = 0
+    # A guess gives way to a column with a plainer heading.
+    is_guess: bool = False
+    is_named: bool = False  # by the user
+
+    @property
+    def sign(self) -> int:
+        return self.direction or 1
+
+    @property
+    def suffixes(self) -> dict[str, int]:
+        """The hemispheres or unit that may follow a number, with signs against the heading's."""
+        signs = SIGNS.get(self.quantity, {})
+        suffixes = {letter: signs[letter] * self.sign for letter in "nsew" if letter in signs}
+        suffixes |= {"°": 1} if self.quantity in _ANGLES and self.unit != "RAD" else {}
+        return suffixes | ({self.unit.lower(): 1} if self.unit else {})
 
 
 def unit_of(text: str) -> str | None:
     """The unit that a text such as "<km>" names."""
-    return "DEG" if text.strip("()[] ") == "°" else _UNITS.get(" ".join(_words(text)))
+    return "DEG" if text.strip("()[] ") == "°" else _UNITS.get(" ".join(words_of(text)))
 
 
-def recognise(headings: Sequence[str]) -> dict[str, list[Column]]:
-    """The columns that hold each quantity."""
-    columns: dict[str, list[Column]] = {}
-    for position, heading in enumerate(headings):
-        if meaning := _meaning(heading):
-            quantity, unit, sign = meaning
-            signs = _SIGNS.get(quantity, {})
-            suffixes = {letter: signs[letter] * sign for letter in "nsew" if letter in signs}
-            suffixes |= {unit.lower(): 1} if unit else {}
-            column = Column(position, heading.strip(), unit, sign, suffixes)
-            columns.setdefault(quantity, []).append(column)
-    return columns
-
-
-def _words(text: str) -> list[str]:
+def words_of(text: str) -> list[str]:
     return re.findall(
         r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]|[A-Z]+\b)", " ", text).lower()
     )
 
 
-def _meaning(heading: str) -> tuple[str, str | None, int] | None:
-    # A letter that did not decode may be a degree sign, but also the µ of µm.
-    if len(heading) > 80 or "\ufffdm" in heading:
+def mentions(words: set[str], quantity: str) -> bool:
+    return any(_QUANTITIES.get(word) == quantity for word in words)
+
+
+def recognise(position: int, heading: str) -> Column | None:
+    """What a column holds, if its heading says."""
+    if len(heading) > 80:
         return None
-    words = [word for word in _words(heading) if word not in _FILLERS]
+    words = words_of(heading)
+    for role, patterns in _QUALIFIERS.items():
+        for is_guess, pattern in enumerate(patterns):
+            if pattern and re.fullmatch(pattern, "".join(words)):
+                return Column(role, position, heading, is_guess=bool(is_guess))
+    words = [word for word in words if word not in _FILLERS]
+    if column := _number_column(words, position, heading):
+        return column
+    words = [word.removesuffix("0") if word[:-1].isalpha() else word for word in words]
+    if "°" in heading or any(_UNITS.get(word) in RADIANS for word in words):
+        words = [{"x": "lon", "y": "lat"}.get(word, word) for word in words]
+    plain = [word for word in words if word not in ("0", "positive", "planetographic")]
+    column = _number_column(plain, position, heading)
+    if not column:
+        return None
+    # Planetographic longitudes may run either way.
+    is_vague = "planetographic" in words and column.quantity == "longitude" and not column.direction
+    return None if is_vague else column._replace(is_guess=True)
+
+
+def read_as(quantity: str, position: int, heading: str) -> Column:
+    """A column that is known to hold a quantity, with any unit and direction in its heading."""
+    words = words_of(heading)
+    units = [_UNITS[word] for word in words if _UNITS.get(word) in _units_for(quantity)]
+    signs = {SIGNS.get(quantity, {}).get(word, 0) for word in words}
+    # Both, as in "Lon (E/W)", leave it to the cells.
+    return Column(
+        quantity, position, heading, next(reversed(units), None), sum(signs), is_named=True
+    )
+
+
+def _units_for(quantity: str) -> dict[str, float]:
+    return METRES if quantity in LENGTHS else RADIANS if quantity in _ANGLES else {}
+
+
+def _number_column(words: list[str], position: int, heading: str) -> Column | None:
     name = next((word for word in words if word in _QUANTITIES), None)
     if name is None:
         return None
-    words.remove(name)
-    quantity = _QUANTITIES[name]
-    allowed = METRES if quantity in LENGTHS else RADIANS if quantity in _ANGLES else {}
-    signs = _SIGNS.get(quantity, {})
-    units = [_UNITS.get(word) for word in words if word not in signs]
-    if len(set(units)) > 1 or not all(unit in allowed for unit in units):
+    quantity, rest = _QUANTITIES[name], list(words)
+    rest.remove(name)
+    # "x (°)" is no length.
+    if quantity in LENGTHS and "°" in heading:
         return None
-    return quantity, next(iter(units), None), min((signs.get(word, 1) for word in words), default=1)
+    harmless = {*SIGNS.get(quantity, ()), *(_RANGE_WORDS if quantity == "longitude" else ())}
+    units = {_UNITS.get(word) for word in rest if word not in harmless}
+    if len(units) > 1 or not units <= _units_for(quantity).keys():
+        return None
+    return read_as(quantity, position, heading)._replace(is_named=False)

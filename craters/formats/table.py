@@ -1,23 +1,15 @@
 """Columns of numbers out of text, as people and spreadsheets write them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
-from pathlib import Path
+from itertools import compress
 from string import ascii_letters
-from typing import TextIO
 
 import numpy as np
 
-from ...common import progress
 from ...common.maths.arrays import Bools, Floats
-from ..model.crater_arrays import MAX_CRATERS
 
-MAX_BYTES = 1 << 30
-# Room for a title, a header and comments beside the greatest number of craters.
-_MAX_LINES = MAX_CRATERS + 10_000
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 # Spaces and apostrophes between groups of three digits.
 _GAPS = re.compile(r"(?<=\d)[ \u00a0\u202f\u2009'’](?=\d{3}(?!\d))")
@@ -27,31 +19,6 @@ _GROUPED = {
 }
 _OTHER = {".": ",", ",": "."}
 DECIMAL_MARKS = {"POINT": ".", "COMMA": ","}
-
-
-@contextmanager
-def opened(path: Path) -> Iterator[Iterator[str]]:
-    """A catalogue's lines, if it is within the limits."""
-    if path.stat().st_size > MAX_BYTES:
-        raise ValueError("the file is larger than 1 GiB, the limit for a catalogue")
-    with path.open("rb") as file:
-        lines = sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
-    if lines > _MAX_LINES:
-        raise ValueError(f"it has {lines:,} lines, and a set holds at most {MAX_CRATERS:,} craters")
-    # Only names and remarks can hold letters that do not decode, and those are not read.
-    with path.open(encoding="utf-8-sig", errors="replace") as text:
-        if "\0" in text.read(16):
-            raise ValueError('it is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8"')
-        text.seek(0)
-        yield chain.from_iterable(_in_batches(text, lines))
-
-
-def _in_batches(text: TextIO, count: int) -> Iterator[list[str]]:
-    done = 0
-    while batch := text.readlines(1 << 20):
-        progress.report(done / (count + 1))
-        done += len(batch)
-        yield batch
 
 
 @dataclass
@@ -74,6 +41,13 @@ class Table:
         if not decimal and (has_comma or (has_point and not point_is_usual)):
             mark, may_group = self._decimal_mark(point_is_usual, has_comma)
         return {name: self._column(name, mark, may_group) for name in self.cells}
+
+    def only(self, rows: Bools) -> "Table":
+        if rows.all():
+            return self
+        kept = rows.tolist()
+        cells = {name: list(compress(column, kept)) for name, column in self.cells.items()}
+        return Table(cells, list(compress(self.lines, kept)), self.suffixes)
 
     def refuse(self, name: str, bad: Bools, cause: str) -> None:
         if bad.any():
@@ -126,6 +100,9 @@ class Table:
 
     def _number(self, name: str, row: int, mark: str, may_group: bool) -> float:
         text, other = _tidy(self.cells[name][row]), _OTHER[mark]
+        if "°" in self.cells[name][row] and "°" not in self.suffixes.get(name, {}):
+            cause = "is in degrees. If it is a latitude or longitude, say so in the columns option"
+            raise self._error(name, row, cause)
         bare = text.rstrip(ascii_letters)
         sign = self.suffixes.get(name, {}).get(text[len(bare) :].lower())
         if sign and (sign > 0 or bare[:1].isdigit()):

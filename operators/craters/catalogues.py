@@ -9,11 +9,24 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ... import api
 from ...common.blender.properties import typed
-from ...craters.formats import headings
+from ...craters.formats import bodies, headings
 from ..base import Action, mode_obstacle
 from .sets import SetAction, active_ground, active_set, ground_obstacle
 
 _AUTOMATIC = ("AUTO", "Automatic", "Work it out from the file, and stop if that is in doubt")
+_COLUMNS = (
+    *("diameter", "radius", "latitude", "longitude", "x", "y", "z"),
+    *("north_south", "east_west", "coordinate_system", "feature_type", "body"),
+)
+
+
+def _column(label: str) -> Any:
+    return StringProperty(
+        name=label,
+        description="The heading of this column. Leave it empty to have the column found, "
+        "or type - to use none",
+        options={"SKIP_SAVE"},
+    )
 
 
 @typed
@@ -23,8 +36,9 @@ class PERILUNE_OT_import_craters(Action, ImportHelper):  # type: ignore[misc]
     bl_idname = "perilune.import_craters"
     bl_label = "Import Craters"
 
+    # Files that cannot be read are listed too, so that choosing one gives advice.
     filter_glob: Annotated[
-        str, StringProperty(default="*.csv;*.tsv;*.txt;*.scc;*.diam", options={"HIDDEN"})
+        str, StringProperty(default="*.csv;*.tsv;*.txt;*.scc;*.diam;*.shp", options={"HIDDEN"})
     ]
     on_active: Annotated[
         bool,
@@ -45,14 +59,39 @@ class PERILUNE_OT_import_craters(Action, ImportHelper):  # type: ignore[misc]
             ),
         ),
     ]
+    body: Annotated[
+        str,
+        EnumProperty(
+            name="Body",
+            description="The planet or moon, which sets the radius and the size at which craters "
+            "get peaks. Rows on other bodies are left out",
+            items=(
+                _AUTOMATIC,
+                *(
+                    (key, it.name, f"{it.radius / 1e3:,g} km in radius")
+                    for key, it in bodies.BODIES.items()
+                ),
+            ),
+            options={"SKIP_SAVE"},
+        ),
+    ]
     body_radius: Annotated[
         float,
         FloatProperty(
             name="Radius (km)",
-            description="The body's radius, for latitudes and longitudes. At 0, it is the file's, "
-            "else the ground's, else the Moon's",
+            description="The body's radius, for latitudes and longitudes. At 0, it is the file's "
+            "or the named body's, else the ground's, else the Moon's",
             min=0,
             max=1e9,
+            options={"SKIP_SAVE"},
+        ),
+    ]
+    longitude: Annotated[
+        str,
+        EnumProperty(
+            name="Longitudes",
+            description="The way that longitudes run, where the file does not say",
+            items=(_AUTOMATIC, ("EAST", "East", "90 is 90° E"), ("WEST", "West", "90 is 90° W")),
             options={"SKIP_SAVE"},
         ),
     ]
@@ -77,6 +116,30 @@ class PERILUNE_OT_import_craters(Action, ImportHelper):  # type: ignore[misc]
             options={"SKIP_SAVE"},
         ),
     ]
+    diameter_column: Annotated[str, _column("Diameter")]
+    radius_column: Annotated[str, _column("Radius")]
+    latitude_column: Annotated[str, _column("Latitude")]
+    longitude_column: Annotated[str, _column("Longitude")]
+    x_column: Annotated[str, _column("X")]
+    y_column: Annotated[str, _column("Y")]
+    z_column: Annotated[str, _column("Z")]
+    north_south_column: Annotated[str, _column("North/South")]
+    east_west_column: Annotated[str, _column("East/West")]
+    coordinate_system_column: Annotated[str, _column("Coordinates")]
+    feature_type_column: Annotated[str, _column("Feature Type")]
+    body_column: Annotated[str, _column("Body")]
+
+    def draw(self, _context: Context) -> None:
+        layout = self.layout
+        assert layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        for name in ("on_active", "outside", "body", "body_radius", "longitude", "unit", "decimal"):
+            layout.prop(self, name)
+        header, panel = layout.panel("perilune_catalogue_columns", default_closed=True)
+        header.label(text="Columns")
+        if panel:
+            for quantity in _COLUMNS:
+                panel.prop(self, f"{quantity}_column", placeholder="Automatic")
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
@@ -85,9 +148,13 @@ class PERILUNE_OT_import_craters(Action, ImportHelper):  # type: ignore[misc]
     def run(self, context: Context) -> None:
         if self.on_active and (message := ground_obstacle(context)):
             raise ValueError(message)
+        typed_in = {it: getattr(self, f"{it}_column").strip() for it in _COLUMNS}
         craters = api.import_craters(
             self.filepath,  # type: ignore[attr-defined]
             ground=active_ground(context) if self.on_active else None,
+            columns={it: None if name == "-" else name for it, name in typed_in.items() if name},
+            body=None if self.body == "AUTO" else self.body,
+            longitude=None if self.longitude == "AUTO" else self.longitude,
             body_radius=self.body_radius or None,
             unit=None if self.unit == "AUTO" else self.unit,
             decimal=None if self.decimal == "AUTO" else self.decimal,

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from bl_ext.user_default.perilune import api
 from bl_ext.user_default.perilune.craters.formats import catalogue_csv, catalogue_scc
+from bl_ext.user_default.perilune.craters.formats.catalogue import Options
 from support import scenes
 
 EXAMPLES = int(os.environ.get("PERILUNE_FUZZ", "200"))
@@ -20,6 +21,9 @@ fuzz = settings(max_examples=EXAMPLES, deadline=None, derandomize=True, database
 SAMPLES = (
     "name,x,y,z,diameter (m),wear,perilune id\nA,1.5,2,3,4,0.5,7\nB,-5,6.25,7,8,1,9\n",
     "Title\nLat;Lon (°W);radius_km\ndeg;;\n1,5;200;3\n-4;1,25;1.000,5\n",
+    "Target,d,lat,N/S,lon,,Coordinate System,type\n"
+    "Mars,3,1,S,2,W,+West,Crater\nMars,0,1,N,2,E,,Mons\n",
+    '"Diam_km" "x_coord" "y_coord"\n"1" 0.5 -64.2 44.2\n"2" NA 1 2\n',
     "a-axis radius = 1737.4 <km>\ncrater = {diam, lon, lat\n0.5 10 20\n0.25 10.1 20\n}\n",
 )
 PIECES = st.sampled_from(
@@ -41,7 +45,7 @@ def damaged(draw):
 def test_damaged_text_is_read_or_refused(text):
     for reader in (catalogue_csv, catalogue_scc):
         try:
-            catalogue = reader.read(io.StringIO(text, newline=None))
+            catalogue = reader.read(io.StringIO(text, newline=None), Options())
         except ValueError as error:
             assert str(error).startswith(("line ", "no header", "there ", "'"))
             continue
@@ -65,7 +69,7 @@ def test_any_dialect_gives_the_numbers_or_asks(rows, order, delimiter, mark, quo
     cells = [[*(repr(value).replace(".", mark) for value in row), name] for row in rows]
     writer.writerows([row[i] for i in order] for row in [["x", "y", "Diameter", "name"], *cells])
     try:
-        catalogue = catalogue_csv.read(io.StringIO(file.getvalue()))
+        catalogue = catalogue_csv.read(io.StringIO(file.getvalue()), Options())
     except ValueError as error:
         assert any(cause in str(error) for cause in ("or thousands", "a remark", "sums up"))
         return
@@ -86,7 +90,8 @@ def test_any_numbers_are_imported_whole_or_not_at_all(tmp_path):
         path.write_text("\n".join([header, *(",".join(map(repr, row)) for row in rows)]))
         with suppress(ValueError):
             craters = api.import_craters(path)
-            assert len(craters) == len(rows) and np.isfinite(craters.locations).all()
+            assert len(craters) == sum(row[2] > 0 for row in rows)
+            assert np.isfinite(craters.locations).all()
             ground = craters.ground
             craters.remove()
             bpy.data.batch_remove([ground, ground.data])

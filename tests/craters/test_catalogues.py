@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from bl_ext.user_default.perilune import api
-from bl_ext.user_default.perilune.craters.formats import catalogue_csv, table
+from bl_ext.user_default.perilune.craters.formats import catalogue_csv, catalogue_file
 from bl_ext.user_default.perilune.craters.storage import store
 from support import scenes
 from support.crater_data import distances_to, grid
@@ -203,7 +203,7 @@ def test_latitudes_and_longitudes_in_several_spellings(content, saved):
         ("a.csv", "lat,lon,diam\n95,2,3", "line 2: lat '95' is not within"),
         ("a.csv", "lat,lon,diam\n5,2,30000", "line 2: a crater of 30,000 km does not fit"),
         ("a.csv", "x,y,diameter\n", "no craters"),
-        ("a.csv", "x,y,diameter\n1,2,3".encode("utf-16"), "UTF-8"),
+        ("a.csv", b"PK\3\4\0\0\x81", "not text in UTF-8"),
         ("a.diam", "area = 1\n0.5\n", "no positions"),
         ("a.scc", SCC[:-2], "line 6: the crater table is never closed"),
         ("a.scc", SCC.replace("0.25 1 ", "0.25 "), "line 8: there are 3 values for 4 columns"),
@@ -230,7 +230,7 @@ def test_a_file_past_the_limits_is_refused_unread(saved):
         api.import_craters(saved(b"\n" * 5_100_000))
     path = saved("x,y,diameter\n")
     with path.open("ab") as file:
-        file.truncate(table.MAX_BYTES + 1)
+        file.truncate(catalogue_file.MAX_BYTES + 1)
     with pytest.raises(ValueError, match="1 GiB"):
         api.import_craters(path)
     path.unlink()
