@@ -1,5 +1,6 @@
 """The planets and moons that catalogues name."""
 
+import unicodedata
 from typing import NamedTuple
 
 
@@ -64,7 +65,8 @@ BODIES = {
 
 def key_of(name: str) -> str:
     """The one spelling of names such as "The Moon" and "(4) Vesta", as `BODIES` has it."""
-    key = name.upper().strip().lstrip("(0123456789) ").removeprefix("THE ")
+    key = unicodedata.normalize("NFKC", name).upper().strip().rstrip(".")
+    key = key.lstrip("(0123456789) ").removeprefix("THE ")
     return "MOON" if key in ("LUNA", "EARTH'S MOON") else key
 
 

@@ -211,6 +211,7 @@ def test_a_shapefile_gets_advice_that_works(saved, read):
         ("lat,lon,d,Target\n1,2,3,Mars\n1,2,3,Moon", {}, "several bodies: Mars, Moon"),
         ("lat,lon,d,Target\n1,2,3,Mars", {"body": "MOON"}, "has Mars, but not Moon"),
         ("lat,lon,d,Target\n1,2,3,Bennu", {}, "the radius of 'Bennu' is not known"),
+        ("lat,lon,d,Target\n1,2,3,\u0160teins\n1,2,3,S\u030cteins.", {}, "is not known"),
         ("lat,lon,d\n1,2,3", {"body": "Marz"}, "body must be one of"),
         ("lat,lon,d\n1,2,0", {}, "no craters: 1 of 1 rows were left out as without a diameter"),
         ("x,y,d\n1°,2°,3", {}, "line 2: x '1°' is in degrees"),
