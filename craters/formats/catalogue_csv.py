@@ -133,15 +133,16 @@ def _has_index(
 ) -> bool:
     """Whether each row starts with a name or number that has no heading, as R and pandas write.
 
-    A cell too many may also come from a decimal comma, or from a comma in a name.
+    A cell too many may also come from a decimal comma, a comma in a name, or one that ends a row.
     """
-    if any(len(row) != len(header) + 1 for row in sample) or not any(it[-1] for it in sample):
+    if not sample or any(len(row) != len(header) + 1 for row in sample):
         return False
     if not header[0].strip() or _INDEX_WORDS & set(headings.words_of(header[0])):
         return False
     labels = [row[0].strip() for row in sample]
     first = headings.recognise(0, header[0])
     is_under_number = first is not None and first.quantity in headings.NUMBERS
+    ends_empty = not any(row[-1] for row in sample)
     if is_under_number and all(it[:1].isalpha() for it in labels):
         return True
     # R quotes the names of rows, and not the numbers beside them.
@@ -150,6 +151,13 @@ def _has_index(
     ):
         return True
     counts = any(labels == [str(start + i) for i in range(len(labels))] for start in (0, 1))
+    if counts and ends_empty and len(labels) > 1:
+        raise ValueError(
+            f"'{header[0]}' may head the first cell of each row or, if that is an index, the "
+            "second. Give the index a heading, or remove the separator that ends each row"
+        )
+    if ends_empty:
+        return False
     return counts and (delimiter != "," or len(labels) > 2 or "." in "".join(sample[0]))
 
 

@@ -81,6 +81,7 @@ def _degrees(points):
         "lat,lon,diam\nTycho,-43.5,-11.25,85\nOther,27.75,61,9.5",
         '"lat" "lon" "diam"\n"7" -43.5 -11.25 85\n"3" 27.75 61 9.5',
         '"";"lat";"lon";"diam"\n"1";-43,5;-11,25;85\n"2";27,75;61;9,5',
+        'lat,lon,diam,note\n"7",-43.5,-11.25,85,\n"3",27.75,61,9.5,',
         "lat0,lon0,diam\n-43.5,-11.25,85\n27.75,61,9.5",
         "lat,lon,diam,lat0,lon0\n-43.5,-11.25,85,1,2\n27.75,61,9.5,1,2",
         "lat,lon,Radius (km),Diameter (km)\n-43.5,-11.25,42.5,85\n27.75,61,4.75,9.5",
@@ -221,6 +222,7 @@ def test_a_shapefile_gets_advice_that_works(saved, read):
         ("x,y,d\n1,2,3", {"columns": {"width": "d"}}, "but not 'width'"),
         ("x,y,d\n1,2,3", {"columns": {"x": "x", "y": "X"}}, "a heading of its own"),
         ("x,y,d\n1,2,3", {"columns": {"x": "x", "latitude": "y"}}, "x and y or latitude"),
+        ("x,y,d,note\n0,5,6,7,\n1,8,9,4,", {}, "Give the index a heading"),
         ("", {}, "no header"),
     ],
 )
