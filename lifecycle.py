@@ -167,24 +167,19 @@ class Lifecycle:
         self._data_replaced()
 
     def _imported(self, context: BlendImportContext, *_: object) -> None:
-        items = [(item.id, item.import_info) for item in context.import_items if item.id]
-        imported = {block for block, _ in items}
-        indirect = {block for block, info in items if "INDIRECT_USAGE" in info}
+        imported = {item.id for item in context.import_items if item.id}
         if threads.is_busy():
-            later = partial(self._pass_on_import, imported, indirect)
+            later = partial(self._pass_on_import, imported)
             jobs.request(later, "Update", later, jobs.Need.ALL)
         else:
-            self._pass_on_import(imported, indirect)
+            self._pass_on_import(imported)
 
-    def _pass_on_import(self, imported: set[ID], indirect: set[ID]) -> None:
-        imported, indirect = (
-            set(filter(current.exists, imported)),
-            set(filter(current.exists, indirect)),
-        )
+    def _pass_on_import(self, imported: set[ID]) -> None:
+        imported = set(filter(current.exists, imported))
         for part in self._parts:
             if part.on_import:
                 with faults.recorded("Update"):
-                    part.on_import(imported, indirect)
+                    part.on_import(imported)
 
     def _data_replaced(self) -> None:
         self._reset(for_undo=True)  # an evaluation on the way may have filled the caches again

@@ -88,7 +88,8 @@ def _render_alone(path: Path) -> tuple[float, float]:
     script = (
         "import bpy, sys, time; bpy.ops.wm.open_mainfile(filepath=sys.argv[1]);"
         "start = time.perf_counter(); bpy.ops.render.render();"
-        "print('=', time.perf_counter() - start, open('/proc/self/status').read().split('VmHWM:')[1])"
+        "taken = time.perf_counter() - start;"
+        "print('=', taken, open('/proc/self/status').read().split('VmHWM:')[1])"
     )
     command, clean = [sys.executable, "-c", script, path], scratch_profile.CLEAN_ENVIRONMENT
     output = subprocess.run(command, env=clean, capture_output=True, text=True, check=True).stdout

@@ -38,7 +38,7 @@ def on_edit(scene: Scene, reshaped: Container[int], *, is_regrouped: bool) -> No
             _matrices()[ground.session_uid] = store.matrix_of(ground)
 
 
-def on_import(imported: set[ID], _unasked: set[ID]) -> None:
+def on_import(imported: set[ID]) -> None:
     sets = [it for it in imported if isinstance(it, Object) and roles.role_of(it) == "CRATERS"]
     for obj in sets:
         selection.lock(obj)

@@ -28,7 +28,7 @@ class Part:
     verify: Callable[[Scene], None] | None = None
     # After a file is loaded and ahead of `verify`, likewise.
     on_load: Callable[[Scene], None] | None = None
-    # After Append, Link and Paste, with the new data-blocks, and those that came indirectly.
-    on_import: Callable[[set[ID], set[ID]], None] | None = None
+    # After Append, Link and Paste, with the new data-blocks.
+    on_import: Callable[[set[ID]], None] | None = None
     # After the last job before a save or a render, and before the extension is disabled.
     before_output: Callable[[], None] | None = None

@@ -10,11 +10,14 @@ Blender, whereas their indices and identifiers are not.
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import NodeTree
+
+from ..blender import bulk
 
 _PREFIXES = ("GeometryNode", "FunctionNode", "ShaderNode", "Node")
 _COLUMN_WIDTH, _ROW_HEIGHT = 220, 240
@@ -37,6 +40,11 @@ _UFUNCS = {
     "sqrt": "SQRT",
     "subtract": "SUBTRACT",
 }
+# Asked for twice with the same inputs, such a node is made once.
+_PURE = {
+    *("Math", "VectorMath", "IntegerMath", "CombineXYZ", "SeparateXYZ", "InputNamedAttribute"),
+    *("InputPosition", "InputIndex", "InputMeshFaceArea", "InvertMatrix", "TransposeMatrix"),
+}
 _LOGARITHM_BASES = {"log": math.e, "log2": 2.0}
 _WHOLE_OPERATIONS = {"ADD", "SUBTRACT", "MULTIPLY", "MINIMUM", "MAXIMUM"}
 
@@ -45,6 +53,7 @@ class Graph:
     def __init__(self, tree: NodeTree) -> None:
         self.tree: Any = tree
         self.is_shader = tree.bl_idname == "ShaderNodeTree"
+        self._made: dict[Hashable, Value] = {}
         self._input: Any = None
         self._output: Any = None
 
@@ -54,6 +63,15 @@ class Graph:
         Keywords in lower case set its properties. Capitalised ones feed its inputs, with an
         underscore for a space. An input is a `Value`, a constant, or None to leave it alone.
         """
+        key = None
+        if kind in _PURE and "name" not in named:
+            sources = [it.socket if isinstance(it, Value) else (type(it), it) for it in inputs]
+            key = kind, *sources, *named.items()
+        if key not in self._made or key is None:
+            self._made[key] = self._new_node(kind, inputs, named)
+        return self._made[key]
+
+    def _new_node(self, kind: str, inputs: tuple[Any, ...], named: dict[str, Any]) -> "Value":
         names = (prefix + kind for prefix in _PREFIXES[2 * self.is_shader :])
         node = self.tree.nodes.new(next(name for name in names if hasattr(bpy.types, name)))
         for name, value in named.items():
@@ -117,10 +135,13 @@ class Graph:
         for source, target in reversed(links):
             columns[source] = max(columns[source], columns[target] + 1)
         rows: Counter[int] = Counter()
-        for node in self.tree.nodes:
-            column = columns[node.name]
-            node.location = -column * _COLUMN_WIDTH, -rows[column] * _ROW_HEIGHT
+        places = []
+        for name in self.tree.nodes.keys():
+            column = columns[name]
+            places.append((-column * _COLUMN_WIDTH, -rows[column] * _ROW_HEIGHT))
             rows[column] += 1
+        # Set one by one, each would have Blender update the whole tree.
+        bulk.write(self.tree.nodes, "location", np.array(places, dtype=float))
 
 
 class Value:

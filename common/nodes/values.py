@@ -23,16 +23,6 @@ def setting(graph: Graph, name: str, index: int = 0) -> Value:
     return graph.node("Value", name=f"{_PREFIX}{name} {index}", label=name)
 
 
-def driven(graph: Graph, obj: Object, path: str) -> Value:
-    """One of Blender's own properties. Unlike a node, a driver lets the object be deleted."""
-    value = graph.node("Value", label=path)
-    driver = value.socket.driver_add("default_value").driver
-    driver.type = "SUM"
-    target = driver.variables.new().targets[0]
-    target.id, target.data_path = obj, path
-    return value
-
-
 def follow(tree: NodeTree, settings: Any) -> None:
     """Bring a tree's setting nodes up to date, touching nothing that is right already."""
     keyed = {(c.data_path, c.array_index): c for c in curves.of_action(settings.id_data)}

@@ -127,7 +127,8 @@ def _put_last(ground: Object, modifier: Any) -> None:
 
 
 def _carried(ground: Object, depsgraph: Depsgraph, tree: Any) -> tuple[tuple[str, str, str], ...]:
-    if tree and _CARRIED in tree and not bulk.is_evaluated(ground, depsgraph):
+    is_unknown = ground.mode == "EDIT" or not bulk.is_evaluated(ground, depsgraph)
+    if tree and _CARRIED in tree and is_unknown:
         parts = list(tree[_CARRIED])
         return tuple(zip(parts[::3], parts[1::3], parts[2::3], strict=True))
     return carried_by(ground.evaluated_get(depsgraph).data)

@@ -192,12 +192,6 @@ def append(obj: Object, craters: CraterArrays) -> None:
     _announce(obj)
 
 
-def is_intact(obj: Object) -> bool:
-    """Whether the mesh is still one of craters."""
-    mesh = _mesh(obj)
-    return ORIENTATION in mesh.attributes and not len(mesh.polygons)
-
-
 def notice_edit(obj: Object) -> bool:
     """Take note if someone else has changed the set's mesh, and say whether they have."""
     uid = _mesh(obj).session_uid
