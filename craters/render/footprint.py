@@ -17,7 +17,9 @@ COLUMNS = [Attribute("position", "FLOAT_VECTOR"), *map(fields.vectors, Views._fi
 # Out of sight, faces grow by a pixel over each such share of the picture's width, up to this many
 # pixels. Far out they may be this many, divided by that width, times their distance from the
 # frustum. That keeps the shadows and reflections of what is there.
-_RAMP, _HIDDEN_PIXELS, _FAR_PIXELS = 1 / 100, 8, 14
+_RAMP, _HIDDEN_PIXELS, _FAR_PIXELS = 1 / 200, 8, 14
+# A face takes its size from its corners, so those this many pixels outside the picture count as in.
+_BORDER = 8
 _HORIZON_FACING = 0.1
 # Faces stay this many times as long as the rounding of their coordinates.
 _PRECISION = 6 * 2**-23
@@ -56,7 +58,7 @@ def footprint(views: Value, position: Value, radius: Value, normal: Value, doubt
         sides = view.left, view.right, view.bottom, view.top
         gaps = *view.across.xyz()[:2], *view.upright.xyz()[:2]
         a, b, c, d = (offset.dot(side) - gap for side, gap in zip(sides, gaps, strict=True))
-        margin = radius + doubt.at_most(distance * 0.7)
+        margin = radius + doubt.at_most(distance * 0.7) + size * _BORDER
         outside = (a.at_least(b).at_least(c.at_least(d)) - margin).at_least(0) / view.scope.xyz()[0]
         hidden = (size * _HIDDEN_PIXELS).at_least(outside * _FAR_PIXELS)
         is_behind = smoothstep(0.25, 0.5, -facing) * (culls_back * is_known)

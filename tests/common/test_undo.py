@@ -79,10 +79,10 @@ def test_ctrl_z_after_the_timer_has_done_its_work(window):
         settled_shot()
         new_materials()
         record()
-        return bpy.data.node_groups[".Perilune Craters"].session_uid
+        return bpy.data.objects[shot.GROUND].modifiers[-1].node_group.session_uid
 
     def tree():
-        return bpy.data.node_groups[".Perilune Craters"].session_uid
+        return bpy.data.objects[shot.GROUND].modifiers[-1].node_group.session_uid
 
     def material():
         api.update()

@@ -205,7 +205,7 @@ def test_placed_and_erased_craters_outlast_a_new_scatter():
     assert len(craters) == 3001
 
 
-def test_a_linked_set_is_left_alone_but_its_ground_takes_a_new_one(tmp_path):
+def test_a_linked_set_is_left_alone_and_its_ground_takes_a_new_one_once_overridden(tmp_path):
     api.scatter(grid(), count=10)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "library.blend"))
     scenes.reset()
@@ -216,7 +216,12 @@ def test_a_linked_set_is_left_alone_but_its_ground_takes_a_new_one(tmp_path):
     linked = api.CraterSet(bpy.data.objects["Craters"])
     with pytest.raises(ValueError, match="linked"):
         linked.add([0, 0, 0], 1)
-    assert (len(linked.locations), len(api.scatter(linked.ground, count=7))) == (10, 7)
+    with pytest.raises(ValueError, match="library override"):
+        api.scatter(linked.ground, count=7)
+    ground = linked.ground.override_create(remap_local_usages=True)
+    ground.override_library.is_system_override = False
+    assert (len(linked.locations), len(api.scatter(ground, count=7))) == (10, 7)
+    api.update()
 
 
 def test_a_set_that_has_lost_its_ground_says_so():
