@@ -14,5 +14,7 @@ void main()
 {
   relief_offset = vec4(v_offset, 0.0);
   drawn_normal = vec4(normalize(v_drawn_normal), 0.0);
-  write_ground(v_position, v_ground_normal, v_offset);
+  // Rounding can show a skirt where Blender drew the ground, so a skirt takes the ground's slope.
+  float facing = clamp(abs(dot(drawn_normal.xyz, towards_eye(v_position + v_offset))), 0.1, 1.0);
+  write_ground(v_position, v_ground_normal, v_offset, sqrt(1.0 - facing * facing) / facing);
 }

@@ -5,5 +5,5 @@ in vec3 v_ground_normal;
 
 void main()
 {
-  write_ground(v_position, v_ground_normal, vec3(0.0));
+  write_ground(v_position, v_ground_normal, vec3(0.0), 0.0);
 }
