@@ -63,11 +63,11 @@ class Graph:
         Keywords in lower case set its properties. Capitalised ones feed its inputs, with an
         underscore for a space. An input is a `Value`, a constant, or None to leave it alone.
         """
-        key = None
-        if kind in _PURE and "name" not in named:
-            sources = [it.socket if isinstance(it, Value) else (type(it), it) for it in inputs]
-            key = kind, *sources, *named.items()
-        if key not in self._made or key is None:
+        if kind not in _PURE or "name" in named:
+            return self._new_node(kind, inputs, named)
+        sources = [it.socket if isinstance(it, Value) else (type(it), it) for it in inputs]
+        key = kind, *sources, *named.items()
+        if key not in self._made:
             self._made[key] = self._new_node(kind, inputs, named)
         return self._made[key]
 

@@ -8,7 +8,7 @@ import math
 from typing import Any, cast
 
 import numpy as np
-from bpy.types import NodeTree, Object
+from bpy.types import NodeTree
 
 from ..blender import current, curves
 from . import owned
