@@ -10,7 +10,7 @@ Blender, whereas their indices and identifiers are not.
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import bpy
@@ -53,7 +53,7 @@ class Graph:
     def __init__(self, tree: NodeTree) -> None:
         self.tree: Any = tree
         self.is_shader = tree.bl_idname == "ShaderNodeTree"
-        self._made: dict[Hashable, Value] = {}
+        self._made: dict[tuple[Any, ...], Value] = {}
         self._input: Any = None
         self._output: Any = None
 
@@ -66,7 +66,7 @@ class Graph:
         if kind not in _PURE or "name" in named:
             return self._new_node(kind, inputs, named)
         sources = [it.socket if isinstance(it, Value) else (type(it), it) for it in inputs]
-        key = kind, *sources, *named.items()
+        key = kind, tuple(sources), tuple(named.items())
         if key not in self._made:
             self._made[key] = self._new_node(kind, inputs, named)
         return self._made[key]
