@@ -22,8 +22,7 @@ _RENDER_NEEDS, _VIEWPORT_NEEDS = "render_reads_frame", dependencies.IS_TIMED
 def keep(tree: Any, sets: Sequence[Object]) -> None:
     is_timed = any(tables.frame_count(tree, name) > 1 for name in (SETTINGS, POSES, VIEWS))
     for_render = is_timed or any(map(store.has_births, sets))
-    previews_render = any(store.settings_of(obj).render_in_viewport for obj in sets)
-    for_viewport = for_render and (previews_render or timeline.changes_shape(sets))
+    for_viewport = for_render and (timeline.previews_render(sets) or timeline.changes_shape(sets))
     tree[_RENDER_NEEDS], tree[_VIEWPORT_NEEDS] = for_render, for_viewport
     if for_viewport or not for_render:
         _run(tree, for_viewport)

@@ -104,12 +104,12 @@ def pairs(points: Value, grids: Value, buckets: Value, entries: Value) -> Any:
 def clearance(craters: Value, others: Value) -> Any:
     """A field: at most the distance to the nearest crater's ball, and at most `others`."""
     graph = craters.graph
-    position, ball = graph.node("InputPosition"), BALL.read(graph)
+    position, index, ball = graph.node("InputPosition"), graph.node("InputIndex"), BALL.read(graph)
     # The nearest centre stands for the nearest ball only among balls of like size.
     rank = np.floor(graph.math("LOGARITHM", ball, 6))
     least, greatest = (fields.statistic(craters, rank, name) for name in ("Min", "Max"))
-    points = graph.node("Points", fields.size(craters), fields.at(craters, position, _index(graph)))
-    points = BALL.write(points, BALL.at(craters, _index(graph)))
+    points = graph.node("Points", fields.size(craters), fields.at(craters, position, index))
+    points = BALL.write(points, BALL.at(craters, index))
 
     def nearer(turn: Value, best: Value) -> list[Value]:
         like = fields.only(points, rank.equals(least + turn), "POINT")
@@ -118,10 +118,6 @@ def clearance(craters: Value, others: Value) -> Any:
         return [fields.switch(fields.size(like) > 0, best.at_most(gap), best)]
 
     return fields.repeat(greatest - least + 1, nearer, others)[0]
-
-
-def _index(graph: Any) -> Value:
-    return graph.node("InputIndex")
 
 
 def _key(cell: Value, layer: Value) -> Value:

@@ -28,8 +28,7 @@ _tabled: state.Slot[dict[tuple[int, str], Hashable]] = state.Slot(dict)
 
 
 def shows_in_viewport(sets: Sequence[Object]) -> bool:
-    previews = (store.settings_of(obj).render_in_viewport for obj in sets)
-    return relief.is_any_raised(sets) or any(previews)
+    return relief.is_any_raised(sets) or timeline.previews_render(sets)
 
 
 def keep(ground: Object, sets: Sequence[Object]) -> Any:
@@ -99,7 +98,7 @@ def _keep_tree(
         _carried(ground, depsgraph, old),
         max(each.max_faces for each in settings),
         max(each.viewport_faces for each in settings),
-        any(each.render_in_viewport for each in settings),
+        timeline.previews_render(sets),
         riding.is_deformed(ground),
         copies,
     )

@@ -72,6 +72,11 @@ def is_toned(sets: Sequence[Object]) -> bool:
     )
 
 
+def previews_render(sets: Sequence[Object]) -> bool:
+    """Whether the viewport is to show the ground as a render dices it."""
+    return any(store.settings_of(obj).render_in_viewport for obj in sets)
+
+
 def changes_shape(sets: Sequence[Object]) -> bool:
     """Whether the relief differs between frames."""
     raised = [obj for obj in sets if relief.raised_above(obj) < np.inf]
