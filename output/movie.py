@@ -48,6 +48,10 @@ def write_video(frames: Sequence[Path], size: tuple[int, int], path: Path) -> No
         render.fps, render.fps_base = rate.fps, rate.fps_base
         render.resolution_x, render.resolution_y = size
         render.dither_intensity = 0
+        # Blender would write the time and the path of the user's file into the video.
+        for name in dir(render):
+            if name.startswith("use_stamp"):
+                setattr(render, name, False)
         versions.choose_video_output(render.image_settings)
         render.ffmpeg.format, render.ffmpeg.codec = VIDEO_FORMATS[path.suffix.lower()]
         render.ffmpeg.constant_rate_factor = "HIGH"

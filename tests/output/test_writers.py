@@ -8,6 +8,7 @@ import resource
 import stat
 import subprocess
 import tempfile
+import time
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from urllib.parse import unquote
@@ -79,6 +80,14 @@ def test_a_video_that_runs_out_of_room_after_its_frames_raises(tmp_path, suffix)
         with pytest.raises(OSError, match="cannot write"), room_for(size):
             next(steps)
         assert contents(tmp_path) == {path.name: older}
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv", ".webm"])
+def test_a_video_holds_neither_the_time_nor_the_path_of_the_file(tmp_path, suffix):
+    shot()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "unannounced.blend"))
+    video = api.playblast(tmp_path / f"shot{suffix}")[0].read_bytes()
+    assert b"unannounced" not in video and time.strftime("%Y/%m/").encode() not in video
 
 
 def textured(name, pixels, file_format="PNG"):
