@@ -18,8 +18,8 @@ _SAMPLERS = {
 
 def shader(vertex: str, fragment: str, *defines: str) -> GPUShader:
     """Compile the shader made of two files, with these names defined."""
-    if fragment not in PROGRAMS.get(vertex, ()):
-        raise ValueError(f"{vertex} with {fragment} is not listed in programs.py")
+    if (vertex, fragment) not in PROGRAMS:
+        raise ValueError(f"{vertex} with {fragment} is not listed in its folder's PROGRAMS")
     return compile_text(source.read(vertex), source.read(fragment), *defines)
 
 

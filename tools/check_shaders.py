@@ -59,7 +59,7 @@ def unlisted() -> list[str]:
     used = {name for variant in programs.variants() for name in variant[:2]}
     paths = (path for path in source.FOLDER.rglob("*") if path.suffix in (".vert", ".frag"))
     names = {path.relative_to(source.FOLDER).as_posix() for path in paths}
-    return [f"{name}: not listed in programs.py" for name in sorted(names - used)]
+    return [f"{name}: not listed in its folder's PROGRAMS" for name in sorted(names - used)]
 
 
 def _as_cpp(name: str, vertex_text: str, fragment_text: str, defines: list[str]) -> Iterator[str]:

@@ -104,7 +104,8 @@ def test_the_check_allows_what_blender_translates(monkeypatch):
 def test_no_shader_escapes_the_check(monkeypatch):
     with pytest.raises(ValueError, match="not listed"):
         loader.shader("mirror/mirror.vert", "craters/clear.frag")
-    monkeypatch.delitem(check_shaders.programs.PROGRAMS, "craters/ground.vert")
+    others = [pair for pair in check_shaders.programs.PROGRAMS if pair[0] != "craters/ground.vert"]
+    monkeypatch.setattr(check_shaders.programs, "PROGRAMS", others)
     assert [message.split(":")[0] for message in check_shaders.unlisted()] == [
         "craters/ground.frag",
         "craters/ground.vert",

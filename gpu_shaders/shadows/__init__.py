@@ -1,0 +1,3 @@
+"""The shaders of shadows in Solid shading."""
+
+PROGRAMS: tuple[tuple[str, str], ...] = ()
