@@ -8,10 +8,7 @@ from .craters.bake.baking import *
 from .craters.public import *
 from .mirror.public import *
 from .orbit.public import *
-from .output.capture import capture as capture
-from .output.gltf import *
-from .output.playblast import Playblast as Playblast
-from .output.playblast import playblast as playblast
+from .output.public import *
 
 
 def get(obj: Object) -> Rig | Mirror | CraterSet | None:

@@ -18,8 +18,6 @@ from ..common.nodes import owned
 from ..craters.bake.settings import MAX_SIZE
 from . import gltf_hooks, gltf_images, gltf_proxies
 
-__all__ = ["export_gltf"]
-
 _FORMATS = {".glb": "GLB", ".gltf": "GLTF_SEPARATE"}
 
 
