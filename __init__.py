@@ -10,6 +10,7 @@ from .common.blender.part import Part
 from .common.gpu import handlers, passes
 from .craters import part as craters
 from .craters.render import part as crater_render
+from .craters.rocks import part as rocks
 from .craters.viewport import drawing as crater_drawing
 from .lifecycle import Lifecycle
 from .mirror import part as mirror
@@ -32,7 +33,7 @@ from .panels.craters import part as crater_panels
 _TOOLS = (
     (orbit.PART, path_overlay.PART, orbit_operators.PART, orbit_panels.PART),
     (mirror.PART, mirror_render.PART, mirror_operators.PART, mirror_panels.PART),
-    (craters.PART, crater_render.PART, crater_operators.PART, crater_panels.PART),
+    (craters.PART, crater_render.PART, rocks.PART, crater_operators.PART, crater_panels.PART),
 )
 _OUTPUT = (gltf_operators.PART, playblast.PART, command_line.PART, general_panels.PART)
 _PARTS = (roles.PART, *chain(*_TOOLS), *_OUTPUT)

@@ -23,6 +23,7 @@ from .look_settings import LookSettings
 from .model.billboard import mean_scale
 from .model.crater_arrays import MAX_CRATERS
 from .render_settings import CraterRenderSettings
+from .rocks.settings import RockSettings
 
 LEAST_DIAMETER, GREATEST_DIAMETER = 1e-9, 1e12
 
@@ -54,7 +55,7 @@ def _set_diameter(settings: "CraterSettings", diameters: Sequence[float]) -> Non
 
 
 @typed
-class CraterSettings(LookSettings, CraterRenderSettings, PropertyGroup):
+class CraterSettings(LookSettings, CraterRenderSettings, RockSettings, PropertyGroup):
     amount: Annotated[
         str,
         EnumProperty(

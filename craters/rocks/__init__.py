@@ -1,0 +1,1 @@
+"""Rocks, as native instances on the cratered surface."""
