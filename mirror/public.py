@@ -12,7 +12,7 @@ from . import faces as chosen_faces
 from . import facing, flat_part
 from .maths import flat
 from .render import modifier as render
-from .settings import PRESETS, MirrorSettings, settings_of
+from .settings import FINISH, MirrorSettings, preset_values, settings_of
 
 __all__ = ["Mirror", "mirror"]
 
@@ -62,7 +62,7 @@ def mirror(obj: Object, *, faces: str = "AUTO", **settings: Any) -> Mirror:
     """
     obj = arguments.editable_object("obj", obj, "MESH")
     values = arguments.checked(MirrorSettings, settings)
-    values = PRESETS.get(values.pop("preset", ""), {}) | values
+    values = _with_preset(values)
     arguments.choice("faces", faces, ("AUTO", "SELECTED", "LARGEST"))
     role = roles.role_of(obj)
     if role not in (None, "MIRROR"):
@@ -84,6 +84,14 @@ def mirror(obj: Object, *, faces: str = "AUTO", **settings: Any) -> Mirror:
     made = Mirror(obj)
     made.notes = render.sync(obj)
     return made
+
+
+def _with_preset(values: dict[str, Any]) -> dict[str, Any]:
+    """The settings that the keywords stand for."""
+    preset, finish = values.pop("preset", None), [name for name in FINISH if name in values]
+    if preset == "MATERIAL" and finish:
+        raise ValueError(f"{finish[0]} has no effect with the preset MATERIAL. Edit the material")
+    return preset_values(preset or "CUSTOM") | values if preset or finish else values
 
 
 def _remove_animation(obj: Any) -> None:

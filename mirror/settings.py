@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from typing import Annotated, Any, cast
 
 from bpy.props import (
+    BoolProperty,
     EnumProperty,
     FloatProperty,
     FloatVectorProperty,
+    IntProperty,
     IntVectorProperty,
     PointerProperty,
     StringProperty,
@@ -25,31 +27,50 @@ PRESETS: dict[str, dict[str, float]] = {
     "SATIN": {"strength": 0.55, "roughness": 0.3, "fresnel": 1.0},
 }
 _DEFAULT = PRESETS["POLISHED"]
+# The settings of the finish that is layered over the material. The Material preset uses none.
+FINISH = ("strength", "roughness", "fresnel", "tint", "fade_distance")
 _PRESET_ITEMS = (
+    ("MATERIAL", "Material", "The finish of the object's own material, which renders as it is", 4),
     ("MIRROR", "Mirror", "A perfect mirror", 0),
     ("POLISHED", "Polished Floor", "A clear reflection over the surface's own colour", 1),
     ("SATIN", "Satin", "A faint reflection that soon blurs", 2),
     ("CUSTOM", "Custom", "The settings below", 3),
 )
+_PRESET_NUMBERS = {item[0]: item[3] for item in _PRESET_ITEMS}
 
 
 # A setting that renders depend on was edited. render/part.py connects the receiver.
 changed = Signal()
 
 
+def preset_values(name: str) -> dict[str, Any]:
+    return {"use_material": name == "MATERIAL", **PRESETS.get(name, {})}
+
+
 def _get_preset(settings: "MirrorSettings") -> int:
-    for number, values in enumerate(PRESETS.values()):
+    if settings.use_material:
+        return _PRESET_NUMBERS["MATERIAL"]
+    for name, values in PRESETS.items():
         if all(math.isclose(getattr(settings, k), v, abs_tol=1e-6) for k, v in values.items()):
-            return number
-    return len(PRESETS)
+            return _PRESET_NUMBERS[name]
+    return _PRESET_NUMBERS["CUSTOM"]
 
 
 def _set_preset(settings: "MirrorSettings", number: int) -> None:
     if roles.role_of(cast(Object, settings.id_data)):
-        arguments.assign(settings, PRESETS.get(_PRESET_ITEMS[number][0], {}))
+        name = next(name for name, its in _PRESET_NUMBERS.items() if its == number)
+        arguments.assign(settings, preset_values(name))
+
+
+def _finish_changed(obj: Object) -> None:
+    """Whoever sets a value of the layered finish wants to see it."""
+    if settings_of(obj).use_material:
+        settings_of(obj).use_material = False
+    changed(obj)
 
 
 _update = arguments.on_update(changed)
+_update_finish = arguments.on_update(_finish_changed)
 
 
 def _factor(name: str, description: str) -> Any:
@@ -60,7 +81,7 @@ def _factor(name: str, description: str) -> Any:
         min=0,
         max=1,
         subtype="FACTOR",
-        update=_update,
+        update=_update_finish,
     )
 
 
@@ -70,7 +91,7 @@ class MirrorSettings(PropertyGroup):
         str,
         EnumProperty(
             name="Preset",
-            description="A finish to start from. It sets Strength, Roughness and Fresnel",
+            description="The material's own finish, or one to lay over it",
             items=_PRESET_ITEMS,
             get=_get_preset,
             set=_set_preset,
@@ -96,7 +117,7 @@ class MirrorSettings(PropertyGroup):
             min=0,
             max=1,
             subtype="COLOR",
-            update=_update,
+            update=_update_finish,
         ),
     ]
     fade_distance: Annotated[
@@ -109,7 +130,7 @@ class MirrorSettings(PropertyGroup):
             min=0,
             soft_max=100,
             subtype="DISTANCE",
-            update=_update,
+            update=_update_finish,
         ),
     ]
     include: Annotated[
@@ -142,6 +163,19 @@ class MirrorSettings(PropertyGroup):
             options=set(),
         ),
     ]
+    bounces: Annotated[
+        int,
+        IntProperty(
+            name="Bounces",
+            description="How many reflections in a row are drawn where mirrors see each other",
+            default=2,
+            min=1,
+            max=8,
+            options=set(),
+        ),
+    ]
+    # Whether the preset is Material.
+    use_material: Annotated[bool, BoolProperty(options={"HIDDEN"})]
     # The boolean face attribute that marks the chosen faces, if any were chosen.
     face_attribute: Annotated[str, StringProperty(options={"HIDDEN"})]
     # The direction that decides between flat parts of one size. See facing.py.
