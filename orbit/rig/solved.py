@@ -14,18 +14,19 @@ from ...common.blender.rig_paths import SOLVED
 from ...common.maths.arrays import Floats
 from .definition import constraint_path, driven_path, new_driver
 
-# An offset to the location, an offset to the rotation, and a factor on the distance. These words
-# are saved in a rig's signature.
-Kind = Literal["shift", "turn", "pull"]
+# Offsets to the location and the rotation, a factor on the distance, offsets to azimuth and
+# elevation, and a factor on the focal length. These words are saved in a rig's signature.
+Kind = Literal["shift", "turn", "pull", "swing", "rise", "zoom"]
 
 SHIFT = "Solved Shift"
 TURN = "Solved Turn"
-_PULL = f"{SOLVED}pull"
-PULL_PATH = f'["{_PULL}"]'
+# The kinds that are custom properties for other drivers to read, and their values at rest.
+_PROPERTIES: dict[Kind, float] = {"pull": 1.0, "swing": 0.0, "rise": 0.0, "zoom": 1.0}
+PULL_PATH, SWING_PATH, RISE_PATH, ZOOM_PATH = (f'["{SOLVED}{kind}"]' for kind in _PROPERTIES)
 _PATHS: dict[Kind, list[str]] = {
     "shift": [f"{constraint_path(SHIFT)}.to_min_{axis}" for axis in "xyz"],
     "turn": [f"{constraint_path(TURN)}.to_min_{axis}_rot" for axis in "xyz"],
-    "pull": [driven_path(PULL_PATH)],
+    **{kind: [driven_path(f'["{SOLVED}{kind}"]')] for kind in _PROPERTIES},
 }
 # Each frame is sampled at its thirds. Four samples fix one Bézier segment, so an offset cancels
 # keyed motion between the frames as well as on them.
@@ -58,10 +59,11 @@ def store(camera: Object, start: int, result: dict[Kind, Curves]) -> None:
     for curve in list(animation.drivers) if animation else ():
         if is_curve(curve.data_path):
             animation.drivers.remove(curve)
-    if "pull" in result:
-        camera[_PULL] = 1.0
-    elif camera.get(_PULL) is not None:
-        del camera[_PULL]
+    for kind, rest in _PROPERTIES.items():
+        if kind in result:
+            camera[SOLVED + kind] = rest
+        elif camera.get(SOLVED + kind) is not None:
+            del camera[SOLVED + kind]
     for kind, curves in result.items():
         for path, values in zip(_PATHS[kind], curves.values.T, strict=True):
             with scratch.writing_drivers():
