@@ -158,6 +158,17 @@ class CraterSettings(LookSettings, CraterRenderSettings, RockSettings, PropertyG
             **_LIVE,
         ),
     ]
+    wrap: Annotated[
+        bool,
+        BoolProperty(
+            name="Wrap",
+            description=(
+                "Continue craters across the ground's edges along its own X and Y axes, "
+                "so that height maps and bakes tile"
+            ),
+            **_LIVE,
+        ),
+    ]
     no_overlap: Annotated[
         bool,
         BoolProperty(

@@ -6,7 +6,7 @@ from bpy.types import Object
 from ...common import progress
 from ...common.blender import current, jobs
 from ...common.maths.arrays import Bools, Floats
-from ..model import spacing
+from ..model import spacing, wrapping
 from ..model.crater_arrays import CraterArrays, refuse_too_many
 from ..model.random_numbers import WeightedSampler
 from ..settings import CraterSettings
@@ -30,6 +30,7 @@ def rescatter(obj: Object, *, afresh: bool = False) -> None:
         records.put(obj, path=path, camera=settings.camera.name)
     with progress.part(0.05, 0.1):
         ground = surface_binding.bound_ground(obj)
+    surface_binding.record_tile(obj, ground)
     # A fly-over's candidates move with every setting.
     layout = -1 if settings.camera else settings.seed
     same_layout = not afresh and layout >= 0 and records.get(obj, "layout") == layout
@@ -47,6 +48,8 @@ def rescatter(obj: Object, *, afresh: bool = False) -> None:
             kept = spacing.first_come(candidates)
         in_the_way = spheres_of(placed, ground, settings.spacing / 2)
         scattered = scattered[kept[~spacing.touching(candidates[kept], in_the_way)]]
+        if tile := store.tile_of(obj):
+            scattered = _clear_across_edges(scattered, placed, ground, settings.spacing / 2, tile)
     scattered.colours[:, 3] = wear_by_age(len(scattered), settings.wear)
     if len(erased := records.erased(obj)):
         scattered = scattered[~inside(scattered, erased, ground)]
@@ -93,6 +96,21 @@ def inside(craters: CraterArrays, erased: Floats, ground: Ground) -> Bools:
 def _spheres(centres: Floats, radii: Floats, ground: Ground) -> Floats:
     stretch = ground.stretch
     return spacing.spheres(centres if stretch is None else centres @ stretch, radii)
+
+
+def _clear_across_edges(
+    scattered: CraterArrays, placed: CraterArrays, ground: Ground, share: float, tile: wrapping.Tile
+) -> CraterArrays:
+    """Without those that overlap an older or a placed one on the other side of an edge."""
+    every = CraterArrays.joined([placed, scattered])
+    radii = every.diameters * share
+    squeeze = ground.scale / np.linalg.norm(ground.matrix[:3, :2], axis=0)
+    # Of two that overlap, the larger comes within twice its radius of the edge between them.
+    rows, shifts = wrapping.copies(every.positions, 2 * radii[:, None] * squeeze, tile)
+    copies = _spheres(every.positions[rows] + shifts, radii[rows], ground)
+    copy, other = spacing.overlapping(copies, spheres_of(every, ground, share))
+    younger = np.maximum(rows[copy], other)
+    return scattered[~np.isin(np.arange(len(placed), len(every)), younger)]
 
 
 def _by_id(craters: CraterArrays) -> CraterArrays:

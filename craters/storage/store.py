@@ -10,9 +10,10 @@ from bpy.types import Mesh, Object
 from ...common.blender import bulk, current, roles, state
 from ...common.maths.arrays import Floats
 from .. import signals
-from ..model import billboard
+from ..model import billboard, profile, wrapping
 from ..model.crater_arrays import ALWAYS, CraterArrays
 from ..settings import settings_of as settings_of
+from . import records
 
 ORIENTATION = "orientation"
 # The name, type and member of the attribute that holds each column of `CraterArrays`.
@@ -35,6 +36,15 @@ class Revision(NamedTuple):
 
     epoch: object
     length: int
+
+
+class Drawn(NamedTuple):
+    """The craters that shape a ground. In a set that wraps, each is followed by its copies."""
+
+    craters: CraterArrays
+    # (n, 3): how far each lies from the crater that it repeats, whose surface binding it has.
+    # None for a set that does not wrap.
+    shifts: Floats | None = None
 
 
 @dataclass
@@ -141,7 +151,43 @@ def has_births(obj: Object) -> bool:
 
 
 def revision(obj: Object) -> Revision:
-    return Revision(_history(obj).epoch, count(obj))
+    """Of `drawn`. Copies are not appended, so any change of a set that wraps starts an epoch."""
+    epoch = _history(obj).epoch
+    if settings_of(obj).wrap:
+        epoch = epoch, count(obj), _reach_of_diameter(obj).tobytes()
+    return Revision(epoch, count(obj))
+
+
+def tile_of(obj: Object) -> wrapping.Tile | None:
+    """What a set wraps around, as of its last surface binding. None if it does not wrap."""
+    if not (settings_of(obj).wrap and len(bounds := records.rows(obj, "tile_bounds", 2))):
+        return None
+    return wrapping.Tile(bounds, records.rows(obj, "tile_steps", wrapping.EDGE_SAMPLES))
+
+
+def drawn(obj: Object) -> Drawn:
+    """`read`, for whatever draws the craters or evaluates their surface."""
+    craters, tile = read(obj), tile_of(obj)
+    if tile is None:
+        return Drawn(craters)
+    reaches = craters.diameters[:, None] * _reach_of_diameter(obj)
+    rows, shifts = wrapping.copies(craters.positions, reaches, tile)
+    rows = np.concatenate((np.arange(len(craters)), rows))
+    order = np.argsort(rows, kind="stable")
+    shifts = np.concatenate((np.zeros_like(craters.positions), shifts))[order]
+    craters = craters[rows[order]]
+    craters.positions[:] += shifts
+    return Drawn(craters, shifts)
+
+
+def _reach_of_diameter(obj: Object) -> Floats:
+    """How far a crater of diameter 1 may reach along the ground's X and Y, under uneven scale.
+
+    It is rounded up, so that it stays the same while a ground is moved or scaled a little.
+    """
+    matrix = ground_matrix(obj)
+    lengths = np.linalg.norm(matrix[:3, :2], axis=0).clip(1e-30)
+    return np.ceil(profile.REACH.max() / 2 * billboard.mean_scale(matrix) / lengths + 0.01)
 
 
 def read(obj: Object) -> CraterArrays:

@@ -6,13 +6,14 @@ they come back.
 """
 
 import zlib
+from contextlib import suppress
 
 import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
 from ...common.maths.arrays import Bools, Floats, transform_points
-from ..model import billboard
+from ..model import billboard, wrapping
 from ..model.crater_arrays import CraterArrays
 from . import ground as grounds
 from . import records, recovery, separation, store
@@ -43,6 +44,14 @@ def bound_ground(obj: Object) -> Ground:
 def group_checksum(obj: Object, ground: Ground) -> int:
     name = store.settings_of(obj).vertex_group
     return zlib.crc32(ground.group_weights(name).data) >> 1 if name else 0
+
+
+def record_tile(obj: Object, ground: Ground) -> None:
+    """Keep the ground's edges with a set that wraps, for redraws, which cannot read the ground."""
+    if store.settings_of(obj).wrap:
+        records.put(obj, tile_bounds=[])
+        tile = wrapping.tile_of(ground.mesh)
+        records.put(obj, tile_bounds=tile.bounds, tile_steps=tile.steps)
 
 
 def _rebind(obj: Object, ground: Ground, offset: Floats | None) -> None:
@@ -143,3 +152,5 @@ def _off_binding(craters: CraterArrays, ground: Ground) -> Bools:
 def _record(obj: Object, ground: Ground) -> None:
     mesh = ground.mesh
     records.put(obj, shape=mesh.shape, topology=mesh.topology)
+    with suppress(ValueError):  # a ground that has been stood on edge keeps its craters
+        record_tile(obj, ground)
