@@ -1,0 +1,3 @@
+"""The shaders of captures and playblasts."""
+
+PROGRAMS: tuple[tuple[str, str], ...] = ()
