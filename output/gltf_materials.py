@@ -17,9 +17,9 @@ from ..common.gpu import gpu_context
 from ..common.maths.arrays import Bools, Floats
 from ..common.maths.colour import linear_to_display
 from ..common.nodes import shader_trees
+from ..common.nodes.channels import Channels
 from ..common.nodes.graph import Graph
 from ..craters.bake import layout, uv_layout
-from ..craters.bake.channels import Channels
 
 # Values or maps, by the name of an input of the Principled BSDF.
 BsdfInputs = dict[str, Floats]

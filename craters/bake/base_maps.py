@@ -9,8 +9,8 @@ from bpy.types import Material, Object
 
 from ...common.maths.arrays import Floats
 from ...common.nodes import shader_trees
+from ...common.nodes.channels import Channels
 from . import baked_materials
-from .channels import Channels
 from .layout import UnwrappedMesh
 
 # Cycles and our shaders differ a little in which texels an island's edge covers.
