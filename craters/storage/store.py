@@ -39,7 +39,7 @@ class Revision(NamedTuple):
 
 
 class Drawn(NamedTuple):
-    """The craters that shape a ground. In a set that wraps, each is followed by its copies."""
+    """The craters that shape a ground, oldest first. A set that wraps has copies among them."""
 
     craters: CraterArrays
     # (n, 3): how far each lies from the crater that it repeats, whose surface binding it has.
@@ -173,9 +173,10 @@ def drawn(obj: Object) -> Drawn:
     reaches = craters.diameters[:, None] * _reach_of_diameter(obj)
     rows, shifts = wrapping.copies(craters.positions, reaches, tile)
     rows = np.concatenate((np.arange(len(craters)), rows))
-    order = np.argsort(rows, kind="stable")
-    shifts = np.concatenate((np.zeros_like(craters.positions), shifts))[order]
-    craters = craters[rows[order]]
+    shifts = np.concatenate((np.zeros_like(craters.positions), shifts))
+    # Where a large crater overlaps its own copy, the same one of the two is on top in every tile.
+    order = np.lexsort((shifts[:, 1], shifts[:, 0], rows))
+    craters, shifts = craters[rows[order]], shifts[order]
     craters.positions[:] += shifts
     return Drawn(craters, shifts)
 
