@@ -23,7 +23,7 @@ from .look_settings import LookSettings
 from .model.billboard import mean_scale
 from .model.crater_arrays import MAX_CRATERS
 from .render_settings import CraterRenderSettings
-from .rocks.settings import RockSettings
+from .rock_settings import RockSettings
 
 LEAST_DIAMETER, GREATEST_DIAMETER = 1e-9, 1e12
 

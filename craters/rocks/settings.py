@@ -1,3 +1,0 @@
-"""The settings of a crater set's rocks."""
-
-from ..rock_settings import RockSettings as RockSettings
