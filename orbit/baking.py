@@ -78,6 +78,7 @@ def _optics_vary(camera: Object) -> bool:
     data = controls.data_of(camera)
     return (
         solved.has(camera, "pull")
+        or solved.has(camera, "zoom")
         or any(curves.keyed(data))
         or not all(map(reads_rig, curves.drivers(data)))
         or any(controls.is_animated(camera, n) for n in ("distance", "ortho_blend", "dolly_zoom"))

@@ -28,6 +28,9 @@ FOLLOW = (
     ("FULL", "Full Rotation", "Move, turn, pitch and roll with the target", 2),
 )
 
+# What Avoid may change, unless these settings lock it.
+LOCKS = ("lock_azimuth", "lock_elevation", "lock_distance", "lock_pan", "lock_lens")
+
 
 class Callbacks:
     """What a change to a setting calls, with the camera.
@@ -56,6 +59,10 @@ def _proxy(name: str) -> Any:
     if isinstance(control.default, tuple):
         return FloatVectorProperty(name=control.label, size=len(control.default), **options)
     return FloatProperty(name=control.label, **options)
+
+
+def _lock(name: str, action: str) -> Any:
+    return BoolProperty(name=name, description=f"Keep Avoid from {action}", **_UPDATES_RIG)
 
 
 def _can_be_tracked(settings: "OrbitSettings", obj: Object) -> bool:
@@ -185,7 +192,7 @@ class OrbitSettings(PropertyGroup):
         Collection | None,
         PointerProperty(
             name="Avoid",
-            description="Obstacles. The camera moves in before they can hide the centre",
+            description="Obstacles. The camera keeps clear of them, and keeps the subject in sight",
             type=Collection,
             **_UPDATES_RIG,
         ),
@@ -194,7 +201,7 @@ class OrbitSettings(PropertyGroup):
         float,
         FloatProperty(
             name="Avoid Ease",
-            description="How long the camera takes to move in before an obstacle, and out after it",
+            description="About how long the camera takes to get out of an obstacle's way, and back",
             subtype="TIME_ABSOLUTE",
             default=0.9,
             min=0.05,
@@ -204,6 +211,11 @@ class OrbitSettings(PropertyGroup):
             **_UPDATES_RIG,
         ),
     ]
+    lock_azimuth: Annotated[bool, _lock("Azimuth", "swinging the camera round the subject")]
+    lock_elevation: Annotated[bool, _lock("Elevation", "raising or lowering the camera")]
+    lock_distance: Annotated[bool, _lock("Distance", "moving the camera in or out")]
+    lock_pan: Annotated[bool, _lock("Pan", "moving the centre")]
+    lock_lens: Annotated[bool, _lock("Lens", "changing the focal length")]
     margin: Annotated[
         float,
         FloatProperty(
@@ -213,6 +225,14 @@ class OrbitSettings(PropertyGroup):
             min=0,
             max=10,
             soft_max=1,
+            options=set(),
+        ),
+    ]
+    fit_reflection: Annotated[
+        bool,
+        BoolProperty(
+            name="Reflection",
+            description="Fit Subject also keeps the subject's reflection in mirrors in the picture",
             options=set(),
         ),
     ]
@@ -265,6 +285,7 @@ class OrbitSettings(PropertyGroup):
     second_is_mirrored: Annotated[bool, BoolProperty(options={"HIDDEN"})]
     signature: Annotated[str, StringProperty(options={"HIDDEN"})]
     blocked_frames: Annotated[int, IntProperty(options={"HIDDEN"})]
+    blocked_ranges: Annotated[str, StringProperty(options={"HIDDEN"})]
 
     def tracked(self) -> list[tuple[Object | None, str]]:
         """The object and the bone's name, of the target and of the second target."""

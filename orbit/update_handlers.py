@@ -11,11 +11,11 @@ from ..common.blender.dependencies import Inputs
 from ..common.blender.rig_paths import reads_rig
 from . import controls
 from .rig import anchoring, drivers, optics, origins, solved, subject
-from .settings import settings_of
+from .settings import LOCKS, settings_of
 from .solve import obstacles, solver
 
 _SETTINGS = ("bone", "second_bone", "follow", "frame_start", "frame_end")
-_CURVE_SETTINGS = ("turns", "damping", "avoid_time", "auto_clip")
+_CURVE_SETTINGS = ("turns", "damping", "avoid_time", "auto_clip", *LOCKS)
 
 
 @dataclass

@@ -4,7 +4,7 @@ from bpy.types import Context, Object, UILayout
 
 from ..common.blender.part import Part
 from ..orbit import controls, status, update_handlers
-from ..orbit.settings import OrbitSettings, settings_of
+from ..orbit.settings import LOCKS, OrbitSettings, settings_of
 from .base import SidebarPanel, paragraph
 
 
@@ -79,6 +79,7 @@ class FramingPanel(_RigPanel):
     def lay_out(self, layout: UILayout, camera: Object, settings: OrbitSettings) -> None:
         layout.operator("perilune.orbit_fit", icon="ZOOM_SELECTED")
         layout.prop(settings, "margin")
+        layout.prop(settings, "fit_reflection")
         layout.prop(settings, "group")
         if settings.members:
             column = layout.column(align=True)
@@ -121,10 +122,19 @@ class ShotPanel(_RigPanel):
         column = layout.column(align=True)
         column.prop(settings, "frame_start")
         column.prop(settings, "frame_end")
-        row = layout.row()
-        row.active = settings.avoid is not None
-        row.prop(settings, "avoid_time")
         layout.operator("perilune.orbit_update", icon="FILE_REFRESH")
 
 
-PART = Part(classes=(OrbitPanel, FramingPanel, LensPanel, SecondTargetPanel, ShotPanel))
+class AvoidPanel(_RigPanel):
+    bl_idname = "PERILUNE_PT_orbit_avoid"
+    bl_label = "Avoidance"
+
+    def lay_out(self, layout: UILayout, camera: Object, settings: OrbitSettings) -> None:
+        layout.active = settings.avoid is not None
+        layout.prop(settings, "avoid_time", text="Ease")
+        column = layout.column(heading="Lock", align=True)
+        for name in LOCKS:
+            column.prop(settings, name)
+
+
+PART = Part(classes=(OrbitPanel, FramingPanel, LensPanel, AvoidPanel, SecondTargetPanel, ShotPanel))

@@ -40,7 +40,7 @@ def sync(camera: Object, scene: Scene) -> None:
         _transform(definition, "Scale", target, map_to="SCALE", mix_mode_scale="REPLACE")
         _centre(definition, camera, camera, tracked, eye)
         _follow(definition, camera, camera, tracked)
-        _angles(definition, camera, target)
+        _angles(definition, camera, target, planned=True)
         if solved.has(camera, "shift"):
             _transform(definition, solved.SHIFT, target, map_to="LOCATION", mix_mode="ADD")
         if solved.has(camera, "turn"):
@@ -83,7 +83,7 @@ def sync_probe(probe: Object, camera: Object, *, aimed: bool) -> None:
     _centre(definition, probe, camera, tracked, {})
     _follow(definition, probe, camera, tracked)
     if aimed:
-        _angles(definition, camera, tracked[0].obj)
+        _angles(definition, camera, tracked[0].obj, planned=False)
     _apply(probe, definition)
 
 
@@ -227,15 +227,21 @@ def _heading(
     return f"{a}+{_control(definition, camera, 'target_blend')}*atan2(sin({b}-{a}),cos({b}-{a}))"
 
 
-def _angles(definition: RigDefinition, camera: Object, target: Object) -> None:
+def _angles(definition: RigDefinition, camera: Object, target: Object, *, planned: bool) -> None:
+    """The orbit's angles; if `planned`, with what Avoid adds to them."""
     settings = settings_of(camera)
     azimuth = _control(definition, camera, "azimuth")
+    tilt = f"pi/2-{_control(definition, camera, 'elevation')}"
+    if planned and solved.has(camera, "swing"):
+        azimuth += f"+{definition.read(camera, solved.SWING_PATH)}"
+    if planned and solved.has(camera, "rise"):
+        tilt += f"-{definition.read(camera, solved.RISE_PATH)}"
     if settings.turns:
         start, end = frame_range(camera)
         share = f"(frame-{number(start)})/{end + 1 - start}"
         azimuth += f"+2*pi*fmod({number(settings.turns)}*{share},1)"
     path = _rotation(definition, "Angles", target, "AFTER")
-    definition.drive(f"{path}.to_min_x_rot", f"pi/2-{_control(definition, camera, 'elevation')}")
+    definition.drive(f"{path}.to_min_x_rot", tilt)
     definition.drive(f"{path}.to_min_z_rot", azimuth)
     path = _rotation(definition, "Roll", target, "AFTER")
     definition.drive(f"{path}.to_min_z_rot", _control(definition, camera, "roll"))

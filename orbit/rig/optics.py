@@ -51,7 +51,7 @@ def eye_offset(definition: RigDefinition, camera: Object, scene: Scene) -> dict[
     offset = {2: distance + dolly + ortho}
     if controls.in_use(camera, "off_centre"):
         data = controls.data_of(camera)
-        focal_length = definition.read(data, lens_path(data))
+        focal_length = _focal_length(definition, camera)
         for index, size in enumerate(sensor(data, scene)):
             place = definition.read(camera, f"{controls.path('off_centre')}[{index}]")
             offset[index] = f"{number(-size)}*{place}*{distance}/{focal_length}"
@@ -68,11 +68,14 @@ def sync(camera: Object) -> None:
         # The orthographic blend moves the eye far back. Clip away all that it backs past.
         definition.drive("clip_start", f"{distance}{dolly}*(1{ortho}-{1 - NEAR})")
         definition.drive("clip_end", f"{distance}{dolly}{ortho}+100*max({distance},1)")
-    if zooms:
+    if zooms or solved.has(camera, "zoom"):
         if LENS not in data.keys():
             _move_lens_to_property(data)
-        focal_length = definition.read(data, LENS_PATH)
-        definition.drive("lens", focal_length + dolly + ortho)
+        definition.drive("lens", _focal_length(definition, camera) + dolly + ortho)
+    if zooms:
+        if _TYPE not in data.keys():
+            data[_TYPE] = data.type
+        focal_length = _focal_length(definition, camera)
         definition.drive("ortho_scale", f"{distance}*{number(_fitted_sensor(data))}/{focal_length}")
         definition.drive("type", f"{definition.read(camera, controls.path('ortho_blend'))}>=1")
     for curve in curves.keyed(data):  # the user's keys come first
@@ -105,6 +108,8 @@ def _apply(data: Camera, definition: RigDefinition) -> None:
     apply_drivers(data, definition, is_ours)
     if LENS in data.keys() and ("lens", -1) not in definition.drivers:
         _restore_lens(data)
+    if _TYPE in data.keys() and ("type", -1) not in definition.drivers:
+        data.type = data.pop(_TYPE)
 
 
 def _fitted_sensor(data: Camera) -> float:
@@ -113,6 +118,15 @@ def _fitted_sensor(data: Camera) -> float:
 
 def _zooms(camera: Object) -> bool:
     return controls.in_use(camera, "ortho_blend") or controls.in_use(camera, "dolly_zoom")
+
+
+def _focal_length(definition: RigDefinition, camera: Object) -> str:
+    """An expression for the user's focal length, as Avoid has changed it."""
+    data = controls.data_of(camera)
+    focal_length = definition.read(data, lens_path(data))
+    if solved.has(camera, "zoom"):
+        return f"({focal_length}*{definition.read(camera, solved.ZOOM_PATH)})"
+    return focal_length
 
 
 def _factors(definition: RigDefinition, camera: Object) -> tuple[str, str, str]:
@@ -132,7 +146,7 @@ def _factors(definition: RigDefinition, camera: Object) -> tuple[str, str, str]:
 
 
 def _move_lens_to_property(data: Camera) -> None:
-    data[LENS], data[_TYPE] = data.lens, data.type
+    data[LENS] = data.lens
     controls.describe(
         data,
         LENS,
@@ -146,7 +160,7 @@ def _move_lens_to_property(data: Camera) -> None:
 
 def _restore_lens(data: Camera) -> None:
     _move_curves(data, LENS_PATH, "lens")
-    data.type, data.lens = data.pop(_TYPE, "PERSP"), data.pop(LENS)
+    data.lens = data.pop(LENS)
 
 
 def _move_curves(data: Camera, old: str, new: str) -> None:
