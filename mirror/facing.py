@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Mesh, Object
 
 from ..common.blender import bulk, current
 from ..common.maths.arrays import Floats, unit
@@ -25,19 +25,19 @@ def first(obj: Object) -> Floats:
     return unit(unit(matrix[:3, :3].T) @ (towards * 0.3 + (0, 0, 1)))
 
 
-def of(obj: Object) -> Floats:
+def of(obj: Object, mesh: Mesh) -> Floats:
     """The recorded direction, taken from its face as long as the face count is the same."""
     settings = settings_of(obj)
     number, count = settings.facing_face
-    faces = getattr(obj.data, "polygons", ())
+    faces = getattr(_posed(obj, mesh), "polygons", ())
     if number and count == len(faces):
         return np.array(faces[abs(number) - 1].normal) * np.sign(number)
     return np.array(settings.facing)
 
 
-def keep(obj: Any, normal: Floats) -> None:
+def keep(obj: Object, mesh: Mesh, normal: Floats) -> None:
     """Record this normal, so that the same flat part is chosen after edits."""
-    cosines = bulk.array(obj.data.polygon_normals, "vector", 3) @ normal
+    cosines = bulk.array(_posed(obj, mesh).polygon_normals, "vector", 3) @ normal
     face = 0, 0
     # Modifiers may have made the part, from a face that looks the other way or from none.
     for sign in (-1, 1):
@@ -46,3 +46,8 @@ def keep(obj: Any, normal: Floats) -> None:
     settings = settings_of(obj)
     if settings.facing_face[:] != face or not np.allclose(settings.facing, normal, atol=1e-4):
         settings.facing, settings.facing_face = normal.tolist(), face
+
+
+def _posed(obj: Any, mesh: Mesh) -> Any:
+    """The evaluated mesh if it still has the object's own faces, which bones may have turned."""
+    return mesh if len(mesh.polygons) == len(getattr(obj.data, "polygons", ())) else obj.data

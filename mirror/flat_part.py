@@ -12,6 +12,8 @@ from . import facing
 from .maths import flat
 from .settings import settings_of
 
+_DEFORMING = {"ARMATURE", "CURVE", "HOOK", "LATTICE", "MESH_CACHE", "MESH_DEFORM", "SURFACE_DEFORM"}
+
 
 @dataclass(frozen=True)
 class ReflectingFaces:
@@ -27,6 +29,8 @@ class ReflectingFaces:
     share: float
     # How far the whole mesh reaches behind the plane and in front of it.
     reach: tuple[float, float]
+    # Where it curves into a sweep, the reflection fades out. See `flat.sweep_borders`.
+    borders: Floats
 
     @cached_property
     def unevenness(self) -> float:
@@ -37,33 +41,52 @@ class ReflectingFaces:
 def evaluated_faces(obj: Object, depsgraph: Depsgraph) -> ReflectingFaces | None:
     """A mirror's reflecting faces after its modifiers, or None while it has no flat part."""
     with bulk.evaluated_mesh(obj, depsgraph) as mesh:
-        return _faces_of(obj, mesh)
+        return faces_of(obj, mesh)
 
 
-def _faces_of(obj: Object, mesh: Mesh) -> ReflectingFaces | None:
+def faces_of(obj: Object, mesh: Mesh) -> ReflectingFaces | None:
+    """The reflecting faces of a mirror's mesh, be it before or after its modifiers."""
     settings = settings_of(obj)
     attribute = mesh.attributes.get(settings.face_attribute)
     chosen = None
     if attribute and attribute.domain == "FACE" and attribute.data_type == "BOOLEAN":
         chosen = bulk.array(attribute.data, "value", dtype=bool)
-    return find(obj, mesh, facing.of(obj), chosen)
+    return find(obj, mesh, facing.of(obj, mesh), chosen)
 
 
 def find(
     obj: Object, mesh: Mesh, towards: Floats, among: Bools | None = None
 ) -> ReflectingFaces | None:
     """The largest flat part of a mesh, or of some of its faces."""
+    if has_ocean(obj):
+        return None
     positions = bulk.positions(mesh)
-    triangles = bulk.array(mesh.loop_triangles, "vertices", 3, np.intc)
-    polygons = bulk.array(mesh.loop_triangle_polygons, "value", dtype=np.intc)
+    triangles = every = bulk.array(mesh.loop_triangles, "vertices", 3, np.intc)
+    polygons = owners = bulk.array(mesh.loop_triangle_polygons, "value", dtype=np.intc)
     if among is not None and among.any():
         triangles, polygons = triangles[among[polygons]], polygons[among[polygons]]
-    corners = positions[triangles]
-    part = flat.largest_flat_part(corners, np.array(obj.matrix_world)[:3, :3], towards)
+    corners, linear = positions[triangles], np.array(obj.matrix_world)[:3, :3]
+    part = flat.largest_flat_part(corners, linear, towards)
     if part is None or part.share < flat.LEAST_SHARE:
         return None
     faces = np.zeros(len(mesh.polygons), dtype=bool)
     faces[polygons[part.triangles]] = True
     heights = positions @ part.plane[:3] + part.plane[3]
     reach = -float(heights.min()), float(heights.max())
-    return ReflectingFaces(part.plane, faces, corners[part.triangles], part.share, reach)
+    borders = np.empty((0, 4))
+    if not (faces.all() or may_deform(obj)):
+        # A floor curves upwards, even if its normals point down.
+        is_upside_down = flat.transform_plane(np.array(obj.matrix_world), part.plane)[2] < -0.7
+        front = -part.plane if is_upside_down else part.plane
+        borders = flat.sweep_borders(positions, every, faces[owners], front)
+    return ReflectingFaces(part.plane, faces, corners[part.triangles], part.share, reach, borders)
+
+
+def may_deform(obj: Object) -> bool:
+    """Whether bones, shape keys or their like can move the flat part within its object."""
+    has_keys = bool(getattr(obj.data, "shape_keys", None))
+    return has_keys or any(modifier.type in _DEFORMING for modifier in obj.modifiers)
+
+
+def has_ocean(obj: Object) -> bool:
+    return any(modifier.type == "OCEAN" and modifier.show_viewport for modifier in obj.modifiers)

@@ -67,6 +67,11 @@ def mirror(obj: Object, *, faces: str = "AUTO", **settings: Any) -> Mirror:
     role = roles.role_of(obj)
     if role not in (None, "MIRROR"):
         raise ValueError(f"obj '{obj.name}' is a crater set. Choose its ground")
+    if flat_part.has_ocean(obj):
+        raise ValueError(
+            f"obj '{obj.name}' has an Ocean modifier, so it has no flat part. "
+            "Use a flat mesh, with the waves in its material's bump"
+        )
 
     if role is None or faces != "AUTO" or obj.mode == "EDIT":
         bpy.context.evaluated_depsgraph_get()  # brings the object's matrix up to date

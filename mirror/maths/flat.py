@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...common.maths.arrays import Bools, Floats, cofactors, unit
+from ...common.maths.arrays import Bools, Floats, Ints, cofactors, unit
 
 # Any mesh is flat face by face. A flat part is one with at least this share of the area.
 LEAST_SHARE = 0.04
@@ -17,6 +17,11 @@ _DOME, _DOME_COSINE = 1e-2, math.cos(math.radians(1.5))
 # The two sides of a slab count as equal even if one has lost some area to a bevel.
 _OTHER_SIDE = 0.75
 _TIE = 0.99
+# A dome falls away to one side. With this share of its area on both, it is the crests of waves.
+_WAVES = 0.02
+MOST_BORDERS = 8
+# Where the next face tilts by more than this, there is a corner and no sweep.
+_SWEEP_SLOPE = math.tan(math.radians(25))
 
 
 class FlatPart(NamedTuple):
@@ -27,7 +32,7 @@ class FlatPart(NamedTuple):
 
 
 def largest_flat_part(corners: Floats, linear: Floats, facing: Floats) -> FlatPart | None:
-    """The largest set of triangles (n, 3, 3) in one plane, or None if they have no area.
+    """The largest set of triangles (n, 3, 3) in one plane, or None if there is none.
 
     Areas are measured after the 3 × 3 matrix `linear`. Of parts that are about as large, the one
     whose normal is nearest to `facing` wins.
@@ -72,9 +77,15 @@ def largest_flat_part(corners: Floats, linear: Floats, facing: Floats) -> FlatPa
             level = np.average(heights[dome].mean(axis=1), weights=areas[dome])
             gaps = np.abs(heights - level).max(axis=1)
             members = dome | (gaps <= _DOME * size / 2) & (normals @ normal > _DOME_COSINE)
+            others, is_above = ~members & (agreement > 0.9), heights.mean(axis=1) > level
+            sides = areas[others & is_above].sum(), areas[others & ~is_above].sum()
+            if min(sides) > _WAVES * areas[members].sum():
+                continue
         plane = np.append(normal, -level - normal @ origin)
         parts.append(FlatPart(plane, members, float(areas[members].sum() / areas.sum())))
 
+    if not parts:
+        return None
     largest = max(parts, key=lambda part: part.share)
     rivals = [
         part
@@ -83,6 +94,41 @@ def largest_flat_part(corners: Floats, linear: Floats, facing: Floats) -> FlatPa
         >= (_OTHER_SIDE if part.plane[:3] @ largest.plane[:3] < -0.999 else _TIE)
     ]
     return max(rivals, key=lambda part: float(part.plane[:3] @ facing))
+
+
+def sweep_borders(positions: Floats, triangles: Ints, members: Bools, plane: Floats) -> Floats:
+    """The lines along which a flat part curves up towards its plane's normal, as a sweep does.
+
+    Each is a plane (k, 4) that gives 0 on its line, and 1 as far inside as the curve's radius.
+    """
+    is_flat = np.zeros(len(positions), dtype=bool)
+    is_flat[triangles[members]] = True
+    others = triangles[~members]
+    next_to = others[is_flat[others].sum(axis=1) == 2]
+    order = np.argsort(~is_flat[next_to], axis=1, kind="stable")
+    start, end, far = positions[np.take_along_axis(next_to, order, axis=1).T].astype(np.float64)
+    inwards = unit(np.cross(plane[:3], end - start))
+    run, rise = np.einsum("ij,ij->i", far - start, inwards), (far - start) @ plane[:3]
+    inwards *= -np.sign(run)[:, None]
+    weights = np.linalg.norm(end - start, axis=1)
+    weights *= (rise > 1e-4 * np.abs(run)) & (rise < _SWEEP_SLOPE * np.abs(run))
+    borders: list[Floats] = []
+    inside = positions[is_flat]
+    # Each turn takes the longest edge that no border covers yet.
+    for _ in range(4 * MOST_BORDERS):
+        if len(borders) == MOST_BORDERS or not weights.any():
+            break
+        edge = int(weights.argmax())
+        line = np.append(inwards[edge], -inwards[edge] @ start[edge])
+        depths = inside @ line[:3] + line[3]
+        width = min((run[edge] ** 2 + rise[edge] ** 2) / (2 * rise[edge]), depths.max() / 3)
+        weights[edge] = 0
+        # A line round a bump in the floor would cut across the rest of it.
+        if depths.min() > -0.1 * width:
+            borders.append(line / width)
+            covered = (start + end) / 2 @ borders[-1][:3] + borders[-1][3]
+            weights *= np.where(covered < 0.1, 0, covered.clip(0, 1))
+    return np.reshape(borders, (-1, 4))
 
 
 def transform_plane(matrix: Floats, plane: Floats) -> Floats:

@@ -91,7 +91,7 @@ def _refit(obj: Object) -> None:
     found = flat_part.evaluated_faces(obj, depsgraph)
     plane = [0.0] * 5
     if found:
-        facing.keep(obj, found.plane[:3])
+        facing.keep(obj, obj.data, found.plane[:3])
         tolerance = 2 * found.unevenness + 1e-5 * np.abs(found.corners).max()
         plane = np.append(found.plane, tolerance).tolist()
     _keep_layer(obj, depsgraph, plane)
