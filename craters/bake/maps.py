@@ -48,7 +48,7 @@ class Baker:
     def _layers_of(self, obj: Object, flat_above: float) -> Iterator[Inputs]:
         uv_index, settings = self._ground.uv_index, store.settings_of(obj)
         matrix = packing.from_origin(store.ground_matrix(obj), self._ground.matrix[:3, 3])
-        scale, craters = billboard.mean_scale(matrix), store.read(obj)
+        scale, craters = billboard.mean_scale(matrix), store.drawn(obj).craters
         texels = craters.diameters * (scale * uv_index.finest_stretch * self._size)
         craters = craters[texels >= _LEAST_TEXELS]
         if not len(craters):

@@ -167,7 +167,7 @@ def _keep_craters(tree: Any, name: str, obj: Object, bare: Ground | None) -> Non
     source = store.revision(obj), bare and (bare.mesh.topology, bare.rest_positions is None)
     if _tabled().get((tree.session_uid, name)) == source:
         return
-    craters = store.read(obj)
+    craters, shifts = store.drawn(obj)
     columns: dict[str, Any] = {
         "position": craters.positions,
         decoding.ORIENTATION.name: craters.colours,
@@ -177,5 +177,5 @@ def _keep_craters(tree: Any, name: str, obj: Object, bare: Ground | None) -> Non
     if store.has_births(obj):
         columns[decoding.BIRTH.name] = craters.births
     # A ground that is out of sight keeps the binding that the same craters had.
-    tables.put(tree, name, columns, riding.columns(craters, bare) if bare else None)
+    tables.put(tree, name, columns, riding.columns(craters, shifts, bare) if bare else None)
     _tabled()[tree.session_uid, name] = source

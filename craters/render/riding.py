@@ -23,7 +23,7 @@ from .decoding import DIAMETER, ORIENTATION
 REST = Attribute("rest_position", "FLOAT_VECTOR")
 
 _VERTICES, _WEIGHTS = fields.vectors("vertices"), fields.vectors("weights")
-_AT_REST = fields.vectors("at_rest")
+_AT_REST, _SHIFT = fields.vectors("at_rest"), fields.vectors("shift")
 # A custom property of a ground whose Add Rest Position we have turned on.
 _TURNED_ON = "perilune_turned_on_rest_position"
 # These give the same shape on every frame.
@@ -54,11 +54,13 @@ def needs_rest_position(ground: Object) -> bool:
     return differs and is_deformed(ground) and not _modifier_types(ground) & _COPYING
 
 
-def columns(craters: CraterArrays, ground: Ground) -> dict[str, Floats]:
-    """What a table of craters needs besides, for `ridden`."""
+def columns(craters: CraterArrays, shifts: Floats | None, ground: Ground) -> dict[str, Floats]:
+    """What a table of craters needs besides, for `ridden`. See `store.Drawn` for `shifts`."""
     vertices = ground.mesh.triangles[craters.triangles]
     weights = np.column_stack((1 - craters.weights.sum(axis=1), craters.weights))
     found = {_VERTICES.name: vertices.astype(np.float32), _WEIGHTS.name: weights}
+    if shifts is not None:
+        found[_SHIFT.name] = shifts
     if ground.rest_positions is not None and needs_rest_position(ground.obj):
         found[_AT_REST.name] = interpolate(ground.rest_positions, vertices, craters.weights)
     return found
@@ -91,7 +93,7 @@ def ridden(craters: Value, mesh: Value, bound_vertices: Value) -> Any:
     )
     rest_mesh, now, turned = fields.captured(mesh, "POINT", position, normal)
     rest_mesh = fields.switch(has_rest, fields.moved(rest_mesh, REST.read(graph)), rest_mesh)
-    place = fields.switch(has_rest, at_rest, position)
+    place = fields.switch(has_rest, at_rest, position - _SHIFT.read(graph))
     nearest = _moved(craters, *(fields.nearest_value(rest_mesh, it, place) for it in (now, turned)))
 
     is_same = fields.size(mesh, component="MESH").equals(bound_vertices)
@@ -103,7 +105,7 @@ def ridden(craters: Value, mesh: Value, bound_vertices: Value) -> Any:
 def _moved(craters: Value, place: Value, normal: Value) -> Any:
     """Each keeps its spin, as it does when an edit of the ground has ended."""
     graph = craters.graph
-    craters, place, normal = fields.captured(craters, "POINT", place, normal)
+    craters, place, normal = fields.captured(craters, "POINT", place + _SHIFT.read(graph), normal)
     has_moved = (place - graph.node("InputPosition")).length() > DIAMETER.read(graph) * 0.01
     colour, (x, y, z) = graph.node("SeparateColor", ORIENTATION.read(graph)), normal
     azimuth = graph.math("ARCTAN2", y, x) / math.tau

@@ -124,7 +124,7 @@ def lifts(ground: Ground, sets: Sequence[Object], points: Floats) -> tuple[Float
     normals = billboard.transform_normals(matrix, normals)
     total = np.zeros(len(points))
     for obj in sets:
-        shaping, craters = shaping_of(obj), store.read(obj)
+        shaping, craters = shaping_of(obj), store.drawn(obj).craters
         least = max(shaping.raised_above, least_shown(obj, in_render=True))
         diameters = craters.diameters * billboard.mean_scale(matrix)
         exists = (diameters > 0) & (craters.births <= current.scene().frame_float)

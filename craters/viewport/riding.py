@@ -35,13 +35,15 @@ def has_to_ride(obj: Object, mesh: TriangleMesh) -> bool:
     return np.allclose(np.array(obj.matrix_parent_inverse @ obj.matrix_basis), np.eye(4), atol=1e-6)
 
 
-def ridden(craters: CraterArrays, mesh: TriangleMesh) -> CraterArrays:
-    """Each at its place on its triangle, with its spin."""
+def ridden(craters: CraterArrays, shifts: Floats | None, mesh: TriangleMesh) -> CraterArrays:
+    """Each at its place on its triangle, with its spin. See `store.Drawn` for `shifts`."""
     is_bound = (craters.triangles >= 0) & (craters.triangles < len(mesh.corners))
     bound = craters[is_bound]
     bound.bind(mesh, bound.spins)
     positions, colours = craters.positions.copy(), craters.colours.copy()
     positions[is_bound], colours[is_bound] = bound.positions, bound.colours
+    if shifts is not None:
+        positions[is_bound] += shifts[is_bound]
     return replace(craters, positions=positions, colours=colours)
 
 

@@ -54,13 +54,15 @@ class InstanceLists:
 class Segment:
     """Consecutive craters of a set that were uploaded together."""
 
-    def __init__(self, craters: CraterArrays, lifts: Lifts | None) -> None:
+    def __init__(self, craters: CraterArrays, shifts: Floats | None, lifts: Lifts | None) -> None:
         self.count = len(craters)
         self.textures = crater_textures(craters)
         self.births = np.unique(craters.births[craters.births > ALWAYS])
         self.lists_by_viewport: dict[Hashable, dict[int, InstanceLists]] = {}
         if lifts:
-            found = lifts.at(craters.positions, craters.diameters)
+            # A copy lies beside the ground, and rises as the crater that it repeats does.
+            centres = craters.positions if shifts is None else craters.positions - shifts
+            found = lifts.at(centres, craters.diameters)
             self.textures["crater_lifts"] = data_texture(packing.per_crater(found))
             self._cells = Cells(craters.positions + found[:, :3], craters.diameters, lifts.widening)
         else:
@@ -144,8 +146,9 @@ class UploadedSet:
         return tuple(int(segment.births.searchsorted(frame, "right")) for segment in self.segments)
 
     def _update_segments(self, obj: Object, ridden: TriangleMesh | None) -> None:
-        def segment(craters: CraterArrays) -> Segment:
-            return Segment(riding.ridden(craters, ridden) if ridden else craters, self._lifts)
+        def segment(craters: CraterArrays, shifts: Floats | None = None) -> Segment:
+            moved = riding.ridden(craters, shifts, ridden) if ridden else craters
+            return Segment(moved, shifts, self._lifts)
 
         before, now = self._revision, store.revision(obj)
         if before == now:
@@ -156,6 +159,6 @@ class UploadedSet:
         if kept and 0 < now.length - kept <= max(_LONGEST_TAIL, kept // 8):
             self.segments = [self.segments[0], segment(store.read_since(obj, kept))]
         else:
-            craters = store.read(obj)
-            self.segments = [segment(craters)] if len(craters) else []
+            craters, shifts = store.drawn(obj)
+            self.segments = [segment(craters, shifts)] if len(craters) else []
         self._revision = now

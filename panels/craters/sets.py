@@ -107,6 +107,7 @@ class PERILUNE_PT_crater_where(SetPanel):
         row = column.row()
         row.active = settings.no_overlap
         row.prop(settings, "spacing")
+        layout.prop(settings, "wrap")
         ground = store.ground_of(owner_of(settings))
         layout.prop(owner_of(settings), "parent", text="Ground")
         if ground:
