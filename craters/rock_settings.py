@@ -49,7 +49,7 @@ class RockSettings:
         Collection | None,
         PointerProperty(
             name="Collection",
-            description="Meshes to use as rocks, with their own materials. Their sizes do not count",
+            description="Meshes to use as rocks, with their own materials, at any size",
             type=Collection,
             **_NOT_KEYED,
         ),
@@ -58,7 +58,7 @@ class RockSettings:
         int,
         IntProperty(
             name="Max Rocks",
-            description="The budget of rocks. Those that look smallest from the camera are left out",
+            description="The budget. Rocks that look smallest from the camera are left out",
             default=200_000,
             min=1,
             max=2_000_000,

@@ -10,7 +10,13 @@ from itertools import combinations
 from . import craters, mirror, output, shadows, solid, source
 
 # Each folder lists its pairs: a vertex shader, and a fragment shader that is linked with it.
-PROGRAMS = (*craters.PROGRAMS, *mirror.PROGRAMS, *output.PROGRAMS, *shadows.PROGRAMS, *solid.PROGRAMS)
+PROGRAMS = (
+    *craters.PROGRAMS,
+    *mirror.PROGRAMS,
+    *output.PROGRAMS,
+    *shadows.PROGRAMS,
+    *solid.PROGRAMS,
+)
 
 _CONDITION = re.compile(r"^\s*#\s*(?:if|ifdef|ifndef|elif)\b(.*)", re.MULTILINE)
 _DEFINITION = re.compile(r"^\s*#\s*define (\w+)", re.MULTILINE)

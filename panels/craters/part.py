@@ -1,7 +1,7 @@
 """The crater panels to register, in the order that they appear in."""
 
 from ...common.blender.part import Part
-from . import bake, look, render, sets
+from . import bake, look, render, rocks, sets
 
 PART = Part(
     classes=(
@@ -11,6 +11,7 @@ PART = Part(
         look.PERILUNE_PT_crater_shape,
         look.PERILUNE_PT_crater_light,
         look.PERILUNE_PT_crater_images,
+        rocks.PERILUNE_PT_crater_rocks,
         render.PERILUNE_PT_crater_render,
         bake.PERILUNE_PT_crater_bake,
     )
