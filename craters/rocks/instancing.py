@@ -91,9 +91,10 @@ def _instanced_rocks(points: Value, library: Value, number: Value, stretch: Valu
     place = fields.Space(stretch).to_world(graph.node("InputPosition")) - up * depth
     turn = shapes.random(graph, (-_TILT, -_TILT, 0.0), (_TILT, _TILT, math.tau), 4)
     upright = graph.node("AlignRotationToVector", Vector=up, axis="Z")
+    faces = shapes.FACES.at(library, number, shapes.INSTANCE)  # for an export's budget
     rocks = graph.node(
         "InstanceOnPoints",
-        fields.moved(points, place),
+        fields.moved(shapes.FACES.write(points, faces), place),
         Instance=library,
         Pick_Instance=True,
         Instance_Index=number,

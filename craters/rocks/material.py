@@ -32,7 +32,7 @@ def made_from(source: Material | None, ground: Object) -> Material:
     )
     tone = _BRIGHTNESS[0] + chance * (_BRIGHTNESS[1] - _BRIGHTNESS[0])
     tone = tone * (0.45 + patches * 0.7 + grain * 0.4)
-    depth = _of_rock(graph, DIAMETER) * 0.012
+    depth = _of_rock(graph, DIAMETER) * 0.018
     normal = graph.node("Bump", Distance=depth, Height=grain, Strength=1)
     for shader in shaders:
         if socket := shader_trees.colour_input(shader):

@@ -42,7 +42,12 @@ Columns = dict[Attribute, Any]
 
 
 def placed(
-    obj: Object, sets: Sequence[Object], ground: Ground, stretch: Floats, path: Floats, masks: Sequence[Mask]
+    obj: Object,
+    sets: Sequence[Object],
+    ground: Ground,
+    stretch: Floats,
+    path: Floats,
+    masks: Sequence[Mask],
 ) -> Generator[None, None, tuple[Floats, Columns]]:
     """The positions and attributes of a set's rocks. `sets` are all those on its ground."""
     settings, mesh = store.settings_of(obj), ground.mesh

@@ -17,11 +17,11 @@ from ...common.nodes.graph import Graph, Value
 COUNT = 16
 INSTANCE: Any = "INSTANCE"
 # Of each shape's instance.
-HEIGHT = fields.numbers("height")
+HEIGHT, FACES = fields.numbers("height"), fields.numbers("faces")
 # The share of a shape's height that lies under its origin.
 _BURIED = 0.42
 # Of each round of fractures: how many pieces lie along a radius, and how deep they are broken.
-_FRACTURES = (1.4, 0.2), (3.4, 0.06), (8.0, 0.015)
+_FRACTURES = (1.4, 0.2), (3.4, 0.06), (8.0, 0.022)
 
 
 def random(graph: Graph, least: Any, greatest: Any, seed: Any, number: Any = None) -> Value:
@@ -101,6 +101,7 @@ def _as_shape(mesh: Value) -> Any:
     )
     scale = np.sqrt(math.pi / 4 / above.at_least(below))
     mesh = graph.node("Transform", mesh, Translation=origin * -scale, Scale=scale)
-    return HEIGHT.write(
-        graph.node("GeometryToInstance", mesh), size.xyz()[2] * scale, domain=INSTANCE
+    shape = FACES.write(
+        graph.node("GeometryToInstance", mesh), fields.face_count(mesh), domain=INSTANCE
     )
+    return HEIGHT.write(shape, size.xyz()[2] * scale, domain=INSTANCE)

@@ -7,6 +7,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
+from mathutils.bvhtree import BVHTree
 from PIL import Image
 
 import scratch_profile
@@ -29,7 +30,9 @@ def matrices():
     """Those of all the instances in the viewport."""
     api.update()
     instances = bpy.context.evaluated_depsgraph_get().object_instances
-    return np.array([it.matrix_world.copy() for it in instances if it.is_instance]).reshape(-1, 4, 4)
+    return np.array([it.matrix_world.copy() for it in instances if it.is_instance]).reshape(
+        -1, 4, 4
+    )
 
 
 def rocks():
@@ -151,10 +154,12 @@ def test_they_thin_out_from_the_cameras_path_and_stay_where_they_are():
 
 
 def gaps(craters):
-    """How far the origins of small rocks are over the viewport's ground, in their diameters."""
+    """How far the origins of small rocks are from the viewport's ground, in their diameters."""
     places, sizes = rocks()
-    places, sizes = places[sizes < 0.5][::5], sizes[sizes < 0.5][::5]
-    return np.abs(places[:, 2] - rendering.heights_under(craters.ground, places)) / sizes
+    mesh, matrix = rendering.evaluated(craters.ground), np.array(craters.ground.matrix_world)
+    points = rendering.points_of(mesh) @ matrix[:3, :3].T + matrix[:3, 3]
+    tree = BVHTree.FromPolygons(points.tolist(), [it.vertices[:] for it in mesh.loop_triangles])
+    return (np.array([tree.find_nearest(place)[3] for place in places]) / sizes)[sizes < 0.5]
 
 
 def test_they_sit_on_the_viewports_ground_whatever_happens_to_it():
