@@ -20,7 +20,7 @@ _TYPES = ("PERSP", "ORTHO")
 
 def bake(camera: Object, scene: Scene) -> Object:
     start, end = frame_range(camera)
-    # The rig goes on turning outside its own range.
+    # The rig goes on tracking outside its own range.
     if max(end, scene.frame_end) - min(start, scene.frame_start) < MOST_FRAMES:
         start, end = min(start, scene.frame_start), max(end, scene.frame_end)
     frames = np.arange(start, end + 1)

@@ -27,6 +27,7 @@ class Control:
     subtype: str
     limits: tuple[float, float] = (-LIMIT, LIMIT)
     soft_limits: tuple[float, float] | None = None
+    step: int | None = None
 
     def options(self) -> dict[str, Any]:
         """The options that the custom property and its registered proxy share."""
@@ -39,7 +40,7 @@ class Control:
             "max": self.limits[1],
             "soft_min": soft_min,
             "soft_max": soft_max,
-            "step": 100 if self.subtype == "ANGLE" else 10,
+            "step": self.step or (100 if self.subtype == "ANGLE" else 10),
             "precision": 3,
         }
 
@@ -55,7 +56,13 @@ CONTROLS = {
         "Elevation", "Angle above the centre. It may pass the poles", math.radians(20), "ANGLE"
     ),
     "roll": Control("Roll", "Angle about the line of sight", 0.0, "ANGLE"),
-    "pan": Control("Pan", "Moves the centre, in the target's own space", (0.0,) * 3, "TRANSLATION"),
+    "pan": Control(
+        "Pan",
+        "Moves the centre along the world's axes on the rig's first frame. "
+        "The target carries it from there",
+        (0.0,) * 3,
+        "TRANSLATION",
+    ),
     "off_centre": Control(
         "Off Centre",
         "Where the centre is in the picture, as a share of its width and height from the middle. "
@@ -81,6 +88,25 @@ CONTROLS = {
     ),
     "target_blend": Control(
         "Blend", "Moves the centre from the target to the second target", 0.0, "FACTOR", (0, 1)
+    ),
+    "shake": Control(
+        "Shake",
+        "Hand-held wobble, as its RMS angle. About 0.3° is a steady hand, and 1° a run",
+        0.0,
+        "ANGLE",
+        (0, math.pi / 4),
+        (0, math.radians(5)),
+        step=5,
+    ),
+    "jolt": Control(
+        "Impact Jolt",
+        "The angle by which the hardest impact jolts the camera. Each crater that appears in the "
+        "shot is an impact, and counts by its size and nearness",
+        0.0,
+        "ANGLE",
+        (0, math.pi / 4),
+        (0, math.radians(10)),
+        step=10,
     ),
 }
 

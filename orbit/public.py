@@ -1,10 +1,11 @@
 """The orbit camera's part of `api`."""
 
 from collections.abc import Iterable
-from typing import Any
+from numbers import Integral
+from typing import Any, cast
 
 import bpy
-from bpy.types import Collection, Object, Scene
+from bpy.types import Collection, Object, Scene, TimelineMarker
 from mathutils import Vector
 from numpy.typing import ArrayLike
 
@@ -12,8 +13,8 @@ from ..common import progress
 from ..common.blender import arguments, current, roles
 from ..common.maths import arrays
 from ..common.maths.view import View
-from . import baking, controls, posing, update_handlers
-from .rig import anchoring, optics, subject
+from . import baking, controls, cuts, handling, posing, scene_range, update_handlers
+from .rig import anchoring, optics, spin, subject
 from .settings import OrbitSettings, frame_range, settings_of
 from .solve import fitting, solver
 
@@ -72,6 +73,23 @@ class Rig:
             eye = posing.eye_and_centre(camera)[1][:] - view.forward * distance
         posing.move_eye(camera, _point("view", eye))
 
+    def cut_here(self, frame: int | None = None) -> TimelineMarker:
+        """Bind the camera to a marker, so that the scene cuts to it on this or the current frame.
+
+        The frames before keep the camera that they had.
+        """
+        camera = arguments.existing_object("camera", self.camera)
+        scene = update_handlers.scene_of(camera)
+        frame = scene.frame_current if frame is None else frame
+        if isinstance(frame, bool) or not isinstance(frame, Integral):
+            raise TypeError(f"frame must be a whole number, not {type(frame).__name__}")
+        if abs(frame) > arguments.LAST_FRAME:
+            raise ValueError(f"frame must be within ±{arguments.LAST_FRAME:,}")
+        if not scene.is_editable:
+            raise ValueError(f"scene '{scene.name}' is linked from another file")
+        previous = _successor(camera, scene) if scene.camera == camera else scene.camera
+        return cuts.add(camera, scene, int(frame), previous)
+
     def bake(self) -> Object:
         """Add a plain camera with a key on each frame of the shot. The rig stays as it is."""
         camera = arguments.existing_object("camera", self.camera)
@@ -85,6 +103,7 @@ class Rig:
         """Delete the camera and all that was made for it. The scene gets its old camera back."""
         camera = self._editable()
         for scene in bpy.data.scenes:
+            cuts.remove(camera, scene)
             if scene.camera == camera:
                 scene.camera = _successor(camera, scene)
         _delete(camera)
@@ -110,7 +129,11 @@ def orbit(target: Object | Collection | Iterable[Object], **settings: Any) -> Ri
     """
     scene = current.scene()
     values: dict[str, Any] = {"frame_start": scene.frame_start, "frame_end": scene.frame_end}
-    values |= arguments.checked(OrbitSettings, settings)
+    given = arguments.checked(OrbitSettings, settings)
+    has_range = not given.keys().isdisjoint(values)
+    if has_range and given.get("use_scene_range"):
+        raise ValueError("use_scene_range cannot go with frame_start or frame_end")
+    values |= {"use_scene_range": not has_range} | given
     first, *others = _targets(target, scene)
     values["target"] = first
     # No setting can point at the Scene Collection, so its objects count as a list.
@@ -126,6 +149,9 @@ def orbit(target: Object | Collection | Iterable[Object], **settings: Any) -> Ri
         arguments.assign(rig.settings, values)
         for obj in others:
             rig.settings.members.add().object = obj
+        if rig.settings.spin_subject and (problem := spin.obstacle(camera, scene)):
+            raise ValueError(f"spin_subject: {problem}")
+        scene_range.remember(camera, scene)
         update_handlers.changed(camera)
         if "distance" in values:
             rig.update()
@@ -136,8 +162,8 @@ def orbit(target: Object | Collection | Iterable[Object], **settings: Any) -> Ri
         raise
     # The constraints override this pose. The camera falls back on it if its target is lost.
     camera.matrix_basis = camera.matrix_world
-    for locks in ("lock_location", "lock_rotation", "lock_scale"):
-        setattr(camera, locks, (True, True, True))
+    cast(Any, camera).lock_scale = True, True, True
+    handling.remember(camera)
     data = controls.data_of(camera)
     data.display_size = rig.settings.distance / 10
     rig.settings.previous_camera = scene.camera.name if scene.camera else ""

@@ -10,6 +10,7 @@ from bpy.props import (
     FloatProperty,
     FloatVectorProperty,
     IntProperty,
+    IntVectorProperty,
     PointerProperty,
     StringProperty,
 )
@@ -40,6 +41,7 @@ class Callbacks:
 
     changed: ClassVar[Callable[[Object], None]]
     retargeted: ClassVar[Callable[[Object], None]]
+    range_chosen: ClassVar[Callable[[Object], None]]
 
 
 _changed = arguments.on_update(lambda camera: Callbacks.changed(camera))
@@ -48,6 +50,14 @@ _UPDATES_TARGET: dict[str, Any] = {
     "options": set(),
     "update": arguments.on_update(lambda camera: Callbacks.retargeted(camera)),
 }
+
+
+def _take_range(camera: Object) -> None:
+    arguments.assign(settings_of(camera), {"use_scene_range": False})
+    Callbacks.changed(camera)
+
+
+_UPDATES_RANGE: dict[str, Any] = {"options": set(), "update": arguments.on_update(_take_range)}
 
 
 def _proxy(name: str) -> Any:
@@ -125,6 +135,25 @@ class OrbitSettings(PropertyGroup):
     ortho_blend: Annotated[float, _proxy("ortho_blend")]
     dolly_zoom: Annotated[float, _proxy("dolly_zoom")]
     target_blend: Annotated[float, _proxy("target_blend")]
+    shake: Annotated[float, _proxy("shake")]
+    jolt: Annotated[float, _proxy("jolt")]
+    shake_speed: Annotated[
+        float,
+        FloatProperty(
+            name="Speed",
+            description="How quick the wobble is. At 1 it is that of a hand-held camera",
+            default=1,
+            min=0.01,
+            max=100,
+            soft_min=0.1,
+            soft_max=5,
+            **_UPDATES_RIG,
+        ),
+    ]
+    shake_seed: Annotated[
+        int,
+        IntProperty(name="Seed", description="Gives another wobble", min=0, **_UPDATES_RIG),
+    ]
     lens: Annotated[
         float,
         FloatProperty(
@@ -153,6 +182,46 @@ class OrbitSettings(PropertyGroup):
             **_UPDATES_RIG,
         ),
     ]
+    ease: Annotated[
+        float,
+        FloatProperty(
+            name="Ease",
+            description="At 0 the turn is even. At 1 it starts and ends at rest",
+            subtype="FACTOR",
+            min=0,
+            max=1,
+            **_UPDATES_RIG,
+        ),
+    ]
+    spin_subject: Annotated[
+        bool,
+        BoolProperty(
+            name="Spin Subject",
+            description="Turn the subject in place of the camera, so that backdrop and lights stay",
+            **_UPDATES_RIG,
+        ),
+    ]
+    hold: Annotated[
+        bool,
+        BoolProperty(
+            name="Hold Outside",
+            description="Stop turning before the rig's start and after its end",
+            default=True,
+            **_UPDATES_RIG,
+        ),
+    ]
+    use_scene_range: Annotated[
+        bool,
+        BoolProperty(
+            name="Scene's Range",
+            description=(
+                "Follow the scene's Start and End when you change them. "
+                "A farm that renders in chunks does not count"
+            ),
+            options=set(),
+            update=arguments.on_update(lambda camera: Callbacks.range_chosen(camera)),
+        ),
+    ]
     frame_start: Annotated[
         int,
         IntProperty(
@@ -161,7 +230,7 @@ class OrbitSettings(PropertyGroup):
             default=1,
             min=-arguments.LAST_FRAME,
             max=arguments.LAST_FRAME,
-            **_UPDATES_RIG,
+            **_UPDATES_RANGE,
         ),
     ]
     frame_end: Annotated[
@@ -172,7 +241,7 @@ class OrbitSettings(PropertyGroup):
             default=250,
             min=-arguments.LAST_FRAME,
             max=arguments.LAST_FRAME,
-            **_UPDATES_RIG,
+            **_UPDATES_RANGE,
         ),
     ]
     damping: Annotated[
@@ -273,12 +342,23 @@ class OrbitSettings(PropertyGroup):
         ),
     ]
     members: Annotated[_Members, CollectionProperty(type=OrbitMember, options={"HIDDEN"})]
-    # Kept by name, because a pointer would bring that camera along when the rig is appended.
+    # Kept by name, because a pointer would bring those cameras along when the rig is appended.
     previous_camera: Annotated[str, StringProperty(options={"HIDDEN"})]
+    replaced_cameras: Annotated[str, StringProperty(options={"HIDDEN"})]
+    turntable: Annotated[Object | None, PointerProperty(type=Object, options={"HIDDEN"})]
+
+    # The scene's range and the camera's own transform, as last seen. They are saved so that undo
+    # keeps them in step: its steps are recorded before the rig has followed an edit.
+    scene_range: Annotated[Sequence[int], IntVectorProperty(size=2, options={"HIDDEN"})]
+    own_transform: Annotated[Sequence[float], FloatVectorProperty(size=16, options={"HIDDEN"})]
 
     # What the last solve found, and the signature of what it was given.
     centre: Annotated[Sequence[float], FloatVectorProperty(options={"HIDDEN"})]
     second_centre: Annotated[Sequence[float], FloatVectorProperty(options={"HIDDEN"})]
+    pan_axes: Annotated[
+        Sequence[float],
+        FloatVectorProperty(size=9, default=(1, 0, 0, 0, 1, 0, 0, 0, 1), options={"HIDDEN"}),
+    ]
     heading_axis: Annotated[float, FloatProperty(options={"HIDDEN"})]
     second_heading_axis: Annotated[float, FloatProperty(options={"HIDDEN"})]
     is_mirrored: Annotated[bool, BoolProperty(options={"HIDDEN"})]

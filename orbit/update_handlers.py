@@ -3,19 +3,21 @@
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
-from bpy.types import Depsgraph, Object, Scene
+from bpy.types import ID, Depsgraph, Object, Scene
 
+from ..common import progress
 from ..common.blender import current, curves, jobs, roles, sampling, state, threads
 from ..common.blender.changes import Changes
 from ..common.blender.dependencies import Inputs
 from ..common.blender.rig_paths import reads_rig
-from . import controls
-from .rig import anchoring, drivers, optics, origins, solved, subject
+from . import controls, handling, migration, scene_range
+from .rig import anchoring, drivers, jolts, optics, origins, pan, solved, spin, subject
 from .settings import LOCKS, settings_of
 from .solve import obstacles, solver
 
-_SETTINGS = ("bone", "second_bone", "follow", "frame_start", "frame_end")
-_CURVE_SETTINGS = ("turns", "damping", "avoid_time", "auto_clip", *LOCKS)
+_SETTINGS = ("bone", "second_bone", "follow", "frame_start", "frame_end", "spin_subject")
+_SHAKE_SETTINGS = ("shake_speed", "shake_seed")
+_CURVE_SETTINGS = ("turns", "ease", "hold", "damping", "avoid_time", "auto_clip", *LOCKS)
 
 
 @dataclass
@@ -76,13 +78,19 @@ def signature(camera: Object, scene: Scene, *, with_camera: bool = False) -> str
     targets = subject.targets(camera)
     roots = [*targets, *subject.parts(targets, scene)]
     values = [getattr(settings, name) for name in _SETTINGS]
-    if with_camera or solver.needs_curves(camera):
+    impacts, known = jolts.impacts(camera, scene), _state_of(camera)
+    if with_camera:
+        values += [getattr(settings, name) for name in _SHAKE_SETTINGS]
+    if with_camera or impacts or solver.needs_curves(camera):
         roots += [camera, *obstacles.objects_of(camera, scene)]
         values += [getattr(settings, name) for name in _CURVE_SETTINGS]
         values += [_timing(scene), *controls.unkeyed_values(camera)]
-    inputs = Inputs(roots, scene=scene)
-    inputs.add(tuple(values))
-    known = _state_of(camera)
+    inputs = Inputs(roots, scene=scene, posed=[craters.ground for craters in impacts])
+    inputs.add((*values, *jolts.checksums(impacts)))
+    if controls.in_use(camera, "jolt"):
+        known.uids |= {obj.session_uid for obj in roles.find("CRATERS", scene)}
+    if settings.spin_subject:
+        known.uids |= {rig.session_uid for rig in spin.rigs()}
     known.uids |= inputs.uids.keys()
     known.is_opaque, known.weighted = inputs.is_opaque, inputs.weighted
     return inputs.signature()
@@ -90,7 +98,7 @@ def signature(camera: Object, scene: Scene, *, with_camera: bool = False) -> str
 
 def _saved_signature(camera: Object, inputs: str) -> str:
     """The signature that is saved. It lists the solved curves, since the user may delete them."""
-    return " ".join([inputs, *solved.kinds(camera)])
+    return " ".join([inputs, *solved.kinds(camera), *["jolt"] * jolts.has(camera)])
 
 
 def changed(camera: Object) -> None:
@@ -101,6 +109,7 @@ def changed(camera: Object) -> None:
     if threads.is_main() and threads.is_busy():
         jobs.request_for(camera, "Orbit", changed, jobs.Need.ALL)
     elif _may_edit(camera):
+        scene_range.listen()
         _make_data_single_user(camera)
         origins.remember(camera)
         drivers.follow_renamed_bones(camera)
@@ -115,8 +124,37 @@ def retargeted(camera: Object) -> None:
         jobs.request_for(camera, "Orbit", retargeted, jobs.Need.ALL)
     elif _may_edit(camera) and anchoring.anchors(camera):
         _make_data_single_user(camera)
+        sampling.run(_measure(camera, scene_of(camera), at_once=True))
         solver.store_initial_states(camera, scene_of(camera))
     changed(camera)
+
+
+def range_chosen(camera: Object) -> None:
+    if settings_of(camera).use_scene_range and not threads.is_busy():
+        scene_range.copy(camera, scene_of(camera))
+    changed(camera)
+
+
+def _measure(camera: Object, scene: Scene, *, at_once: bool) -> jobs.Steps:
+    """What the solve builds on: Pan's axes and the turntable's."""
+    if anchoring.anchors(camera):
+        spin.sync(camera, scene)
+        with progress.part(0, 0):
+            pan.measure(camera, scene)
+        if settings_of(camera).turntable:
+            solver.store_initial_states(camera, scene)
+            yield from progress.part_in_steps(0, 0, spin.measure(camera, scene, at_once=at_once))
+
+
+def _solve(camera: Object, scene: Scene, *, at_once: bool) -> jobs.Steps:
+    yield from _measure(camera, scene, at_once=at_once)
+    known = _state_of(camera)
+    if known.solving and settings_of(camera).turntable:  # its axis is one of the inputs
+        known.solving = signature(camera, scene)
+    yield from solver.solve(camera, scene, at_once=at_once)
+    if jolts.has(camera) or controls.in_use(camera, "jolt"):
+        yield from progress.part_in_steps(1, 1, jolts.solve(camera, scene, at_once=at_once))
+        drivers.sync(camera, scene)
 
 
 def update(camera: Object) -> None:
@@ -124,7 +162,7 @@ def update(camera: Object) -> None:
     scene = scene_of(camera)
     changed(camera)
     jobs.cancel(_job(camera))
-    sampling.run(solver.solve(camera, scene, at_once=True))
+    sampling.run(_solve(camera, scene, at_once=True))
     settings_of(camera).signature = _saved_signature(camera, signature(camera, scene))
     current.depsgraph_of(scene)  # report the solve's own writes now, before the flags are cleared
     _state_of(camera).may_be_stale = _state_of(camera).must_solve = False
@@ -144,6 +182,7 @@ def refresh(camera: Object) -> None:
 def release(camera: Object) -> None:
     """Call before a rig is deleted."""
     jobs.cancel(_job(camera))
+    spin.release(camera)
     _states().pop(camera.session_uid, None)
 
 
@@ -155,7 +194,9 @@ def _expire_if_unsure(camera: Object) -> None:
 
 
 def _may_edit(camera: Object) -> bool:
-    return roles.may_change(camera) and not anchoring.awaits_edit(camera)
+    return roles.may_change(camera) and not (
+        anchoring.awaits_edit(camera) or migration.is_due(camera)
+    )
 
 
 def _make_data_single_user(camera: Object) -> None:
@@ -185,11 +226,12 @@ def _solve_if_stale(camera: Object, known: _RigState, *, at_once: bool = False) 
             return
         known.solving, known.may_be_stale = wanted, False
         try:
-            with closing(solver.solve(camera, scene, at_once=at_once)) as steps:
+            with closing(_solve(camera, scene, at_once=at_once)) as steps:
                 for _ in steps:
                     yield
                     if not camera.users_collection:
                         return
+            wanted = known.solving or wanted
         finally:
             known.solving = ""
         settings.signature = _saved_signature(camera, wanted)
@@ -198,8 +240,13 @@ def _solve_if_stale(camera: Object, known: _RigState, *, at_once: bool = False) 
 
 
 def on_edit(scene: Scene, depsgraph: Depsgraph, changes: Changes) -> None:
+    if "COLLECTION" in changes.types:
+        spin.clear_abandoned()
     for camera in roles.cached("ORBIT", scene):
+        if migration.is_due(camera) and roles.may_change(camera):  # as after Make Local
+            jobs.request_for(camera, "Orbit", _adopt, jobs.Need.ALL)
         if _may_edit(camera):
+            handling.follow(camera, scene, depsgraph, changes)
             origins.follow(camera, depsgraph, changes)
         known = _state_of(camera)
         if not jobs.is_running():
@@ -214,7 +261,37 @@ def on_edit(scene: Scene, depsgraph: Depsgraph, changes: Changes) -> None:
             changed(camera)
 
 
-def verify(scene: Scene) -> None:
+def on_load(scene: Scene) -> None:
     for camera in roles.find("ORBIT", scene):
+        _adopt(camera)
+
+
+def on_import(blocks: set[ID]) -> None:
+    for block in blocks:
+        if isinstance(block, Object) and roles.role_of(block) == "ORBIT":
+            _adopt(block)
+
+
+def _adopt(camera: Object) -> None:
+    """Take on a rig from a file, where it may have been edited without us."""
+    if not roles.may_change(camera):
+        return
+    scene = scene_of(camera)
+    handling.remember(camera)
+    scene_range.remember(camera, scene)
+    if migration.is_due(camera):
+        _make_data_single_user(camera)
+        migration.upgrade(camera, scene)
+        drivers.sync(camera, scene)
+        # Today's solve would find another way round the obstacles, so it waits for an edit.
+        if settings_of(camera).avoid:
+            settings_of(camera).signature = _saved_signature(camera, signature(camera, scene))
+
+
+def verify(scene: Scene) -> None:
+    spin.clear_abandoned()
+    for camera in roles.find("ORBIT", scene):
+        if migration.is_due(camera):
+            _adopt(camera)
         _expire_if_unsure(camera)
         changed(camera)

@@ -1,9 +1,12 @@
 """The Orbit panel."""
 
+import bpy
 from bpy.types import Context, Object, UILayout
 
+from ..common.blender import current
 from ..common.blender.part import Part
 from ..orbit import controls, status, update_handlers
+from ..orbit.rig import jolts, spin
 from ..orbit.settings import LOCKS, OrbitSettings, settings_of
 from .base import SidebarPanel, paragraph
 
@@ -12,7 +15,8 @@ def _keyable(layout: UILayout, camera: Object, *names: str) -> None:
     for name in names:
         control = controls.CONTROLS[name]
         is_share = control.subtype == "FACTOR"
-        layout.prop(camera, controls.path(name), text=control.label, slider=is_share)
+        if controls.key(name) in camera.keys():  # an older rig that is linked lacks some
+            layout.prop(camera, controls.path(name), text=control.label, slider=is_share)
 
 
 def _target(layout: UILayout, settings: OrbitSettings, prefix: str) -> None:
@@ -33,12 +37,15 @@ class OrbitPanel(SidebarPanel):
         if camera is None:
             return
         settings = settings_of(camera)
-        for problem in status.problems(camera):
+        for problem in filter(None, [*status.problems(camera), spin.note(camera, current.scene())]):
             paragraph(layout, context, problem, "ERROR")
         _target(layout, settings, "")
         layout.prop(settings, "follow")
         _keyable(layout.column(align=True), camera, "distance", "azimuth", "elevation")
-        layout.prop(settings, "turns")
+        column = layout.column(align=True)
+        column.prop(settings, "turns")
+        column.prop(settings, "ease")
+        layout.prop(settings, "spin_subject")
         layout.prop(settings, "damping")
         layout.prop(settings, "avoid")
         buttons = layout.column(align=True)
@@ -46,8 +53,9 @@ class OrbitPanel(SidebarPanel):
         row.operator("perilune.orbit_steer")
         row.operator("perilune.orbit_from_view")
         row = buttons.row(align=True)
+        row.operator("perilune.orbit_cut_here")
         row.operator("perilune.orbit_bake")
-        row.operator("perilune.orbit_remove")
+        buttons.operator("perilune.orbit_remove")
 
     def draw_header_preset(self, context: Context) -> None:
         # In the header, where its coming and going moves no field from under the mouse.
@@ -103,6 +111,21 @@ class LensPanel(_RigPanel):
         layout.prop(settings, "auto_clip")
 
 
+class ShakePanel(_RigPanel):
+    bl_idname = "PERILUNE_PT_orbit_shake"
+    bl_label = "Shake"
+
+    def lay_out(self, layout: UILayout, camera: Object, settings: OrbitSettings) -> None:
+        _keyable(layout, camera, "shake")
+        column = layout.column(align=True)
+        column.active = controls.in_use(camera, "shake")
+        column.prop(settings, "shake_speed")
+        column.prop(settings, "shake_seed")
+        _keyable(layout, camera, "jolt")
+        if settings.jolt and not jolts.has(camera):
+            paragraph(layout, bpy.context, "No crater appears during this shot")
+
+
 class SecondTargetPanel(_RigPanel):
     bl_idname = "PERILUNE_PT_orbit_second"
     bl_label = "Second Target"
@@ -119,9 +142,11 @@ class ShotPanel(_RigPanel):
     bl_label = "Shot"
 
     def lay_out(self, layout: UILayout, camera: Object, settings: OrbitSettings) -> None:
+        layout.prop(settings, "use_scene_range")
         column = layout.column(align=True)
         column.prop(settings, "frame_start")
         column.prop(settings, "frame_end")
+        layout.prop(settings, "hold")
         layout.operator("perilune.orbit_update", icon="FILE_REFRESH")
 
 
@@ -137,4 +162,14 @@ class AvoidPanel(_RigPanel):
             column.prop(settings, name)
 
 
-PART = Part(classes=(OrbitPanel, FramingPanel, LensPanel, AvoidPanel, SecondTargetPanel, ShotPanel))
+PART = Part(
+    classes=(
+        OrbitPanel,
+        FramingPanel,
+        LensPanel,
+        ShakePanel,
+        AvoidPanel,
+        SecondTargetPanel,
+        ShotPanel,
+    )
+)

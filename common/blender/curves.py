@@ -31,7 +31,7 @@ def strips(owner: ID) -> list[NlaStrip]:
 def keyed(owner: ID) -> Iterator[FCurve]:
     """The curves of its action and of its NLA strips."""
     yield from of_action(owner)
-    yield from (curve for strip in strips(owner) for listed in _lists(strip) for curve in listed)
+    yield from (curve for strip in strips(owner) for curve in played_by(strip))
 
 
 def drivers(owner: ID) -> list[Any]:
@@ -47,18 +47,32 @@ def is_animated(owner: ID, path: str, index: int | None = None) -> bool:
     return any(it.data_path == path and index in (None, it.array_index) for it in every(owner))
 
 
-def set_keys(owner: ID, path: str, index: int, keys: Floats, interpolation: int = LINEAR) -> None:
-    """Replace a channel's keys by rows of frame and value. An action is made if there is none."""
+def ensure(owner: ID, path: str, index: int) -> FCurve:
+    """A channel's curve in the action. Either is made if there is none."""
     block: Any = owner
     animation = block.animation_data or block.animation_data_create()
     if not animation.action:
         animation.action = bpy.data.actions.new(owner.name)
-    points = animation.action.fcurve_ensure_for_datablock(owner, path, index=index).keyframe_points
+    return animation.action.fcurve_ensure_for_datablock(owner, path, index=index)
+
+
+def set_keys(owner: ID, path: str, index: int, keys: Floats, interpolation: int = LINEAR) -> None:
+    """Replace a channel's keys by rows of frame and value."""
+    fill(ensure(owner, path, index), keys, interpolation)
+
+
+def fill(curve: FCurve, keys: Floats, interpolation: int = LINEAR) -> None:
+    points = curve.keyframe_points
     points.clear()
     points.add(len(keys))
     for name in ("co", "handle_left", "handle_right"):
         bulk.write(points, name, keys)
     bulk.write(points, "interpolation", np.full(len(keys), interpolation, dtype=np.intc))
+
+
+def played_by(player: Any) -> Iterator[FCurve]:
+    """The curves that animation data or an NLA strip plays."""
+    return (curve for listed in _lists(player) for curve in listed)
 
 
 def _lists(player: Any) -> Iterator[Any]:

@@ -2,7 +2,9 @@
 
 from bpy.types import Context
 
-from .base import RigAction, active_rig, auto_key, pose_of, viewport_view
+from ...common.blender import current
+from ...orbit import keying
+from .base import RigAction, active_rig, viewport_view
 
 
 class Fit(RigAction):
@@ -14,9 +16,9 @@ class Fit(RigAction):
 
     def run(self, context: Context) -> None:
         rig = active_rig(context)
-        before = pose_of(rig)
+        before = keying.pose_of(rig.camera)
         rig.fit()
-        auto_key(context, rig, before)
+        keying.auto_key(rig.camera, current.scene(), before)
 
 
 class FromView(RigAction):
@@ -26,9 +28,21 @@ class FromView(RigAction):
 
     def run(self, context: Context) -> None:
         rig = active_rig(context)
-        before = pose_of(rig)
+        before = keying.pose_of(rig.camera)
         rig.match_view(viewport_view(context))
-        auto_key(context, rig, before)
+        keying.auto_key(rig.camera, current.scene(), before)
+
+
+class CutHere(RigAction):
+    bl_idname = "perilune.orbit_cut_here"
+    bl_label = "Cut Here"
+    bl_description = "Bind the camera to a marker, so that the scene cuts to it on this frame"
+    changes_rig = False
+
+    def run(self, context: Context) -> None:
+        active_rig(context).cut_here()
+        for area in context.screen.areas if context.screen else ():
+            area.tag_redraw()  # the timeline is not told of a script's marker
 
 
 class Solve(RigAction):

@@ -31,6 +31,8 @@ class AddOrbit(Action):
 
     follow: Annotated[Follow, EnumProperty(**_setting_options("follow"))]
     turns: Annotated[float, FloatProperty(**_setting_options("turns"))]
+    ease: Annotated[float, FloatProperty(**_setting_options("ease"))]
+    spin_subject: Annotated[bool, BoolProperty(**_setting_options("spin_subject"))]
     azimuth: Annotated[float, FloatProperty(**_setting_options("azimuth"))]
     elevation: Annotated[float, FloatProperty(**_setting_options("elevation"))]
     damping: Annotated[float, FloatProperty(**_setting_options("damping"))]
@@ -62,6 +64,8 @@ class AddOrbit(Action):
             bone=bone.name if bone else None,
             follow=self.follow,
             turns=self.turns,
+            ease=self.ease,
+            spin_subject=self.spin_subject,
             azimuth=self.azimuth,
             elevation=self.elevation,
             damping=self.damping,

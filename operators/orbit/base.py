@@ -6,11 +6,9 @@ from bpy.types import Context
 
 from ... import api
 from ...common.blender import roles
-from ...orbit import controls, status
+from ...orbit import status
 from ...orbit.rig import anchoring
 from ..base import Action
-
-POSE = ("distance", "azimuth", "elevation", "pan")
 
 
 class RigAction(Action):
@@ -45,18 +43,3 @@ def viewport_view(context: Context) -> api.View:
     region_data = context.region_data or area.spaces.active.region_3d
     region = next(r for r in area.regions if r.type == "WINDOW" and r.data == region_data)
     return api.View.from_region(region, region_data)
-
-
-def pose_of(rig: api.Rig) -> dict[str, Any]:
-    return {name: controls.read(rig.camera, name) for name in POSE}
-
-
-def auto_key(context: Context, rig: api.Rig, before: dict[str, Any]) -> None:
-    """Key what has changed, if auto-keying is on."""
-    assert context.tool_settings and context.preferences
-    if not context.tool_settings.use_keyframe_insert_auto:
-        return
-    only_available = context.preferences.edit.use_keyframe_insert_available
-    for name, value in pose_of(rig).items():
-        if value != before[name] and (not only_available or controls.is_animated(rig.camera, name)):
-            rig.settings.keyframe_insert(name)

@@ -8,9 +8,9 @@ from bpy.types import Context, Event, Header
 from mathutils import Vector
 
 from ... import api
-from ...common.blender import roles
-from ...orbit import posing
-from .base import RigAction, active_rig, auto_key, pose_of
+from ...common.blender import current, roles
+from ...orbit import keying, posing
+from .base import RigAction, active_rig
 
 _HINTS: tuple[tuple[tuple[Any, ...], str], ...] = (
     (("MOUSE_MMB_DRAG",), "Orbit"),
@@ -56,7 +56,7 @@ class Steer(RigAction):
 
     def invoke(self, context: Any, event: Event) -> set[Any]:
         self._rig = active_rig(context)
-        self._before = pose_of(self._rig)
+        self._before = keying.pose_of(self._rig.camera)
         self._space = space = context.space_data
         self._region = next(
             region
@@ -83,10 +83,13 @@ class Steer(RigAction):
             self.cancel(context)
             return {"CANCELLED"}
         if event.value == "PRESS" and event.type in {"RET", "NUMPAD_ENTER", "SPACE"}:
-            auto_key(context, self._rig, self._before)
+            keying.auto_key(self._rig.camera, current.scene(), self._before)
             self._leave(context)
             return {"FINISHED"}
+        before = keying.pose_of(self._rig.camera)
         self._handle(context, event)
+        if keying.pose_of(self._rig.camera) != before:
+            context.area.tag_redraw()  # Blender does not tell the sidebar of these changes
         return {"RUNNING_MODAL"}
 
     def cancel(self, context: Any) -> None:
@@ -100,6 +103,8 @@ class Steer(RigAction):
             self._space.camera, self._space.use_local_camera = self._shown[1], self._shown[0]
             self._space.region_3d.view_perspective = self._shown[2]
         context.workspace.status_text_set(None)
+        if context.area:
+            context.area.tag_redraw()
         context.window.cursor_modal_restore()
 
     def _handle(self, context: Any, event: Event) -> None:

@@ -1,14 +1,14 @@
 """Constraints and drivers as a description, and the least edits that make Blender's data fit it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from bpy.types import ID, Driver, Object
 
-from ...common.blender import scratch
+from ...common.blender import curves, scratch
 from ...common.blender.rig_paths import PREFIX
 
 # Blender cuts a longer expression short, and says nothing.
@@ -49,6 +49,16 @@ class RigDefinition:
         self.constraints[PREFIX + name] = kind, settings
         return constraint_path(name)
 
+    def transform(self, name: str, target: Object, **settings: Any) -> str:
+        """Add a Transformation with an empty source range, which yields its `to_min` values."""
+        return self.constrain(name, "TRANSFORM", target=target, **settings)
+
+    def rotate(self, name: str, target: Object, mix: str, **settings: Any) -> str:
+        """Add a Transformation that yields a rotation."""
+        return self.transform(
+            name, target, map_to="ROTATION", mix_mode_rot=mix, to_euler_order="XYZ", **settings
+        )
+
     def drive(self, path: str, expression: str, index: int = -1) -> None:
         assert len(expression) <= _LONGEST_EXPRESSION, expression
         self.drivers[driven_path(path), index] = expression
@@ -73,17 +83,28 @@ def number(value: float) -> str:
     return f"({value:.8g})" if value < 0 else f"{abs(value):.8g}"
 
 
+def weighted_sum(factors: Iterable[float], terms: Iterable[str]) -> str:
+    pairs = zip(factors, terms, strict=True)
+    return "+".join(f"{number(factor)}*{term}" for factor, term in pairs if factor) or "0"
+
+
 def apply_constraints(owner: Object, definition: RigDefinition) -> None:
     """The rig's come first in the stack, so that the user's own act on the finished pose."""
     stack: Any = owner.constraints
     for constraint in [item for item in stack if item.name.startswith(PREFIX)]:
         if constraint.name not in definition.constraints:
+            # Blender 5 would free the drivers itself, and then crash as it ran them.
+            for curve in _drivers_of(owner, constraint.name):
+                cast(Any, owner.animation_data).drivers.remove(curve)
             stack.remove(constraint)
     for place, (name, (kind, settings)) in enumerate(definition.constraints.items()):
         constraint = stack.get(name)
         if constraint is None:
             constraint = stack.new(kind)
             constraint.name, constraint.show_expanded = name, False
+            # Clear Object Constraints leaves the drivers, and Blender switches them off as broken.
+            for curve in _drivers_of(owner, name):
+                curve.is_valid = curve.driver.is_valid = True
         if stack.find(name) != place:
             stack.move(stack.find(name), place)
         for setting, value in settings.items():
@@ -126,6 +147,11 @@ def new_driver(owner: Any, path: str, index: int) -> Any:
     curve.keyframe_points.clear()
     curve.driver.type = "SCRIPTED"
     return curve
+
+
+def _drivers_of(owner: Object, constraint: str) -> list[Any]:
+    prefix = f'constraints["{constraint}"]'
+    return [curve for curve in curves.drivers(owner) if curve.data_path.startswith(prefix)]
 
 
 def _holds(driver: Driver, expression: str, used: dict[str, VariableSource]) -> bool:

@@ -47,11 +47,11 @@ def fit_orthographic(data: Camera, distance: float) -> None:
 
 def eye_offset(definition: RigDefinition, camera: Object, scene: Scene) -> dict[int, str]:
     """Expressions for the eye's place from the centre, along those camera axes that it uses."""
-    distance, dolly, ortho = _factors(definition, camera)
+    distance, dolly, ortho = factors(definition, camera)
     offset = {2: distance + dolly + ortho}
     if controls.in_use(camera, "off_centre"):
         data = controls.data_of(camera)
-        focal_length = _focal_length(definition, camera)
+        focal_length = definition.read(data, lens_path(data))
         for index, size in enumerate(sensor(data, scene)):
             place = definition.read(camera, f"{controls.path('off_centre')}[{index}]")
             offset[index] = f"{number(-size)}*{place}*{distance}/{focal_length}"
@@ -62,7 +62,7 @@ def sync(camera: Object) -> None:
     data = controls.data_of(camera)
     zooms = _zooms(camera)
     definition = RigDefinition()
-    distance, dolly, ortho = _factors(definition, camera)
+    distance, dolly, ortho = factors(definition, camera)
     definition.drive("dof.focus_distance", distance + dolly + ortho)
     if settings_of(camera).auto_clip:
         # The orthographic blend moves the eye far back. Clip away all that it backs past.
@@ -129,7 +129,7 @@ def _focal_length(definition: RigDefinition, camera: Object) -> str:
     return focal_length
 
 
-def _factors(definition: RigDefinition, camera: Object) -> tuple[str, str, str]:
+def factors(definition: RigDefinition, camera: Object) -> tuple[str, str, str]:
     """The distance that sets the subject's size, then the dolly zoom and the orthographic blend.
 
     All are expressions. The last two are factors to append, and empty while no zoom is in use.

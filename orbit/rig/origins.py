@@ -1,14 +1,16 @@
-"""Keeps the centre in place when Apply Transform or Set Origin changes a target's local space."""
+"""Keeps the centre right at once when an edit changes a target's local space."""
 
+import numpy as np
 from bpy.types import Depsgraph, Object
-from mathutils import Matrix, Vector
+from mathutils import Matrix
 
 from ...common.blender import arguments, curves, state
 from ...common.blender.changes import Changes
+from ...common.blender.dependencies import Inputs
 from .. import controls
 from ..maths import framing
 from ..settings import settings_of
-from . import anchoring, subject
+from . import anchoring, pan, subject
 
 # By the camera's `session_uid`: the target's, and its local rotation and scale when last seen.
 _bases: state.Slot[dict[int, tuple[int, Matrix]]] = state.Slot(dict)
@@ -20,7 +22,7 @@ def remember(camera: Object) -> None:
 
 
 def follow(camera: Object, depsgraph: Depsgraph, changes: Changes) -> None:
-    """Keep the centre where it is in the world. That cannot wait for a solve."""
+    """Keep the centre in place through Apply Transform and Set Origin, and keep Pan upright."""
     for prefix, anchor in zip(anchoring.PREFIXES, anchoring.anchors(camera), strict=False):
         obj = anchor.obj
         is_rebased = obj.session_uid in changes.transform and (
@@ -28,6 +30,9 @@ def follow(camera: Object, depsgraph: Depsgraph, changes: Changes) -> None:
         )
         if is_rebased and not prefix:
             _keep_pan(camera, anchor)
+        is_edited = not changes.touched.isdisjoint((obj.session_uid, camera.session_uid))
+        if is_edited and not prefix and controls.in_use(camera, "pan") and _is_still(obj):
+            pan.measure_still(camera, depsgraph)
         if is_rebased and not anchor.bone and subject.is_rigid(obj):
             points = subject.own_points(obj.evaluated_get(depsgraph))
             if len(points):
@@ -48,6 +53,12 @@ def _keep_pan(camera: Object, anchor: anchoring.Anchor) -> None:
     now = _basis(anchor.obj)
     uid, before = _bases().get(camera.session_uid, (0, now))
     if uid == anchor.obj.session_uid and now != before:
-        change, pan = now.inverted_safe() @ before, Vector(controls.read(camera, "pan"))
+        change, axes = now.inverted_safe() @ before, pan.axes(camera)
         # A bone's axes turn with it, and have no scale.
-        controls.write(camera, "pan", pan * change.median_scale if anchor.bone else change @ pan)
+        pan.store_axes(
+            camera, axes * change.median_scale if anchor.bone else np.array(change) @ axes
+        )
+
+
+def _is_still(obj: Object) -> bool:
+    return not Inputs([], with_shapes=False, posed=[obj]).changes_with_time

@@ -14,7 +14,7 @@ from ...common.maths.arrays import Floats, transform_points
 from .. import controls
 from ..maths import framing
 from ..rig import anchoring, drivers, optics, subject
-from ..settings import frame_range
+from ..settings import frame_range, settings_of
 
 _READ = [controls.key(name) for name in ("distance", "dolly_zoom", "target_blend")]
 
@@ -154,5 +154,7 @@ def initial_states(camera: Object, scene: Scene) -> list[InitialState]:
 
 def group_shift(camera: Object, samples: MotionSamples, middles: Floats) -> Floats:
     """From the target's centre to the middles of its whole group's bounds."""
+    if settings_of(camera).turntable:  # the live centre is on its axis, in the group's middle
+        return np.zeros_like(middles)
     centres = samples.anchors[:, 0] @ (*anchoring.anchors(camera)[0].centre, 1)
     return (middles - centres[:, :3]) * (1 - samples.blends[:, None])

@@ -49,7 +49,9 @@ def test_a_panned_centre_stays_mid_frame_under_moving_parents(follow):
         vertex.co.x += 3
     tumbling_parents(cube)
     rig = api.orbit(cube, follow=follow, distance=20, pan=(0.5, -1, 2))
-    places = over(range(1, 41), lambda: seen(rig.camera, cube.matrix_world @ Vector((3.5, -1, 2))))
+    go_to(1)
+    local = Vector((3, 0, 0)) + cube.matrix_world.to_3x3().inverted() @ Vector((0.5, -1, 2))
+    places = over(range(1, 41), lambda: seen(rig.camera, cube.matrix_world @ local))
     assert np.abs(places - (0.5, 0.5, 20)).max() < 1e-4
 
 
@@ -62,8 +64,11 @@ def test_a_bone_under_uneven_scale_is_centred_without_shear(follow):
     key(upper, "scale", {1: (1, 1, 1), 40: (0.5, 2, 1)})
     rig = api.orbit(armature, bone=hand.name, follow=follow, distance=9, pan=(0.2, 0.3, 0))
 
+    go_to(1)
+    local = (armature.matrix_world @ hand.matrix).to_3x3().inverted() @ Vector((0.2, 0.3, 0))
+
     def centre():
-        return seen(rig.camera, armature.matrix_world @ hand.matrix @ Vector((0.2, 0.3, 0)))
+        return seen(rig.camera, armature.matrix_world @ hand.matrix @ local)
 
     assert np.abs(over(range(1, 41), centre) - (0.5, 0.5, 9)).max() < 1e-4
     matrices = poses(rig.camera, range(1, 41))
@@ -275,11 +280,12 @@ def test_it_works_100_km_from_the_origin():
     assert np.abs(over([1, 9, 17], lambda: seen(rig.camera, cube.location)[:2]) - 0.5).max() < 5e-3
 
 
-def test_moving_or_parenting_the_camera_itself_changes_nothing():
+def test_parenting_the_camera_changes_nothing():
     rig = api.orbit(scenes.add("cube"))
     before = poses(rig.camera, [30])
     rig.camera.parent = scenes.add("cube", location=(4, 5, 6), rotation=(1, 2, 3))
-    rig.camera.parent.scale, rig.camera.location = (1, -2, 3), (9, 9, 9)
+    rig.camera.parent.scale = 1, -2, 3
+    bpy.context.view_layer.update()
     assert np.allclose(poses(rig.camera, [30]), before, atol=1e-4)
 
 
@@ -308,6 +314,10 @@ def test_the_pivot_and_the_eye_can_be_placed(off_centre):
         {"ortho_blend": 1.5},
         {"frame_end": -5},
         {"frame_end": 500_000, "damping": 1},
+        {"ease": 2},
+        {"shake": -0.1},
+        {"spin_subject": "yes"},
+        {"use_scene_range": True, "frame_end": 9},
         {"colour": 1},
     ],
     ids=str,

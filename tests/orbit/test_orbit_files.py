@@ -58,7 +58,8 @@ def busy_rig():
     rig = api.orbit(
         armature, bone="Hand", follow="HEADING", damping=0.2, avoid=ring, second_target=other
     )
-    rig.settings.off_centre = 0.1, 0.05
+    rig.settings.off_centre, rig.settings.ease = (0.1, 0.05), 0.5
+    key(rig.settings, "shake", {1: 0.01, 48: 0.02})
     key(rig.settings, "distance", {1: 9, 48: 12})
     key(rig.settings, "pan", {1: (0, 0, 0), 48: (0.1, 0.2, 0.3)})
     key(rig.settings, "target_blend", {20: 0, 40: 1})

@@ -175,3 +175,143 @@ def test_a_solve_follows_an_edit_and_an_undo_and_the_path_shows_it(window):
     window.key("ctrl+z")
     assert path_passes((0, 12, 0))
     assert window.run(frame_and_scenes) == (1, 1)
+
+
+def matrix():
+    return np.array(rig().camera.matrix_world)
+
+
+def build_mid_turn():
+    """A selected rig, on a frame where it is far from where it was made."""
+    bpy.context.scene.frame_end = 48
+    api.orbit(scenes.add("cube"), distance=12)
+    bpy.context.scene.frame_set(10)
+    scenes.select(rig().camera)
+    scenes.look((20, -25, 18))
+    bpy.ops.ed.undo_push()
+
+
+def test_g_and_r_steer_under_the_mouse_and_can_be_cancelled_keyed_and_undone(window):
+    def auto_key():
+        bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
+        bpy.context.preferences.edit.use_keyframe_insert_available = False
+
+    def roll():
+        return rig().settings.roll
+
+    window.run(build_mid_turn)
+    window.run(auto_key)
+    window.screenshot()
+    before, stood = window.run(pose), window.run(matrix)
+    x, y = window.run(on_screen, stood[:3, 3])[0]
+    for ending in ("Escape", "Return"):
+        window.move(x, y)
+        window.key("g")
+        window.move(x - 20, y + 20)
+        window.move(x - 60, y + 40)
+        moved = window.run(matrix)
+        assert np.abs(window.run(on_screen, moved[:3, 3])[0] - (x - 60, y + 40)).max() < 2
+        assert np.allclose(moved[:3, :3], stood[:3, :3], atol=1e-4)
+        window.key(ending)
+        if ending == "Escape":
+            assert np.array_equal(window.run(pose), before) and not window.run(keyed)
+    assert np.allclose(window.run(matrix), moved, atol=1e-4)
+    assert '["orbit_pan"]' in window.run(keyed) and "location" not in window.run(keyed)
+    window.key("ctrl+z")
+    assert np.array_equal(window.run(pose), before) and not window.run(keyed)
+    window.key("ctrl+shift+z")
+    assert np.allclose(window.run(matrix), moved, atol=1e-4)
+    window.xdotool("key", "r", "z", "z", "3", "0", "Return")
+    assert np.isclose(abs(window.run(roll)), np.radians(30), atol=1e-4)
+    assert np.allclose(window.run(matrix)[:3, 2:], moved[:3, 2:], atol=1e-3)
+
+
+def test_align_and_lock_camera_to_view_steer_the_rig(window):
+    def view_pose():
+        return np.array(scenes.viewport()[2].region_3d.view_matrix.inverted())
+
+    def lock():
+        scenes.viewport()[2].lock_camera = True
+
+    def one_frame_on():
+        bpy.context.scene.frame_set(bpy.context.scene.frame_current + 1)
+
+    window.run(build_mid_turn)
+    window.move(500, 400)
+    window.screenshot()
+    wanted = window.run(view_pose)
+    window.key("ctrl+alt+KP_Insert")
+    assert np.allclose(window.run(matrix), wanted, atol=1e-3)
+    window.run(lock)
+    window.run(one_frame_on)
+    before = window.run(pose)
+    window.xdotool("click", 4)
+    zoomed = window.run(pose)
+    assert zoomed[0] < 0.9 * before[0] and np.allclose(zoomed[1:], before[1:], atol=1e-3)
+    drag(window, (500, 400), (60, 0))
+    turned = window.run(pose) - zoomed
+    assert turned[1] < -0.2 and np.abs(turned[[0, 2, 3, 4, 5]]).max() < 0.02
+    stood = window.run(matrix)
+    drag(window, (500, 400), (60, 0), "shift")
+    step = stood[:3, :3].T @ (window.run(matrix) - stood)[:3, 3]
+    assert step[0] < -1 and np.abs(step[1:]).max() < 1e-3
+
+
+def timeline():
+    return next(area for area in bpy.context.screen.areas if area.ui_type == "TIMELINE")
+
+
+def test_the_range_follows_the_timeline_until_the_rig_has_its_own(window):
+    def make():
+        api.orbit(scenes.add("cube"))
+        bpy.ops.ed.undo_push()
+
+    def ends():
+        return bpy.context.scene.frame_end, rig().settings.frame_end
+
+    def closes():
+        first, half, last = orbits.poses(rig().camera, [1, 61, 121])
+        return np.allclose(first, last, atol=1e-4) and half[1, 3] > 1
+
+    def end_field():
+        area = timeline()
+        header = next(region for region in area.regions if region.type == "HEADER")
+        return header.x + header.width - 45, header.y + header.height // 2
+
+    def set_end_frame(frame):
+        area = timeline()
+        bpy.context.scene.frame_set(frame)
+        with bpy.context.temp_override(area=area, region=area.regions[-1]):
+            bpy.ops.anim.end_frame_set()
+
+    def own_range():
+        rig().settings.frame_end = 30
+
+    def type_end(number):
+        window.move(*window.run(end_field))
+        window.xdotool("key", "Return", *str(number), "Return")
+
+    window.run(make)
+    window.screenshot()
+    type_end(120)
+    assert window.run(ends) == (120, 120) and window.run(closes)
+    window.key("ctrl+z")
+    assert window.run(ends) == (250, 250)
+    window.run(set_end_frame, 80)
+    window.screenshot()
+    wait_for_jobs(window)
+    assert window.run(ends) == (80, 80)
+    window.run(own_range)
+    type_end(99)
+    assert window.run(ends) == (99, 30)
+
+
+def test_the_panel_follows_steering(window):
+    window.run(build)
+    x, y, width, height = sidebar.open_tab(window)
+    middle = start_steering(window)
+    before = window.screenshot()[y : y + height, x + 40 : x + width - 40]
+    drag(window, middle, (100, -50))
+    during = window.screenshot()[y : y + height, x + 40 : x + width - 40]
+    window.key("Escape")
+    assert (np.abs(during - before).max(axis=2) > 0.3).sum() > 50
