@@ -18,7 +18,7 @@ from ..common.maths.arrays import Floats
 from ..common.nodes import owned
 from .handle import CraterSet
 from .scatter import scattering
-from .storage import collection_sync, joins, links, selection, separation, store
+from .storage import collection_sync, joins, links, pickers, selection, separation, store
 
 # These go by `session_uid`, which outlasts undo and is not used again in another file.
 # The sets that have been seen on a ground. No other is deleted for want of one.
@@ -49,6 +49,21 @@ def on_import(imported: set[ID]) -> None:
 
 def finish_later() -> None:
     jobs.request(_finish, "Crater sets", _finish, jobs.Need.ALL)
+
+
+def leave_picked_collections_later() -> None:
+    if bpy.data.collections and _sets():
+        work = leave_picked_collections
+        jobs.request(work, "Crater sets", work, jobs.Need.ALL)
+
+
+def leave_picked_collections() -> None:
+    """Of all sets, because a collection of assets is often in no scene."""
+    for obj in _sets():
+        ground = store.living_ground(obj)
+        if ground and obj.mode != "EDIT" and pickers.picked_among(obj):
+            collection_sync.follow(ground, obj)
+            roles.forget()
 
 
 def catch_up(scene: Scene, reshaped: Container[int] = ()) -> None:

@@ -15,6 +15,8 @@ from .storage import ground, links, selection, store
 
 def _on_edit(scene: Scene, depsgraph: Depsgraph, changes: Changes) -> None:
     following.on_edit(scene, changes.geometry, is_regrouped=depsgraph.id_type_updated("COLLECTION"))
+    if changes.geometry or changes.types & {"PARTICLE", "NODETREE"}:
+        following.leave_picked_collections_later()
     if depsgraph.view_layer:
         selection.follow(depsgraph.view_layer)
     for obj in roles.cached("CRATERS", scene):
@@ -61,4 +63,6 @@ PART = Part(
     verify=_verify,
     on_load=_on_load,
     on_import=following.on_import,
+    # A scene that holds none of our objects does not tell of its edits.
+    before_output=following.leave_picked_collections,
 )

@@ -1,12 +1,15 @@
-"""Keeps a crater set in its ground's collections, which hide it, hold it out and light it."""
+"""Keeps a crater set in its ground's collections, which hide it, hold it out and light it.
+
+It stays out of those that objects are picked from, where each pick of it would show nothing.
+"""
 
 from typing import Any
 
 import bpy
 from bpy.types import Collection, Object
 
-from ...common.blender import roles
-from . import records
+from ...common.blender import current, roles
+from . import pickers, records
 
 # The record of the ground's collections when the set last followed them. It is saved in files.
 _KEY = "homes"
@@ -14,15 +17,18 @@ _KEY = "homes"
 
 def follow(ground: Object, obj: Object) -> None:
     """A set that the user has put somewhere else stays there."""
-    wanted, own = _collections(ground), _collections(obj)
+    picked = pickers.picked_among(ground)
+    wanted, intruded = _wanted(ground, picked), picked.intersection(obj.users_collection)
+    own = _collections(obj) | intruded
     last = records.get(obj, _KEY)
     is_beside = own <= wanted if last is None else _names(own) == last
-    if is_beside and ground.users_scene and all(map(roles.may_change, wanted ^ own)):
+    is_due = intruded or (is_beside and ground.users_scene)
+    if is_due and all(map(roles.may_change, wanted ^ own)):
         for collection in wanted - own:
             collection.objects.link(obj)
         for collection in own - wanted:
             collection.objects.unlink(obj)
-    for collection in filter(roles.may_change, wanted & _collections(obj)):
+    for collection in filter(roles.may_change, _collections(ground) & _collections(obj)):
         ours, theirs = (_link_of(collection, each) for each in (obj, ground))
         if ours.link_state != theirs.link_state:
             ours.link_state = theirs.link_state
@@ -32,7 +38,7 @@ def follow(ground: Object, obj: Object) -> None:
 
 def place_beside(ground: Object, obj: Object) -> None:
     """Put a set into the collections of a ground that is new to it, and no others."""
-    if wanted := set(filter(roles.may_change, _collections(ground))):
+    if wanted := set(filter(roles.may_change, _wanted(ground, pickers.picked_among(ground)))):
         own = _collections(obj)
         for collection in wanted - own:
             collection.objects.link(obj)
@@ -52,6 +58,13 @@ def release(obj: Object) -> None:
     if is_deleted(obj):
         for collection in filter(roles.may_change, obj.users_collection):
             collection.objects.unlink(obj)
+
+
+def _wanted(ground: Object, picked: set[Collection]) -> set[Collection]:
+    wanted = _collections(ground) - picked
+    if picked and wanted <= _receivers():
+        wanted |= {scene.collection for scene in ground.users_scene or [current.scene()]}
+    return wanted
 
 
 def _receivers() -> set[Any]:
