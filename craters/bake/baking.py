@@ -21,6 +21,8 @@ from .settings import BakeSettings
 __all__ = ["Baked", "bake"]
 
 _KINDS: dict[str, Kind] = {"colour": "COLOUR", "normal": "NORMAL", "height": "HEIGHT"}
+# A custom property of a baked height map.
+HEIGHT_RANGE = "height_range"
 
 
 class Baked(NamedTuple):
@@ -30,6 +32,11 @@ class Baked(NamedTuple):
     normal: Image | None
     height: Image | None
     uv_map: str
+
+    @property
+    def height_range(self) -> tuple[float, float] | None:
+        """The heights above the ground of the height map's 0 and 1. The ground itself is at 0.5."""
+        return tuple(self.height[HEIGHT_RANGE]) if self.height else None
 
     @property
     def images(self) -> dict[str, Image]:
@@ -105,7 +112,8 @@ def bake_sets(
     return images, unwrapped.uv_map
 
 
-def _checked_sets(ground: Object) -> list[Object]:
+def settled_sets(ground: Object) -> list[Object]:
+    """The sets on a ground, once they have caught up with all edits and with the current frame."""
     arguments.existing_object("ground", ground, "MESH")
     if ground.mode == "EDIT":
         raise ValueError(f"ground '{ground.name}' is in Edit mode. Leave it first")
@@ -118,14 +126,26 @@ def _checked_sets(ground: Object) -> list[Object]:
     arguments.existing_object("ground", ground)
     if not ground.users_collection:
         raise ValueError("ground has been deleted")
-    sets = [obj for obj in store.sets_on(ground) if store.count(obj)]
+    return store.sets_on(ground)
+
+
+def _checked_sets(ground: Object) -> list[Object]:
+    sets = [obj for obj in settled_sets(ground) if store.count(obj)]
     if not sets:
         raise ValueError(f"ground '{ground.name}' has no craters")
     return [obj for obj in sets if not obj.hide_render or baked_materials.has_hidden(obj)] or sets
 
 
 def _packed_image(name: str, kind: Kind, pixels: Floats) -> Image:
+    if kind == "HEIGHT":
+        # Most formats clip what is outside 0..1, and a user may save an image in any of them.
+        heights = pixels[..., :3]
+        reach = max(float(heights.max()), -float(heights.min())) or 1.0
+        heights /= 2 * reach
+        heights += 0.5
     image = bulk.new_image(name, pixels, float_buffer=kind == "HEIGHT", is_data=kind != "COLOUR")
+    if kind == "HEIGHT":
+        image[HEIGHT_RANGE] = -reach, reach
     image.use_half_precision = False
     image.pack()
     # Or a map that no material uses would be gone when the file is opened again.

@@ -44,7 +44,7 @@ class BakeOptions:
         bool,
         BoolProperty(
             name="Height",
-            description="Bake a 32-bit map of the craters' height above the ground, in scene units",
+            description="Bake a 32-bit map of the craters' height, in which the ground is mid-grey",
             default=True,
         ),
     ]

@@ -50,4 +50,8 @@ class PERILUNE_OT_bake(BakeOptions, Action):
         baked = api.bake(obj.parent, **options)
         names = ", ".join(f"'{image.name}'" for image in baked.images.values())
         hidden = ". The crater sets are now hidden" if self.use_in_material else ""
-        self.report({"INFO"}, f"Baked {names} in UV map '{baked.uv_map}'{hidden}")
+        heights = ""
+        if baked.height_range:
+            low, high = baked.height_range
+            heights = f". Black is a height of {low:.5g}, and white of {high:.5g}"
+        self.report({"INFO"}, f"Baked {names} in UV map '{baked.uv_map}'{heights}{hidden}")

@@ -24,6 +24,11 @@ def degrees_apart(first, second):
     return np.degrees(np.arccos((first * second).sum(axis=-1).clip(-1, 1)))
 
 
+def heights_of(baked):
+    low, high = baked.height_range
+    return low + pixels_of(baked.height)[..., 0] * (high - low)
+
+
 def normal_map(ground, **options):
     return normals_of(api.bake(ground, colour=False, height=False, **options).normal)
 
@@ -47,7 +52,7 @@ def test_the_height_is_in_scene_units_and_survives_a_save_in_32_bits(tmp_path):
     ground, craters = cratered()
     ground.scale = (3, 3, 3)
     baked = api.bake(ground, size=128)
-    height = pixels_of(baked.height)[..., 0]
+    height = heights_of(baked)
     expected = 3 * relief.heights(craters, (np.arange(128) + 0.5) / 64 - 1)
     assert height.min() < -0.05
     assert np.abs(height - expected).mean() < 0.03 * np.abs(expected).mean()
@@ -56,6 +61,28 @@ def test_the_height_is_in_scene_units_and_survives_a_save_in_32_bits(tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "baked.blend"))
     for name, pixels in zip(names, before, strict=True):
         assert np.array_equal(pixels_of(bpy.data.images[name]), pixels)
+
+
+def test_no_way_of_saving_the_height_map_clips_it(tmp_path, empty_scene):
+    ground, _ = cratered(count=10)
+    ground.scale = (400, 400, 400)
+    baked = api.bake(ground, size=32, normal=False, colour=False)
+    image, heights, (low, high) = baked.height, heights_of(baked), baked.height_range
+    assert heights.min() < -1 and heights.max() > 1
+
+    def save_as(filepath):
+        with bpy.context.temp_override(edit_image=image):
+            bpy.ops.image.save_as(filepath=filepath, copy=True)
+
+    for kind, suffix in {"PNG": "png", "TIFF": "tif", "BMP": "bmp", "OPEN_EXR": "exr"}.items():
+        for number, save in enumerate((image.save, image.save_render, save_as)):
+            image.file_format = empty_scene.render.image_settings.file_format = kind
+            path = str(tmp_path / f"{number}.{suffix}")
+            save(filepath=path)
+            saved = bpy.data.images.load(path)
+            saved.colorspace_settings.is_data = True
+            misses = np.abs(low + pixels_of(saved)[..., 0] * (high - low) - heights) / (high - low)
+            assert misses.max() < 1 / 255, path
 
 
 @pytest.mark.parametrize("settings", [{}, {"relief": True}, {"carve_above": 0.3}], ids=str)
@@ -67,7 +94,7 @@ def test_the_maps_equal_the_surface_by_value(settings):
     baked = api.bake(ground, size=256)
     shaping = Shaping(1.2, 0.4, applied_above=settings.get("carve_above", np.inf))
     sums = relief.sums_over_plane(craters, 256, shaping)
-    height = pixels_of(baked.height)[..., 0].ravel()
+    height = heights_of(baked).ravel()
     assert np.abs(height - sums.heights).mean() < 0.03 * np.abs(sums.heights).mean()
     normals = normals_of(baked.normal).reshape(-1, 3)
     slopes = -normals[:, :2] / normals[:, 2:]
@@ -85,10 +112,10 @@ def test_craters_ride_on_a_ground_that_is_deformed_on_this_frame(empty_scene):
     for frame, key.value in ((5, 1), (1, 0)):
         key.keyframe_insert("value", frame=frame)
     api.scatter(ground, count=20, diameter=(0.2, 0.7))
-    at_rest = pixels_of(api.bake(ground, size=32).height)[..., 0]
+    at_rest = heights_of(api.bake(ground, size=32))
     empty_scene.frame_set(5)
     assert at_rest.min() < -0.02
-    assert pixels_of(api.bake(ground, size=32).height)[..., 0] == pytest.approx(at_rest, abs=1e-4)
+    assert heights_of(api.bake(ground, size=32)) == pytest.approx(at_rest, abs=1e-4)
 
 
 def test_directx_flips_green_alone():
