@@ -28,12 +28,20 @@ from .panels import general as general_panels
 from .panels import mirror as mirror_panels
 from .panels import orbit as orbit_panels
 from .panels.craters import part as crater_panels
+from .panels.craters import terrain as terrain_panels
 
 # One entry a tool. Panels appear, and events arrive, in this order.
 _TOOLS = (
     (orbit.PART, path_overlay.PART, orbit_operators.PART, orbit_panels.PART),
     (mirror.PART, mirror_render.PART, mirror_operators.PART, mirror_panels.PART),
-    (craters.PART, crater_render.PART, rocks.PART, crater_operators.PART, crater_panels.PART),
+    (
+        craters.PART,
+        crater_render.PART,
+        rocks.PART,
+        crater_operators.PART,
+        crater_panels.PART,
+        terrain_panels.PART,
+    ),
 )
 _OUTPUT = (gltf_operators.PART, playblast.PART, command_line.PART, general_panels.PART)
 _PARTS = (roles.PART, *chain(*_TOOLS), *_OUTPUT)

@@ -2,15 +2,15 @@
 
 from typing import Annotated, Any
 
-import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
-from bpy.types import Context, Menu, Object
+from bpy.types import Context, Menu
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ... import api
 from ...common.blender.properties import typed
 from ...craters.formats import bodies, headings
 from ..base import Action, mode_obstacle
+from .new_ground import show
 from .sets import SetAction, active_ground, active_set, ground_obstacle
 
 _AUTOMATIC = ("AUTO", "Automatic", "Work it out from the file, and stop if that is in doubt")
@@ -161,7 +161,7 @@ class PERILUNE_OT_import_craters(Action, ImportHelper):  # type: ignore[misc]
             outside=self.outside,
         )
         if craters.ground and not self.on_active:
-            _show(context, craters.ground)
+            show(context, craters.ground)
         self.report({"INFO"}, ". ".join([f"Craters imported: {len(craters):,}", *craters.notes]))
 
 
@@ -190,19 +190,3 @@ def import_entry(menu: Menu, _context: Context) -> None:
 def export_entry(menu: Menu, _context: Context) -> None:
     assert menu.layout
     menu.layout.operator(PERILUNE_OT_export_craters.bl_idname, text="Crater Catalogue (.csv)")
-
-
-def _show(context: Context, ground: Object) -> None:
-    """Select and frame a new ground. At true size it is often far beyond the view's clip end."""
-    assert context.view_layer
-    for obj in context.selected_objects or ():
-        obj.select_set(False)
-    ground.select_set(True)
-    context.view_layer.objects.active = ground
-    size = max(ground.dimensions[:])
-    areas = context.screen.areas if context.screen and not bpy.app.background else ()
-    spaces: list[Any] = [area.spaces.active for area in areas if area.type == "VIEW_3D"]
-    for space in spaces:
-        if space.clip_end < 10 * size:
-            space.clip_start, space.clip_end = size / 1e4, 10 * size
-        space.region_3d.view_location, space.region_3d.view_distance = ground.location, 2 * size

@@ -2,7 +2,7 @@
 
 from ...common.blender.part import Part
 from ...craters.bake.settings import BakeSettings
-from . import bake, brush, catalogues, sets
+from . import bake, brush, catalogues, sets, terrain
 
 PART = Part(
     classes=(
@@ -16,6 +16,8 @@ PART = Part(
         sets.PERILUNE_OT_craters_from_impacts,
         catalogues.PERILUNE_OT_import_craters,
         catalogues.PERILUNE_OT_export_craters,
+        terrain.PERILUNE_OT_import_terrain,
+        terrain.PERILUNE_OT_export_heightmap,
         brush.PERILUNE_OT_crater_stroke,
         BakeSettings,
         bake.PERILUNE_OT_bake,
@@ -23,6 +25,8 @@ PART = Part(
     menus=(
         ("TOPBAR_MT_file_import", catalogues.import_entry),
         ("TOPBAR_MT_file_export", catalogues.export_entry),
+        ("TOPBAR_MT_file_import", terrain.import_entry),
+        ("TOPBAR_MT_file_export", terrain.export_entry),
     ),
     tools=(brush.CraterTool,),
 )

@@ -1,0 +1,1 @@
+"""Elevation models in, and height maps out."""
