@@ -1,6 +1,6 @@
 """Collects what a frame has to draw, from caches that follow the scene."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -11,11 +11,14 @@ from bpy.types import Object, Scene, View3DShading
 from ...common.blender import placements, state
 from ...common.blender.changes import DirtySet
 from ...common.blender.placements import Placement
+from ...common.gpu import gpu_data
 from ...common.gpu.frame import Frame
+from ...common.gpu.gpu_data import Inputs
 from ...common.maths.arrays import Floats
+from ...common.maths.view import View
 from ...common.solid import paints
 from ..storage import diced, store
-from . import lights
+from . import lights, packing
 from .grounds import UploadedGround
 from .packing import Display, Lighting, Look
 from .sets import Segment, UploadedAtlas, UploadedSet, look_of
@@ -29,14 +32,45 @@ class SetToDraw(NamedTuple):
     # Tells the instances of one set apart.
     number: int
 
+    def inputs(self, matrix: Floats, time: float) -> Inputs:
+        """What all its draw calls share, in the space that `matrix` takes it to."""
+        fields = packing.set_fields(matrix, self.look, self.atlas.tiles, time)
+        block = gpu_data.uniform_buffer("craters/set_data.glsl", fields)
+        return {"crater_set": block, "atlas": self.atlas.texture}
+
+    def layers(
+        self, viewport: Hashable, view: View, matrix: Floats
+    ) -> Iterator[tuple[int, list[Inputs]]]:
+        """Each layer that a view shows, from the coarsest on, with its draw calls' own inputs."""
+        culled = [it.instance_lists(viewport, self.number, view, matrix) for it in self.segments]
+        present = set[int]().union(*(lists.visible.layers for lists in culled))
+        for layer in sorted(present, reverse=True):
+            draws: list[Inputs] = [
+                {**segment.textures, "crater_list": entries}
+                for segment, lists in zip(self.segments, culled, strict=True)
+                if (entries := lists.of_layer(layer))
+            ]
+            yield layer, draws
+
 
 @dataclass
 class GroundToDraw:
+    obj: Object
+    # The same from redraw to redraw, and different for each instance of a ground.
+    key: Hashable
     mesh: UploadedGround
     matrix: Floats
     lighting: Lighting
+    # Whether we draw cast shadows on it, and whether it casts any.
+    has_shadows: bool
+    casts_shadow: bool
     sets: list[SetToDraw]
-    signature: Hashable
+    # Changes with all but its lighting.
+    shape_signature: Hashable
+
+    @property
+    def signature(self) -> Hashable:
+        return self.shape_signature, self.lighting, self.has_shadows, self.casts_shadow
 
 
 class UploadCache:
@@ -93,9 +127,14 @@ class UploadCache:
                 sets.append(SetToDraw(uploaded.segments, atlas, look, set_matrix, number))
                 born = uploaded.births_until(frame.scene.frame_float)
                 signatures.append((store.revision(obj), atlas, look, set_matrix.tobytes(), born))
-        lighting = self._lighting(frame, ground, last, partial(mesh.is_lit_from, matrix))
-        signature = mesh, matrix.tobytes(), lighting, *signatures
-        return GroundToDraw(mesh, matrix, lighting, sets, signature)
+        lighting, has_shadows = self._lighting(
+            frame, ground, last, partial(mesh.is_lit_from, matrix)
+        )
+        signature = mesh, matrix.tobytes(), *signatures
+        key = ground.session_uid, min(placed)
+        return GroundToDraw(
+            ground, key, mesh, matrix, lighting, has_shadows, ground.visible_shadow, sets, signature
+        )
 
     def _lighting(
         self,
@@ -103,8 +142,11 @@ class UploadCache:
         ground: Object,
         placement: Placement,
         is_well_placed: Callable[[Floats], bool],
-    ) -> Lighting:
-        """A ground has one light, that of its last set, which is the set that its panel shows."""
+    ) -> tuple[Lighting, bool]:
+        """A ground has one light, that of its last set, which is the set that its panel shows.
+
+        The flag is whether we draw cast shadows on it.
+        """
         settings = store.settings_of(placement.obj)
         shading = frame.space.shading
         if settings.display != "LIT":
@@ -113,13 +155,24 @@ class UploadCache:
             display = Display.RELIT
         else:
             display = Display.CRATERS_ONLY
-        light, colour = self._light_finder.light(settings.light, placement, frame, is_well_placed)
+        light = self._light_finder.light(settings.light, placement, frame, is_well_placed)
         paint = _paint(ground.evaluated_get(frame.depsgraph), shading)
         has_true_shadows = shading.type == "RENDERED" or (
             shading.type == "MATERIAL" and shading.use_scene_lights
         )
-        return Lighting(
-            light, colour, settings.ambient, settings.specular, display, paint, has_true_shadows
+        lighting = Lighting(
+            light.source,
+            light.colour,
+            settings.ambient,
+            settings.specular,
+            display,
+            paint,
+            has_true_shadows,
+        )
+        is_lit_by_us = shading.type == "SOLID" and display < Display.N_DOT_L
+        return (
+            lighting,
+            is_lit_by_us and settings.shadows and light.casts_shadows and not placement.instancer,
         )
 
 

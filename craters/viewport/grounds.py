@@ -7,7 +7,7 @@ from bpy.types import Depsgraph, Mesh, Object
 
 from ...common.blender import bulk
 from ...common.gpu import gpu_data
-from ...common.maths.arrays import Floats, Ints, bounds, transform_points
+from ...common.maths.arrays import Floats, Ints, bounds, transform_points, unit
 from ..model import billboard
 from ..model.triangle_mesh import TriangleMesh, triangle_areas
 from ..storage import diced
@@ -17,6 +17,9 @@ from .lifts import Lifts
 
 # A lamp nearer to a ground than this share of its size leaves most of it in the dark.
 _LIGHT_CLEARANCE = 0.2
+# A terrain may have this share of its area overhang. On a round one, that is all of it whose
+# normal has a lesser cosine with the radius.
+_OVERHANGS, _ROUND = 0.002, 0.75
 
 
 class UploadedGround:
@@ -28,6 +31,9 @@ class UploadedGround:
         # The mesh that craters are bound to, as it is now, if that is known.
         self.undiced: TriangleMesh | None = surface
         self.bounds = np.zeros((2, 3))
+        # A terrain has one height at each place. It is level, and has an `up`, or else round.
+        self.is_terrain = False
+        self.up: Floats | None = None
         if not len(surface.corners):
             return
         self.bounds[:] = self._bare_bounds = surface.bounds
@@ -54,9 +60,25 @@ class UploadedGround:
         else:
             attributes, triangles = by_vertex, surface.triangles
         self.batch = gpu_data.batch(attributes, triangles)
-        self._mean_normal = _mean_normal(
+        self._classify(
             attributes["position"], attributes.get("bare_normal", attributes["normal"]), triangles
         )
+
+    def _classify(self, positions: Floats, normals: Floats, triangles: Ints) -> None:
+        """By area, because dicing crowds the faces near the camera."""
+        sample = triangles[:: len(triangles) // 4999 + 1]
+        shares = triangle_areas(positions, sample)
+        shares = shares / max(shares.sum(), 1e-30)
+        positions, normals = positions[sample[:, 0]], normals[sample[:, 0]]
+        self._mean_normal = shares @ normals
+        if np.linalg.norm(self._mean_normal) > 0.5:
+            for up in (np.eye(3)[2], unit(self._mean_normal.astype(np.float64))):
+                if up @ self._mean_normal > 0.5 and shares @ (normals @ up < -0.05) < _OVERHANGS:
+                    self.is_terrain, self.up = True, up
+                    return
+        radii = positions - self._bare_bounds.mean(axis=0)
+        is_steep = np.einsum("ij,ij->i", radii, normals) < _ROUND * np.linalg.norm(radii, axis=1)
+        self.is_terrain = bool(shares @ is_steep < _OVERHANGS)
 
     def is_lit_from(self, matrix: Floats, lamp: Floats) -> bool:
         """Whether a lamp is well clear of the ground, and in front of it if it has a front."""
@@ -72,10 +94,3 @@ class UploadedGround:
 def _vectors(mesh: Mesh, name: str) -> Floats | None:
     found: Any = mesh.attributes.get(name)
     return bulk.array(found.data, "vector", 3) if found else None
-
-
-def _mean_normal(positions: Floats, normals: Floats, triangles: Ints) -> Floats:
-    """By area, because dicing crowds the faces near the camera."""
-    sample = triangles[:: len(triangles) // 4999 + 1]
-    areas = triangle_areas(positions, sample)
-    return areas @ normals[sample[:, 0]] / max(areas.sum(), 1e-300)

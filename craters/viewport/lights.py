@@ -1,7 +1,7 @@
 """Which light shines on a ground's craters."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Object
@@ -11,7 +11,13 @@ from ...common.gpu.frame import Frame
 from ...common.maths.arrays import Floats, unit
 from ...common.solid import studio
 
-Light = tuple[tuple[float, ...], tuple[float, ...]]
+
+class Light(NamedTuple):
+    # Towards a sun with w = 0, or a lamp's place with w = 1.
+    source: tuple[float, ...]
+    colour: tuple[float, ...]
+    # The key light casts none: a room or a sky dome would leave the ground in the dark.
+    casts_shadows: bool
 
 
 def is_shown(obj: Object, frame: Frame) -> bool:
@@ -35,7 +41,6 @@ class LightFinder:
         frame: Frame,
         is_well_placed: Callable[[Floats], bool],
     ) -> Light:
-        """The direction or position of the light, as in `Lighting.light`, and its colour."""
         offsets: dict[Object, Floats] = {}
         lamps = self._ranked_lights(frame.scene.session_uid, frame.scene.objects)
         collection = placement.instancer and placement.instancer.instance_collection
@@ -47,10 +52,10 @@ class LightFinder:
             return _light_of(chosen, offsets.get(chosen, np.eye(4)), frame)
         for lamp in lamps:
             if lamp in offsets or is_shown(lamp, frame):
-                light, colour = _light_of(lamp, offsets.get(lamp, np.eye(4)), frame)
-                if not light[3] or is_well_placed(np.array(light[:3])):
-                    return light, colour
-        return (*_key_light(frame), 0), (1, 1, 1)
+                light = _light_of(lamp, offsets.get(lamp, np.eye(4)), frame)
+                if not light.source[3] or is_well_placed(np.array(light.source[:3])):
+                    return light
+        return Light((*_key_light(frame), 0), (1, 1, 1), casts_shadows=False)
 
     def _ranked_lights(self, owner: int, objects: Iterable[Object]) -> list[Object]:
         if owner not in self._ranked:
@@ -67,8 +72,10 @@ def _light_of(obj: Any, offset: Floats, frame: Frame) -> Light:
     lamp: Any = obj.evaluated_get(frame.depsgraph)
     matrix = offset @ np.array(lamp.matrix_world)
     if lamp.data.type != "SUN":
-        return (*matrix[:3, 3], 1), lamp.data.color[:]
-    return (*(unit(matrix[:3, 2]) if matrix[:3, 2].any() else (0, 0, 1)), 0), lamp.data.color[:]
+        source = *matrix[:3, 3], 1
+    else:
+        source = *(unit(matrix[:3, 2]) if matrix[:3, 2].any() else (0, 0, 1)), 0
+    return Light(source, lamp.data.color[:], lamp.data.use_shadow)
 
 
 def _key_light(frame: Frame) -> tuple[float, ...]:

@@ -16,9 +16,11 @@ from ...common.maths.screen_bounds import Rectangle
 from ...common.maths.view import View
 from ...common.solid import studio
 from ..model.layers import limit_of
-from . import packing, resources
+from . import packing, resources, shadows
 from .draw_list import GroundToDraw
 from .layering import clear, sum_layers
+from .object_lighting import LitObjects
+from .shadow_casters import Casters
 
 # Depth bias in pixels, without and with the jitter of Blender's anti-aliasing.
 _SLACK, _JITTER_SLACK = 0.25, 1.0
@@ -39,6 +41,7 @@ class Buffers:
         self.layer, self.shares = texture("RGBA16F"), texture("RGBA16F")
         self.factors = texture("RGBA32F")
         self.depth = texture("DEPTH_COMPONENT32F")
+        self.shadows = shadows.Shadows()
 
     @cached_property
     def diced(self) -> dict[str, GPUTexture]:
@@ -53,15 +56,23 @@ class Buffers:
         return GPUFrameBuffer(depth_slot=self.depth, color_slots=textures)
 
 
-def shade(frame: Frame, grounds: list[tuple[GroundToDraw, Rectangle]], buffers: Buffers) -> None:
+def shade(
+    frame: Frame,
+    grounds: list[tuple[GroundToDraw, Rectangle]],
+    buffers: Buffers,
+    casters: Casters | None,
+    objects: LitObjects | None,
+) -> None:
     """Fill `buffers.factors`. The grounds share one depth buffer, so the nearest wins."""
     with gpu_data.bound(target := buffers.target(buffers.factors)):
         gpu.state.depth_mask_set(True)
         target.clear(color=screen.NOTHING, depth=1.0)
         gpu.state.depth_mask_set(False)
     lights = studio.lights(frame).uniform_buffer()
+    buffers.shadows.keep(ground for ground, _ in grounds)
     for ground, rectangle in grounds:
-        inputs = _uniform_blocks(frame, ground)
+        view = _from_origin(frame.view, ground)
+        inputs = _uniform_blocks(frame, view, ground)
         with gpu_data.bound(buffers.target(buffers.positions)):
             clear(rectangle)
         surface = {"ground_positions": buffers.positions, "ground_normals": buffers.normals}
@@ -75,6 +86,21 @@ def shade(frame: Frame, grounds: list[tuple[GroundToDraw, Rectangle]], buffers: 
         sum_layers(
             layers, ("billboard",), (buffers.shares, buffers.layer), rectangle, buffers.depth
         )
+        lit = objects if objects and objects.ground is ground else None
+        if lit:
+            # They take the ground's place in the buffers, so that both are shadowed at once.
+            lit.draw(buffers.target(buffers.positions, buffers.normals, buffers.layer))
+        if casters and ground.has_shadows:
+            seen = buffers.shadows.visibilities(
+                ground,
+                casters,
+                view,
+                rectangle,
+                {**inputs, **surface},
+                drawn_normals,
+                frame.scene.frame_float,
+            )
+            shadows.darken(buffers.shares, seen, rectangle)
         with gpu_data.bound(buffers.target(buffers.factors)):
             others: Inputs = {
                 "shares": buffers.shares,
@@ -82,12 +108,17 @@ def shade(frame: Frame, grounds: list[tuple[GroundToDraw, Rectangle]], buffers: 
                 "drawn_normals": drawn_normals,
             }
             screen.cover(rectangle, "craters/light", {**inputs, **surface, **others})
+            if lit:
+                lit.light({**inputs, **surface, "visibilities": seen, "unlighting": buffers.layer})
 
 
-def _uniform_blocks(frame: Frame, ground: GroundToDraw) -> Inputs:
+def _from_origin(view: View, ground: GroundToDraw) -> View:
     shift = np.eye(4)
     shift[:3, 3] = ground.matrix[:3, 3]
-    view = View(frame.view.view_matrix @ shift, frame.view.projection, frame.view.size)
+    return View(view.view_matrix @ shift, view.projection, view.size)
+
+
+def _uniform_blocks(frame: Frame, view: View, ground: GroundToDraw) -> Inputs:
     fields = packing.ground_fields(
         ground.matrix,
         ground.mesh.bounds,
@@ -132,21 +163,10 @@ def _layers(
 ) -> Iterator[list[Inputs]]:
     # The first layer is drawn straight into the sum, so it cannot read that too.
     beneath: Inputs = {"coarser": buffers.layer, "is_first_layer": 1.0}
-    for segments, atlas, look, matrix, number in ground.sets:
-        shifted = packing.from_origin(matrix, ground.matrix[:3, 3])
-        fields = packing.set_fields(shifted, look, atlas.tiles, frame.scene.frame_float)
-        block = gpu_data.uniform_buffer("craters/set_data.glsl", fields)
-        shared = {**inputs, "crater_set": block, "detail_map": resources.detail_map()}
-        culled = [
-            segment.instance_lists(frame.viewport, number, frame.view, matrix)
-            for segment in segments
-        ]
-        present = set[int]().union(*(lists.visible.layers for lists in culled))
-        for layer in sorted(present, reverse=True):
-            common = {**shared, **beneath, "atlas": atlas.texture, "layer_limit": limit_of(layer)}
-            yield [
-                {**common, **segment.textures, "crater_list": entries}
-                for segment, lists in zip(segments, culled, strict=True)
-                if (entries := lists.of_layer(layer))
-            ]
+    for each in ground.sets:
+        shifted = packing.from_origin(each.matrix, ground.matrix[:3, 3])
+        own = each.inputs(shifted, frame.scene.frame_float)
+        shared = {**inputs, **own, "detail_map": resources.detail_map()}
+        for layer, draws in each.layers(frame.viewport, frame.view, each.matrix):
+            yield [{**shared, **beneath, **draw, "layer_limit": limit_of(layer)} for draw in draws]
             beneath = {"coarser": buffers.shares, "is_first_layer": 0.0}

@@ -35,7 +35,7 @@ def calls(monkeypatch):
 
 def field(count=100_000):
     scenes.sun((1, 0.2, 0.3))
-    return api.scatter(scenes.add("plane", size=10), count=count, diameter=(0.01, 2))
+    return api.scatter(scenes.add("plane", size=10), count=count, diameter=(0.01, 2), shadows=False)
 
 
 @pytest.mark.parametrize("eye", [(0.1, 0, 14), (3, 3, 0.5), (0, -4, 0.1)])

@@ -12,7 +12,7 @@ from support.looks import disc, from_above, grey, look_down
 def test_an_object_on_the_ground_gets_no_craters_and_no_halo(colour):
     scenes.viewport()[2].shading.light = "FLAT"
     scenes.viewport()[2].shading.show_object_outline = False
-    craters = from_above(sun=(1, 0, 0.02))
+    craters = from_above(sun=(1, 0, 0.02), shadows=False)
     craters.add((0, 0, 0), [0.4])
     scenes.add("cylinder", (colour,) * 3, radius=0.6, depth=0.02, location=(0, 0, 0.01))
     relit = grey()
@@ -26,7 +26,7 @@ def test_an_object_on_the_ground_gets_no_craters_and_no_halo(colour):
 
 
 def test_an_outlined_object_of_the_grounds_colour_keeps_a_clean_edge():
-    craters = from_above(sun=(1, 0, 0.02))
+    craters = from_above(sun=(1, 0, 0.02), shadows=False)
     scenes.add(
         "cylinder", (0.6, 0.6, 0.6), radius=0.6, vertices=64, rotation=(0.05, 0, 0), depth=0.1
     )

@@ -1,0 +1,47 @@
+// Lights the objects near a ground with its light. The result is as that of craters/light.frag.
+#include "craters/ground_data.glsl"
+#include "shadows/receiver.glsl"
+#include "shadows/visibility.glsl"
+
+uniform sampler2D ground_normals;
+uniform sampler2D unlighting;
+// The distances from the ground's bounds between which its light gives way to Solid shading's.
+uniform vec2 reach;
+// The normal of a level ground, or zeros.
+uniform vec3 ground_up;
+
+out vec4 factor_and_depth;
+
+// The share of its light that the ground throws back. It keeps an object's dark side readable.
+#define BOUNCE min(10.0 * ground.ambient, 0.3)
+
+float distance_to_ground(vec3 point)
+{
+  vec3 offset = point - (ground.to_world * vec4(ground.box_middle, 1.0)).xyz;
+  vec3 outside = vec3(0.0);
+  for (int i = 0; i < 3; i++) {
+    float scale = length(ground.to_world[i].xyz);
+    outside[i] = abs(dot(offset, ground.to_world[i].xyz)) / scale - ground.box_half[i] * scale;
+  }
+  return length(max(outside, 0.0));
+}
+
+void main()
+{
+  ivec2 pixel = ivec2(gl_FragCoord.xy);
+  vec4 position = receiver_at(pixel);
+  if (position.w >= 0.0) {
+    discard;
+  }
+  vec3 normal = texelFetch(ground_normals, pixel, 0).xyz;
+  vec3 light = normalize(ground.light.xyz - position.xyz * ground.light.w);
+  vec3 middle = (ground.to_world * vec4(ground.box_middle, 1.0)).xyz;
+  vec3 up = dot(ground_up, ground_up) > 0.5 ? ground_up : normalize(position.xyz - middle);
+  float direct = max(dot(normal, light), 0.0) * visibility_at(pixel);
+  float bounce = BOUNCE * max(dot(up, light), 0.0) * 0.5 * (1.0 - dot(normal, up));
+  // The ambient light comes a little more from the light's side, so that shapes show in the shade.
+  float ambient = ground.ambient * (1.0 + 0.4 * dot(normal, light));
+  vec3 factor = (direct + bounce + ambient) * ground.light_colour * texelFetch(unlighting, pixel, 0).rgb;
+  factor = mix(factor, vec3(1.0), smoothstep(reach.x, reach.y, distance_to_ground(position.xyz)));
+  factor_and_depth = vec4(factor, -position.w);
+}
