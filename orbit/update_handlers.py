@@ -160,6 +160,8 @@ def _solve(camera: Object, scene: Scene, *, at_once: bool) -> jobs.Steps:
 def update(camera: Object) -> None:
     threads.refuse_while_busy()
     scene = scene_of(camera)
+    if migration.is_due(camera):
+        _adopt(camera)
     changed(camera)
     jobs.cancel(_job(camera))
     sampling.run(_solve(camera, scene, at_once=True))

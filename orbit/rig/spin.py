@@ -141,8 +141,14 @@ def measure(camera: Object, scene: Scene, *, at_once: bool) -> jobs.Steps:
 
 
 def _leader(camera: Object, objects: list[Object], scene: Scene) -> Object:
-    chosen = set(objects)
-    found = (rig for rig in rigs() if rig == camera or chosen.intersection(roots(rig, scene)))
+    """The first of the rigs that spin any of these objects."""
+    held: list[Any] = [obj.constraints.get(CONSTRAINT) for obj in objects]
+    tables, chosen = {constraint.target for constraint in held if constraint}, set(objects)
+    found = (
+        rig
+        for rig in rigs()
+        if rig == camera or (settings_of(rig).turntable in tables and chosen & {*roots(rig, scene)})
+    )
     return next(filter(roles.may_change, found), camera)
 
 

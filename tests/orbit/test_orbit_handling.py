@@ -113,6 +113,15 @@ def test_a_camera_that_is_moved_with_its_subject_moves_once():
     assert np.allclose(pose(rig.camera).translation - before, (5, 0, 0), atol=1e-4)
 
 
+def test_applying_the_visual_transform_changes_nothing():
+    rig = api.orbit(orbits.bobbing_cube(), turns=0)
+    go_to(30)
+    scenes.select(rig.camera)
+    before = pose(rig.camera)
+    bpy.ops.object.visual_transform_apply()
+    assert np.allclose(pose(rig.camera), before, atol=1e-4)
+
+
 def test_keying_the_camera_keys_the_rig():
     rig = api.orbit(scenes.add("cube"), turns=0)
     scenes.select(rig.camera)

@@ -276,7 +276,7 @@ def test_the_range_follows_the_timeline_until_the_rig_has_its_own(window):
     def end_field():
         area = timeline()
         header = next(region for region in area.regions if region.type == "HEADER")
-        return header.x + header.width - 45, header.y + header.height // 2
+        return header.x + header.width - 110, header.y + header.height // 2
 
     def set_end_frame(frame):
         area = timeline()
@@ -310,8 +310,17 @@ def test_the_panel_follows_steering(window):
     window.run(build)
     x, y, width, height = sidebar.open_tab(window)
     middle = start_steering(window)
-    before = window.screenshot()[y : y + height, x + 40 : x + width - 40]
+    fields = np.s_[y : y + height, x + 40 : x + width - 40]
+    before = window.screenshot()[fields]
     drag(window, middle, (100, -50))
-    during = window.screenshot()[y : y + height, x + 40 : x + width - 40]
+
+    def changed_pixels():
+        # A screenshot would redraw the sidebar itself.
+        return (np.abs(window._photograph()[fields] - before).max(axis=2) > 0.3).sum()
+
+    deadline = time.monotonic() + 20
+    while changed_pixels() < 50 and time.monotonic() < deadline:
+        window.settle()
+    count = changed_pixels()
     window.key("Escape")
-    assert (np.abs(during - before).max(axis=2) > 0.3).sum() > 50
+    assert count >= 50
