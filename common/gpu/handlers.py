@@ -47,6 +47,7 @@ class _Viewports:
                 context.space_data,
                 View.from_region(context.region, context.region_data),
                 framebuffer,
+                region_data=context.region_data,
             )
             for name, draw_pass in passes.PASSES.items():
                 with faults.recorded(name):

@@ -15,7 +15,7 @@ from ..maths import merging
 from ..maths.arrays import Bools, Floats, bounds
 from ..maths.merging import Submesh
 from . import batches
-from .batches import BatchKey, Chunk, Drawable, Instanced
+from .batches import NOT_GLOSSY, BatchKey, Chunk, Drawable, Instanced
 from .reader import TYPE_SWITCHES, PlacedSubmesh
 from .scene_cache import SceneCache
 
@@ -43,6 +43,7 @@ def sharing_key(frame: Frame) -> Hashable:
     return (
         frame.scene.session_uid,
         frame.depsgraph.as_pointer(),
+        frame.scene.render.hair_type,
         shading.color_type,
         shading.single_color[:] if shading.color_type == "SINGLE" else None,
         (space.as_pointer(), space.use_local_collections) if is_own else None,
@@ -51,8 +52,9 @@ def sharing_key(frame: Frame) -> Hashable:
 
 
 class BatchedScene:
-    def __init__(self, frame: Frame) -> None:
-        self.scene_cache = SceneCache(frame.scene)
+    def __init__(self, frame: Frame, without: frozenset[int] = frozenset()) -> None:
+        """The objects `without`, by `session_uid`, are never read. What they instance is."""
+        self.scene_cache = SceneCache(frame.scene, without)
         self.drawables: list[Drawable] = []
         # These count possible changes: of anything, and of an image's pixels.
         self.revision = self.image_revision = 0
@@ -126,9 +128,8 @@ class BatchedScene:
                 # An object's own label is for its mesh, and not for what it instances.
                 for placements, own in ((entry.own, labels), (entry.instances, labels - {uid})):
                     for placement in placements:
-                        groups[BatchKey.of(placement.paint, own), placement.submesh].append(
-                            placement
-                        )
+                        held = own if placement.is_glossy else own | {NOT_GLOSSY}
+                        groups[BatchKey.of(placement, held), placement.submesh].append(placement)
         return groups
 
     def _make_dynamic(self, owners: set[int]) -> None:

@@ -14,8 +14,11 @@ from ..maths.arrays import Floats
 from ..maths.merging import Submesh
 from ..maths.queues import Queue
 from .meshes import UploadedMesh
-from .paints import Paint, Texture
+from .paints import Style, Texture
 from .reader import PlacedSubmesh
+
+# The label of what is hidden from glossy rays. No `session_uid` is 0.
+NOT_GLOSSY = 0
 
 # As in instanced.vert.
 _INSTANCES_PER_ROW = 512
@@ -31,13 +34,17 @@ class BatchKey(NamedTuple):
 
     queue: Queue
     texture: Texture | None
-    # The `session_uid`s that they can be masked by: of collections, and of the object itself.
+    style: Style
+    casts_shadow: bool
+    # What they can be masked by: the object's `session_uid`, and `NOT_GLOSSY`.
     labels: frozenset[int]
 
     @classmethod
-    def of(cls, paint: Paint, labels: frozenset[int]) -> "BatchKey":
+    def of(cls, placed: PlacedSubmesh, labels: frozenset[int]) -> "BatchKey":
+        paint = placed.paint
         queue = Queue.ALPHA_TESTED if paint.texture else Queue.OPAQUE
-        return cls(Queue.TRANSPARENT if paint.colour[3] < 1 else queue, paint.texture, labels)
+        queue = Queue.TRANSPARENT if paint.colour[3] < 1 else queue
+        return cls(queue, paint.texture, paint.style, placed.casts_shadow, labels)
 
 
 class Drawable:

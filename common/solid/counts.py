@@ -5,6 +5,6 @@ from typing import Literal
 
 from ..blender import state
 
-Work = Literal["passes", "draw calls", "uploaded vertices", "drawn triangles"]
+Work = Literal["passes", "bakes", "draw calls", "uploaded vertices", "drawn triangles"]
 
 counts: state.Slot[Counter[Work]] = state.Slot(Counter)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from bpy.types import Image, Material
@@ -19,6 +20,13 @@ class Texture(NamedTuple):
     is_closest: bool
 
 
+class Style(Enum):
+    SURFACE = auto()
+    # Hair that is a line, however near or far it is.
+    STRAND = auto()
+    UNLIT = auto()
+
+
 class Paint(NamedTuple):
     colour: tuple[float, ...] = (0.8, 0.8, 0.8, 1.0)
     # As studio.glsl takes them.
@@ -26,6 +34,7 @@ class Paint(NamedTuple):
     metallic: float = 0.0
     # It replaces the colour's red, green and blue.
     texture: Texture | None = None
+    style: Style = Style.SURFACE
 
 
 def material_paint(material: Material | None, *, textured: bool = False) -> Paint:

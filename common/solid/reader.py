@@ -11,17 +11,13 @@ from ..blender import bulk, roles
 from ..blender.changes import Changes
 from ..maths.arrays import Floats
 from ..maths.merging import Submesh
-from . import paints, shapes
-from .paints import Paint
+from . import curves, grease_pencil, paints, shapes
+from .paints import Paint, Style
 from .shapes import Shape
 
 _NO_GEOMETRY = {"EMPTY", "CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER", "ARMATURE", "LATTICE"}
-_UNDRAWN = {
-    "VOLUME": "volume",
-    "POINTCLOUD": "point cloud",
-    "CURVES": "hair",
-    "GREASEPENCIL": "Grease Pencil",
-}
+_DRAWN = {"MESH", "CURVES", "POINTCLOUD", "GREASEPENCIL"}
+_UNDRAWN = {"VOLUME": "volume"}
 TYPE_SWITCHES = {
     kind: f"show_object_viewport_{name}"
     for kind, name in (
@@ -31,6 +27,9 @@ TYPE_SWITCHES = {
         ("META", "meta"),
         ("FONT", "font"),
         ("EMPTY", "empty"),
+        ("CURVES", "curves"),
+        ("POINTCLOUD", "pointcloud"),
+        ("GREASEPENCIL", "grease_pencil"),
     )
 }
 _NO_FACES = ("WIRE", "BOUNDS")
@@ -45,9 +44,13 @@ class PlacedSubmesh:
     submesh: Submesh
     paint: Paint
     matrices: Floats
+    # Blender's ray visibility.
+    is_glossy: bool
+    casts_shadow: bool
 
     def equals(self, other: "PlacedSubmesh") -> bool:
         same = self.submesh is other.submesh and self.paint == other.paint
+        same &= (self.is_glossy, self.casts_shadow) == (other.is_glossy, other.casts_shadow)
         return same and np.array_equal(self.matrices, other.matrices)
 
 
@@ -79,13 +82,17 @@ class Reader:
         space: SpaceView3D,
         changes: Changes,
         dependents: defaultdict[int, set[int]],
+        without: frozenset[int],
     ) -> None:
+        self._without = without
         self.depsgraph = depsgraph
         self._layer: Any = depsgraph.view_layer
         self._set_scene = depsgraph.scene and depsgraph.scene.background_set
         self._space = space
         self._shading = space.shading
         self._colour_type = space.shading.color_type
+        scene: Any = depsgraph.scene
+        self._has_strands = scene.render.hair_type == "STRAND"
         self._changes = changes
         self._dependents = dependents
         self._shapes: dict[int, Shape] = {}
@@ -114,16 +121,20 @@ class Reader:
         kind = evaluated.type
         if not np.isfinite(entry.matrix.sum()) or roles.role_of(obj) == "CRATERS":
             return entry
-        if entry.visibility[0] and _shows_itself(evaluated):
-            if kind == "MESH":
-                entry.shape = before.shape if before and not is_reshaped else None
+        if entry.visibility[0] and uid not in self._without and _shows_itself(evaluated):
+            if kind in _DRAWN:
+                # Grease Pencil's colours are a part of its shape.
+                is_repainted = kind == "GREASEPENCIL" and (
+                    is_dependent or uid in self._changes.shading
+                )
+                entry.shape = before.shape if before and not (is_reshaped or is_repainted) else None
                 if entry.shape is None:
                     entry.shape = self._shape(evaluated)
-                entry.own = self._placements(uid, evaluated, entry.shape, entry.matrix[None])
+                entry.own = self._placements(entry, evaluated, entry.shape)
             elif kind in _UNDRAWN:
                 entry.undrawn.add(_UNDRAWN[kind])
             if any(system.settings.render_type == "PATH" for system in evaluated.particle_systems):
-                entry.undrawn.add("hair")
+                entry.undrawn.add("particle hair")
         if entry.visibility[1] and _may_instance(evaluated):
             is_altered = is_reshaped or is_dependent or uid in self._changes.shading
             if before and not is_altered and _only_moved(before, entry, evaluated):
@@ -172,20 +183,28 @@ class Reader:
             return []
         if obj.type in _UNDRAWN:
             entry.undrawn.add(_UNDRAWN[obj.type])
-        if obj.type != "MESH" or not instance.show_self:
+        if obj.type not in _DRAWN or not instance.show_self:
+            return []
+        if source in self._without and _is_own_data(instance):
             return []
         key = source, obj.data.as_pointer()
-        is_kept = before and source not in self._changes.geometry
+        is_kept = before and source not in self._changes.geometry and obj.type != "GREASEPENCIL"
         shape = before.instance_shapes.get(key) if before and is_kept else None
         shape = entry.instance_shapes[key] = self._shape(obj) if shape is None else shape
-        return self._placements(uid, obj, shape, entry.matrix[None])
+        return self._placements(entry, obj, shape)
 
     def _shape(self, evaluated: Any) -> Shape:
         address = evaluated.data.as_pointer()
         if address not in self._shapes:
             original = evaluated.original
             hide = original.mode in ("EDIT", "SCULPT")
-            if original.mode == "SCULPT" and _is_unmodified(original):
+            if evaluated.type == "CURVES":
+                shape = curves.hair(evaluated.data, has_width=not self._has_strands)
+            elif evaluated.type == "POINTCLOUD":
+                shape = curves.points(evaluated.data)
+            elif evaluated.type == "GREASEPENCIL":
+                shape = grease_pencil.read(evaluated, self._shading)
+            elif original.mode == "SCULPT" and _is_unmodified(original):
                 # A stroke changes the original mesh, and evaluates nothing.
                 shape = shapes.read(original.data, self._colour_type, hide=hide)
             elif original.type == "MESH" and original.data.is_editmode:
@@ -196,15 +215,34 @@ class Reader:
             self._shapes[address] = shape
         return self._shapes[address]
 
-    def _placements(
-        self, uid: int, obj: Any, shape: Shape, matrices: Floats
-    ) -> list[PlacedSubmesh]:
+    def _placements(self, entry: Entry, obj: Any, shape: Shape) -> list[PlacedSubmesh]:
+        uid, matrices = entry.obj.session_uid, entry.matrix[None]
+        # As in Cycles, an instance is hidden by its own switch and by that of its instancer.
+        is_glossy = obj.visible_glossy and entry.obj.visible_glossy
+        casts_shadow = obj.visible_shadow and entry.obj.visible_shadow
         return [
-            PlacedSubmesh(uid, submesh, self._paint(uid, obj, slot, submesh), matrices)
+            PlacedSubmesh(
+                uid,
+                submesh,
+                self._paint(uid, obj, slot, submesh),
+                matrices,
+                is_glossy,
+                casts_shadow,
+            )
             for slot, submesh in shape.items()
         ]
 
     def _paint(self, uid: int, obj: Any, slot: int, submesh: Submesh) -> Paint:
+        if obj.type == "GREASEPENCIL":
+            for each in obj.material_slots:
+                if each.material:
+                    self._dependents[each.material.original.session_uid].add(uid)
+            return grease_pencil.paint(slot)
+        paint = self._surface_paint(uid, obj, slot, submesh)
+        is_strand = self._has_strands and obj.type == "CURVES"
+        return paint._replace(style=Style.STRAND) if is_strand else paint
+
+    def _surface_paint(self, uid: int, obj: Any, slot: int, submesh: Submesh) -> Paint:
         if submesh.colours is not None:
             return _WHITE
         if self._colour_type not in paints.BY_MATERIAL:
@@ -217,6 +255,11 @@ class Reader:
         if key not in self._paints:
             self._paints[key] = paints.material_paint(material, textured=key[1])
         return self._paints[key]
+
+
+def _is_own_data(instance: Any) -> bool:
+    """Whether an instance shows its source object, and not something that this object instances."""
+    return instance.object.data == instance.instance_object.data
 
 
 def _shows_itself(evaluated: Object) -> bool:

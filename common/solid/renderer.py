@@ -3,16 +3,17 @@
 from typing import Any
 
 import gpu
-from gpu.types import GPUShader
+import numpy as np
+from gpu.types import GPUShader, GPUUniformBuf
 
 from ..gpu import gpu_data
 from ..gpu.frame import Frame
-from ..maths.arrays import Ints
+from ..maths.arrays import Floats, Ints
 from ..maths.view import View
 from . import environment
 from .batched_scene import BatchedScene
 from .counts import counts
-from .paints import Texture
+from .paints import Style, Texture
 from .studio import Lights
 
 _EXTENSIONS = {"REPEAT": 0, "EXTEND": 1, "CLIP": 2, "MIRROR": 3}
@@ -20,6 +21,14 @@ _LEAST_ALPHA = 0.1
 # In pixels. A face this near the plane lies in it, whatever rounding made of it.
 _IN_PLANE = 0.05
 _OVERLAP = 2
+# In pixels. It makes a three-sided tube as wide as the lines that Blender draws for hair.
+_STRAND_RADIUS = 0.8
+
+
+def clipping(planes: Floats, origin: Floats) -> GPUUniformBuf:
+    """The block of clipping.glsl, for points that are measured from an origin."""
+    moved = np.column_stack((planes[:, :3], planes @ (*origin, 1)))
+    return gpu_data.uniform_buffer("solid/clipping.glsl", {"planes": moved})
 
 
 class SolidRenderer:
@@ -40,6 +49,7 @@ class SolidRenderer:
         self._inputs: dict[str, Any] = {
             "view": gpu_data.uniform_buffer("view.glsl", from_eye.uniform_fields()),
             "studio": lights.uniform_buffer(),
+            "clipping": clipping(frame.clipping_region, self._eye),
             "clip_plane": [*frame.clip_plane[:3], frame.clip_plane @ (*self._eye, 1)],
             "least_height": (_IN_PLANE * self._pixel, 0),
             "matcap_diffuse": diffuse,
@@ -62,7 +72,8 @@ class SolidRenderer:
         kind, shader = None, None
         for index in items.tolist():
             drawable = self._batched.drawables[index]
-            wanted = drawable.vertex_shader, drawable.batch_key.texture
+            key = drawable.batch_key
+            wanted = drawable.vertex_shader, key.texture, key.style
             if shader is None or wanted != kind:
                 kind, shader = wanted, self._bound_shader(*wanted, fragment)
             state.front_facing_set(self._is_mirrored != drawable.is_flipped)
@@ -74,9 +85,12 @@ class SolidRenderer:
         state.face_culling_set("NONE")
         state.front_facing_set(False)
 
-    def _bound_shader(self, vertex: str, texture: Texture | None, fragment: str) -> GPUShader:
-        defines: list[str] = [self.frame.space.shading.light]
+    def _bound_shader(
+        self, vertex: str, texture: Texture | None, style: Style, fragment: str
+    ) -> GPUShader:
+        defines: list[str] = ["FLAT" if style == Style.UNLIT else self.frame.space.shading.light]
         inputs = self._inputs | {"image": environment.blank()}
+        inputs["widening"] = _STRAND_RADIUS * self._pixel * (style == Style.STRAND)
         if fragment == "transparent":
             inputs["depth_offset"] = self._depth_offset
         if texture:

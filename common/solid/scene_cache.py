@@ -13,7 +13,8 @@ from .reader import Entry, PlacedSubmesh, Reader
 class SceneCache:
     """For one view layer in one colour mode. Entries are keyed by the object's `session_uid`."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, without: frozenset[int] = frozenset()) -> None:
+        self._without = without
         self.entries: dict[int, Entry] = {}
         self._dirty_set = DirtySet(scene)
         self._is_new = True
@@ -34,7 +35,8 @@ class SceneCache:
         if not changes.types and not changes.touched:
             return set(), changes
         self._is_new = True  # a fault on the way must not leave the rest unread
-        changed = self._catch_up(Reader(depsgraph, space, changes, self._dependents), changes)
+        reader = Reader(depsgraph, space, changes, self._dependents, self._without)
+        changed = self._catch_up(reader, changes)
         self._is_new = False
         return changed, changes
 

@@ -60,7 +60,4 @@ def _to_world(frame: Frame) -> Floats:
         return frame.view.inverse_view[:3, :3]
     cos, sin = math.cos(shading.studiolight_rotate_z), math.sin(shading.studiolight_rotate_z)
     upright = np.array(((cos, 0, -sin), (-sin, 0, -cos), (0, 1, 0)))
-    if frame.clip_plane is None:
-        return upright
-    normal = frame.clip_plane[:3]
-    return upright - 2 * np.outer(normal, normal @ upright)
+    return frame.mirrored(upright)

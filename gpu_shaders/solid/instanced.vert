@@ -16,6 +16,7 @@ void main()
   // Cofactors, scaled by finish.x to about unit size and the sign of the inverse transpose.
   point_normal = normal * mat3(cross(y.xyz, z.xyz), cross(z.xyz, x.xyz), cross(x.xyz, y.xyz)) *
                  finish.x;
+  point = widened(point, point_normal);
   point_colour = colour * texelFetch(table, texel + ivec2(3, 0), 0);
   point_surface = vec4(surface.xy, finish.zw);
   gl_Position = view.view_projection * vec4(point, 1.0);

@@ -3,7 +3,7 @@
 
 void main()
 {
-  point = position + origin;
+  point = widened(position + origin, normal);
   point_normal = normal;
   point_colour = colour;
   point_surface = surface;

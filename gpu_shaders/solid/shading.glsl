@@ -1,5 +1,6 @@
 // A surface as Solid shading shows it, under STUDIO, MATCAP or FLAT lighting, TEXTURED or not.
 #include "view.glsl"
+#include "solid/clipping.glsl"
 #include "solid/studio.glsl"
 
 in vec3 point;
@@ -67,7 +68,7 @@ vec3 solid_colour(bool two_sided)
   float rise = dot(face_normal, clip_plane.xyz);
   bool is_steep = rise * rise < 0.5 * dot(face_normal, face_normal);
   float height = dot(clip_plane, vec4(point, 1.0)) * gl_FragCoord.w;
-  if (height < (is_steep ? least_height.y : least_height.x)) {
+  if (height < (is_steep ? least_height.y : least_height.x) || is_clipped(point)) {
     discard;
   }
 #ifdef FLAT

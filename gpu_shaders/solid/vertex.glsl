@@ -12,3 +12,11 @@ out vec4 point_colour;
 out vec4 point_surface;
 
 uniform vec3 origin;
+// How far a strand's surface is pushed out, for each unit of clip w. Else 0.
+uniform float widening;
+
+vec3 widened(vec3 place, vec3 outwards)
+{
+  float w = (view.view_projection * vec4(place, 1.0)).w;
+  return widening > 0.0 ? place + normalize(outwards) * widening * w : place;
+}

@@ -73,7 +73,8 @@ class RenderTarget:
             return
 
         view = View(parameters.view_matrix, projection, parameters.size)
-        own = replace(frame, viewport=self.key, view=view, clip_plane=plane)
+        mirrors = (*frame.mirror_planes, parameters.plane) if self._is_reflection else ()
+        own = replace(frame, viewport=self.key, view=view, clip_plane=plane, mirror_planes=mirrors)
         lights = studio.lights(own if self._is_reflection else frame)
         shading = frame.space.shading
         drawn = [batched.drawables[index] for index in items.tolist()]
@@ -82,6 +83,7 @@ class RenderTarget:
         ]
         signature = (
             [array.tobytes() for array in (view.view_matrix, frame.view.projection, plane)],
+            frame.clipping_region.tobytes(),
             lights.signature(),
             (
                 parameters.size,
