@@ -73,7 +73,7 @@ def find(
     faces[polygons[part.triangles]] = True
     heights = positions @ part.plane[:3] + part.plane[3]
     reach = -float(heights.min()), float(heights.max())
-    borders = np.empty((0, 4))
+    borders: Floats = np.empty((0, 4))
     if not (faces.all() or may_deform(obj)):
         # A floor curves upwards, even if its normals point down.
         is_upside_down = flat.transform_plane(np.array(obj.matrix_world), part.plane)[2] < -0.7

@@ -4,7 +4,11 @@ from bpy.props import PointerProperty
 from bpy.types import Object
 
 from ..common.blender.part import Part
+from ..common.blender.reflectors import Reflectors
+from . import flat_part
 from .settings import MirrorSettings
+
+Reflectors.faces = flat_part.evaluated_faces
 
 PART = Part(
     classes=(MirrorSettings,),

@@ -4,14 +4,14 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Mesh, Object
 
 from ..common.blender import arguments, bulk, curves, roles
 from ..common.maths.arrays import Bools, Floats
 from . import faces as chosen_faces
-from . import facing, flat_part
+from . import facing, first_preset, flat_part
 from .maths import flat
-from .render import modifier as render
+from .render import data as render
 from .settings import FINISH, MirrorSettings, preset_values, settings_of
 
 __all__ = ["Mirror", "mirror"]
@@ -59,6 +59,8 @@ def mirror(obj: Object, *, faces: str = "AUTO", **settings: Any) -> Mirror:
     `faces` is "SELECTED", "LARGEST" for the largest flat part, or "AUTO". That takes the selected
     faces in Edit mode. In Object mode a mirror keeps its faces, and any other mesh goes by its
     selection only if that is flat and not the whole mesh.
+
+    With no preset and no setting of the finish, a new mirror gets the preset that suits it.
     """
     obj = arguments.editable_object("obj", obj, "MESH")
     values = arguments.checked(MirrorSettings, settings)
@@ -77,8 +79,12 @@ def mirror(obj: Object, *, faces: str = "AUTO", **settings: Any) -> Mirror:
         bpy.context.evaluated_depsgraph_get()  # brings the object's matrix up to date
         towards = facing.first(obj)
         chosen = _chosen(obj, faces, towards)
-        if chosen is None:
-            _require_flat_part(obj, towards)
+        with bulk.evaluated_mesh(obj, bpy.context.evaluated_depsgraph_get()) as evaluated:
+            # Faces are chosen before the modifiers, and the largest part is found after them.
+            mesh: Any = evaluated if chosen is None else obj.data
+            found = _required_flat_part(obj, mesh, towards, chosen)
+            if role is None and "use_material" not in values:
+                values |= preset_values(first_preset.of(obj, mesh, found))
         roles.mark(obj, "MIRROR")
         chosen_faces.unmark(obj)
         if chosen is not None:
@@ -87,7 +93,10 @@ def mirror(obj: Object, *, faces: str = "AUTO", **settings: Any) -> Mirror:
     arguments.assign(settings_of(obj), values)
     obj.update_tag()
     made = Mirror(obj)
-    made.notes = render.sync(obj)
+    if role is None:
+        made.notes = render.make(obj)
+    else:
+        render.sync(obj)
     return made
 
 
@@ -138,12 +147,14 @@ def _chosen(obj: Object, faces: str, towards: Floats) -> Bools | None:
     return selected
 
 
-def _require_flat_part(obj: Object, towards: Floats) -> None:
-    with bulk.evaluated_mesh(obj, bpy.context.evaluated_depsgraph_get()) as mesh:
-        if not mesh.polygons:
-            raise ValueError(f"obj '{obj.name}' has no faces")
-        if flat_part.find(obj, mesh, towards) is None:
-            raise ValueError(
-                f"obj '{obj.name}' has no flat part. "
-                "To use a small one, select its faces in Edit mode"
-            )
+def _required_flat_part(
+    obj: Object, mesh: Mesh, towards: Floats, chosen: Bools | None
+) -> flat_part.ReflectingFaces:
+    if not mesh.polygons:
+        raise ValueError(f"obj '{obj.name}' has no faces")
+    found = flat_part.find(obj, mesh, towards, chosen)
+    if found is None:
+        raise ValueError(
+            f"obj '{obj.name}' has no flat part. To use a small one, select its faces in Edit mode"
+        )
+    return found

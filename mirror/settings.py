@@ -23,20 +23,21 @@ from ..common.blender.signals import Signal
 
 PRESETS: dict[str, dict[str, float]] = {
     "MIRROR": {"strength": 1.0, "roughness": 0.0, "fresnel": 1.0},
-    "POLISHED": {"strength": 0.75, "roughness": 0.1, "fresnel": 1.0},
-    "SATIN": {"strength": 0.55, "roughness": 0.3, "fresnel": 1.0},
+    "POLISHED": {"strength": 0.4, "roughness": 0.1, "fresnel": 1.0},
+    "SATIN": {"strength": 0.3, "roughness": 0.3, "fresnel": 1.0},
 }
-_DEFAULT = PRESETS["POLISHED"]
+# What a script gets for the values that it leaves out, when it gives others and no preset.
+_DEFAULT = {"strength": 0.75, "roughness": 0.1, "fresnel": 1.0}
 # The settings of the finish that is layered over the material. The Material preset uses none.
 FINISH = ("strength", "roughness", "fresnel", "tint", "fade_distance")
-_PRESET_ITEMS = (
+PRESET_ITEMS = (
     ("MATERIAL", "Material", "The finish of the object's own material, which renders as it is", 4),
     ("MIRROR", "Mirror", "A perfect mirror", 0),
     ("POLISHED", "Polished Floor", "A clear reflection over the surface's own colour", 1),
     ("SATIN", "Satin", "A faint reflection that soon blurs", 2),
     ("CUSTOM", "Custom", "The settings below", 3),
 )
-_PRESET_NUMBERS = {item[0]: item[3] for item in _PRESET_ITEMS}
+_PRESET_NUMBERS = {item[0]: item[3] for item in PRESET_ITEMS}
 
 
 # A setting that renders depend on was edited. render/part.py connects the receiver.
@@ -92,7 +93,7 @@ class MirrorSettings(PropertyGroup):
         EnumProperty(
             name="Preset",
             description="The material's own finish, or one to lay over it",
-            items=_PRESET_ITEMS,
+            items=PRESET_ITEMS,
             get=_get_preset,
             set=_set_preset,
             options=set(),
@@ -124,9 +125,7 @@ class MirrorSettings(PropertyGroup):
         float,
         FloatProperty(
             name="Fade",
-            description=(
-                "Distance from the surface at which a reflection has faded out. 0 is no fade"
-            ),
+            description=("Height at which a reflection has faded into the surface. 0 is no fade"),
             min=0,
             soft_max=100,
             subtype="DISTANCE",
@@ -137,7 +136,7 @@ class MirrorSettings(PropertyGroup):
         Collection | None,
         PointerProperty(
             name="Only",
-            description="Reflect only the objects in this collection and its children",
+            description="Reflect only this collection. The rest loses Glossy ray visibility",
             type=Collection,
             update=_update,
         ),
@@ -146,7 +145,7 @@ class MirrorSettings(PropertyGroup):
         Collection | None,
         PointerProperty(
             name="Leave Out",
-            description="Do not reflect the objects in this collection and its children",
+            description="Do not reflect this collection. Turns off its Glossy ray visibility",
             type=Collection,
             update=_update,
         ),
@@ -176,6 +175,8 @@ class MirrorSettings(PropertyGroup):
     ]
     # Whether the preset is Material.
     use_material: Annotated[bool, BoolProperty(options={"HIDDEN"})]
+    # The normal and the offset of the flat part in the object's space, as renders last saw it.
+    plane: Annotated[Sequence[float], FloatVectorProperty(size=4, options={"HIDDEN"})]
     # The boolean face attribute that marks the chosen faces, if any were chosen.
     face_attribute: Annotated[str, StringProperty(options={"HIDDEN"})]
     # The direction that decides between flat parts of one size. See facing.py.

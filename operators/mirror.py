@@ -8,6 +8,7 @@ from bpy.types import Context
 from .. import api
 from ..common.blender.part import Part
 from ..common.blender.properties import typed
+from ..mirror.settings import PRESET_ITEMS
 from .base import Action, active_object, unless_role
 
 
@@ -41,9 +42,8 @@ class PERILUNE_OT_mirror(Action):
             name="Preset",
             description="The finish to start from",
             items=(
-                ("KEEP", "Default", "A polished floor. An existing mirror keeps its finish"),
-                ("MIRROR", "Mirror", "A perfect mirror"),
-                ("SATIN", "Satin", "A faint reflection that soon blurs"),
+                ("KEEP", "Automatic", "What suits the surface. An existing mirror keeps its own"),
+                *(item[:3] for item in PRESET_ITEMS if item[0] != "CUSTOM"),
             ),
             options={"SKIP_SAVE"},
         ),

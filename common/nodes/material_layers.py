@@ -5,6 +5,7 @@ The mirror tool builds it. Whatever else reads that object's materials or mesh a
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from typing import Any, cast
 
 from bpy.types import Material, Object
 
@@ -13,7 +14,7 @@ from . import owned
 
 # Saved in files, as the kind of the modifier's node tree.
 KIND = "Mirror"
-# A custom property of that tree: the normal, the offset, and how far off that plane a face may lie.
+# A custom property of that tree: the numbers that find the flat faces, starting with their plane.
 PLANE = "plane"
 
 
@@ -23,7 +24,10 @@ def suspended(obj: Object) -> AbstractContextManager[None]:
 
 
 def added_to(obj: Object) -> list[Material]:
-    """The materials that the modifier adds after the object's own, brought up to date."""
+    """The materials that the modifier adds after the object's own, brought up to date.
+
+    Until another of our modifiers follows it, it replaces the object's own and adds none.
+    """
     jobs.hasten(obj, KIND)
     tree = owned.tree_of(obj, KIND)
     nodes = [node for node in tree.nodes if node.type == "SET_MATERIAL"] if tree else []
@@ -32,8 +36,8 @@ def added_to(obj: Object) -> list[Material]:
 
 def plane_of(obj: Object) -> tuple[float, ...]:
     """The normal and the offset of the faces that reflect, in the object's space. Else zeros."""
-    tree = owned.tree_of(obj, KIND)
-    return tuple(tree[PLANE][:4]) if tree else (0.0,) * 4
+    tree = owned.tree_of(obj, KIND)  # the Material preset has none
+    return tuple(tree[PLANE][:4] if tree else cast(Any, obj).perilune_mirror.plane)
 
 
 def refresh_later(obj: Object, refresh: Callable[[Object], None]) -> None:

@@ -1,19 +1,20 @@
 """Copies the user's materials to add our nodes to, and detects when a copy is out of date."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import bpy
 from bpy.types import ID, Depsgraph, Material, NodeTree, Object
 
 from ..blender import bulk, plain_values, versions
-from ..blender.changes import Changes
 from . import owned
-from .graph import Graph, Value
+from .graph import Graph
 
 _KIND = "Material"
 # The custom property of a modifier's tree that lists the object's assigned materials.
 _ASSIGNED = "worn"
+# The custom property of a copy that stands in the slot of the material that it was made from.
+_SOURCE = "perilune_source"
 _IGNORED = {"node_tree", "use_nodes", "texture_paint_images", "texture_paint_slots"}
 # Levels of nested structs: enough for the points of a curve and the targets of a driver.
 _DEPTH = 5
@@ -30,9 +31,23 @@ def without_ours(obj: Object, depsgraph: Depsgraph, tree: NodeTree | None) -> li
         stored = tree.get(_ASSIGNED) if tree else None
         return [stored[str(index)] for index in range(len(stored))] if stored else _in_slots(obj)
     found, own = evaluated(obj, depsgraph), len(getattr(obj.data, "materials", ()))
-    while len(found) > own and owned.kind_of(found[-1]):
+    while len(found) > own and owned.kind_of(found[-1]) and not is_in_place(found[-1]):
         found.pop()
-    return found or [None]
+    return [source_of(material) for material in found] or [None]
+
+
+def put_in_place(made: Material, source: Material | None) -> None:
+    """Record that a copy takes the slot of its source, where others come after the user's slots."""
+    made[_SOURCE] = {"material": source}
+
+
+def is_in_place(material: Any) -> bool:
+    return material is not None and _SOURCE in material
+
+
+def source_of(material: Any) -> Material | None:
+    """The user's material in a slot that a copy may have taken."""
+    return material[_SOURCE]["material"] if is_in_place(material) else material
 
 
 def remember(tree: NodeTree, obj: Object, assigned: Sequence[Material | None]) -> None:
@@ -44,10 +59,6 @@ def remember(tree: NodeTree, obj: Object, assigned: Sequence[Material | None]) -
 def _in_slots(obj: Object) -> list[Material | None]:
     found: list[Any] = [slot.material and slot.material.original for slot in obj.material_slots]
     return found or [None]
-
-
-def may_have_changed(obj: Object, changes: Changes) -> bool:
-    return bool(changes.types & {"MATERIAL", "NODETREE"}) or obj.session_uid in changes.shading
 
 
 def copy(material: Material | None, suffix: str) -> Material:
@@ -72,19 +83,15 @@ def copy(material: Material | None, suffix: str) -> Material:
     return made
 
 
-def surfaces(graph: Graph) -> Iterator[tuple[Any, Value | None]]:
-    """The Surface socket of each output, for either engine, and what feeds it."""
-    for node in list(graph.tree.nodes):
-        if node.type == "OUTPUT_MATERIAL":
-            yield node.inputs["Surface"], graph.source_of(node.inputs["Surface"])
-
-
-def trees_in(tree: NodeTree | None) -> Iterator[NodeTree]:
-    """A tree, and the groups in it at any depth."""
-    if tree:
-        yield tree
-        for node in tree.nodes:
-            yield from trees_in(getattr(node, "node_tree", None))
+def trees_in(tree: NodeTree | None) -> list[NodeTree]:
+    """A tree, and the groups in it at any depth, each once."""
+    found: dict[NodeTree, None] = {}
+    waiting = [tree]
+    while waiting:
+        if (each := waiting.pop()) and each not in found:
+            found[each] = None
+            waiting += reversed([getattr(node, "node_tree", None) for node in each.nodes])
+    return list(found)
 
 
 def states(materials: Sequence[Material | None]) -> list[object]:

@@ -1,26 +1,41 @@
 """What a mirror's render data listens to."""
 
-from bpy.types import Depsgraph, Scene
+from bpy.types import ID, Depsgraph, Scene
 
 from ...common.blender import jobs, roles
 from ...common.blender.changes import Changes
 from ...common.blender.part import Part
 from ...common.nodes import owned
 from .. import settings
-from . import modifier, ray_tracing
+from . import data, preview, ray_tracing, ray_visibility
 
 
 def _on_edit(scene: Scene, depsgraph: Depsgraph, changes: Changes) -> None:
-    for obj in filter(roles.may_change, roles.cached("MIRROR", scene)):
-        modifier.on_edit(obj, depsgraph, changes)
+    mirrors = roles.cached("MIRROR", scene)
+    for obj in filter(roles.may_change, mirrors):
+        data.on_edit(obj, depsgraph, changes)
     if "COLLECTION" in changes.types:
         _tidy_later()
+        # The viewport obeys the switches, so they cannot wait.
+        if any(it.include or it.exclude for it in map(settings.settings_of, mirrors)):
+            data.follow_visibility()
+    elif mirrors and "OBJECT" in changes.types:
+        jobs.request(data.follow_visibility, "Tidy", data.follow_visibility, jobs.Need.RENDER)
 
 
 def _verify(scene: Scene) -> None:
     for obj in filter(roles.may_change, roles.cached("MIRROR", scene)):
-        modifier.verify(obj)
+        data.verify(obj)
+    preview.check()
     _tidy_later()
+
+
+def _on_import(imported: set[ID]) -> None:
+    """A mirror, or an object that one has left out, comes as its own file had it."""
+    if any(map(ray_visibility.is_switched, imported)):
+        _tidy_later()
+    if roles.find("MIRROR"):
+        preview.check_afresh()
 
 
 def _tidy_later() -> None:
@@ -29,10 +44,17 @@ def _tidy_later() -> None:
 
 def _tidy() -> None:
     """Catch up with mirrors that came or went like any other object."""
-    modifier.tidy(roles.find("MIRROR"))
+    data.tidy(roles.find("MIRROR"))
     owned.sweep()
 
 
-settings.changed.connect(modifier.sync)
+settings.changed.connect(data.sync)
 
-PART = Part(on_edit=_on_edit, verify=_verify, on_load=ray_tracing.accept)
+PART = Part(
+    properties=(ray_visibility.PROPERTY,),
+    overlays=(preview.check,),
+    on_edit=_on_edit,
+    verify=_verify,
+    on_load=ray_tracing.accept,
+    on_import=_on_import,
+)

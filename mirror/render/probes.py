@@ -9,32 +9,43 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ...common.blender import scratch
-from ...common.maths.arrays import Floats, bounds
+from ...common.maths.arrays import Floats
 from ...common.nodes import owned
-from ..flat_part import ReflectingFaces
 from ..maths import flat
+from .fit import Fit
 
 _KIND = "Probe"
+# An empty between a mirror and its probe, which follows three vertices of a mesh that deforms.
+_CARRIER = "Probe Carrier"
 # A probe's influence ends sharply, so it reaches a little past the mirror.
 _MARGIN = 1.0005
 
 
-def fit(mirror: Object, faces: ReflectingFaces | None) -> None:
-    probes = [child for child in mirror.children if owned.kind_of(child) == _KIND]
-    if spare := probes[bool(faces) :]:
+def fit(mirror: Object, faces: Fit | None) -> None:
+    children = mirror.children
+    carriers = [child for child in children if owned.kind_of(child) == _CARRIER]
+    children += tuple(child for carrier in carriers for child in carrier.children)
+    probes = [child for child in children if owned.kind_of(child) == _KIND]
+    if spare := probes[bool(faces) :] + carriers[bool(faces and faces.vertices) :]:
         bpy.data.batch_remove(spare)
         owned.sweep_later()
     if faces is None:
         return
-    probe = probes[0] if probes else _new(mirror)
-    collections = set(mirror.users_collection)
-    for collection in collections - set(probe.users_collection):
-        collection.objects.link(probe)
-    for collection in set(probe.users_collection) - collections:
-        collection.objects.unlink(probe)
+    probe, parent = probes[0] if probes else _new(mirror), mirror
+    _link_beside(probe, mirror)
+    if faces.vertices:
+        parent = carriers[0] if carriers else _new_carrier(mirror)
+        _link_beside(parent, mirror)
+        _carry(parent, faces.vertices)
+    if probe.parent != parent:
+        probe.parent = parent
     placement, lift = _placement(mirror, faces), _lift(mirror, faces)
     side = _side(mirror, faces)
     placement[:3, 3] += placement[:3, 2] * lift * side
+    in_world = np.array(mirror.matrix_world) @ placement
+    is_filled = faces.area > 0.97 * 4 * np.linalg.norm(placement[:3, :2], axis=0).prod()
+    if parent != mirror:
+        placement = np.linalg.pinv(np.array(parent.matrix_world)) @ in_world
     placement = placement.astype(np.float32)  # as it is stored, or tiny values never match
     # Applying the mirror's transform hands it to the probe's own.
     is_placed = np.allclose(np.array(probe.matrix_parent_inverse), placement, rtol=1e-5, atol=0)
@@ -42,29 +53,49 @@ def fit(mirror: Object, faces: ReflectingFaces | None) -> None:
         return
     # Unlike location, rotation and scale, this can undo the parent's shear.
     probe.matrix_parent_inverse, probe.matrix_basis = Matrix(placement.tolist()), Matrix()
-    size = np.linalg.norm(np.array(mirror.matrix_world) @ placement[:, :2], axis=0).min()
+    size = np.linalg.norm(in_world[:, :2], axis=0).min()
     # The viewport draws a probe's outline, which only a rectangular mirror hides.
-    probe.hide_viewport = not _fills(faces, placement)
+    probe.hide_viewport = not is_filled
     light_probe: Any = probe.data
     light_probe.influence_distance, light_probe.clip_start = size * 0.01 + 4 * lift, 0
     probe.animation_data_clear()
     probe.constraints.clear()
     if not side:
         with scratch.writing_drivers():
-            _lift_towards_camera(probe, np.array(mirror.matrix_world) @ placement, lift)
+            _lift_towards_camera(probe, in_world, lift)
 
 
 def tidy(mirrors: Container[Object]) -> None:
     """Delete the probes of any mirror but these."""
-    ours = [obj for obj in bpy.data.objects if owned.kind_of(obj) == _KIND and obj.is_editable]
-    if orphans := [probe for probe in ours if probe.parent not in mirrors]:
+    ours = [obj for obj in bpy.data.objects if owned.kind_of(obj) in (_KIND, _CARRIER)]
+    if orphans := [obj for obj in ours if obj.is_editable and _mirror_of(obj) not in mirrors]:
         bpy.data.batch_remove(orphans)
 
 
-def _fills(faces: ReflectingFaces, placement: Floats) -> bool:
-    first, second, third = faces.corners.transpose(1, 0, 2)
-    area = np.linalg.norm(np.cross(second - first, third - first), axis=1).sum() / 2
-    return bool(area > 0.97 * 4 * np.linalg.norm(placement[:3, :2], axis=0).prod())
+def _mirror_of(obj: Any) -> Object | None:
+    return obj.parent.parent if owned.kind_of(obj.parent) == _CARRIER else obj.parent
+
+
+def _link_beside(obj: Object, mirror: Object) -> None:
+    wanted, held = set(mirror.users_collection), set(obj.users_collection)
+    for collection in wanted - held:
+        collection.objects.link(obj)
+    for collection in held - wanted:
+        collection.objects.unlink(obj)
+
+
+def _new_carrier(mirror: Object) -> Object:
+    """The probe cannot follow the vertices itself: its constraints' local space would not."""
+    carrier = bpy.data.objects.new(f"{mirror.name} Probe Carrier", None)
+    carrier.parent, carrier.hide_select, carrier.empty_display_size = mirror, True, 0
+    owned.claim(carrier, _CARRIER)
+    return carrier
+
+
+def _carry(carrier: Any, vertices: tuple[int, ...]) -> None:
+    if carrier.parent_type != "VERTEX_3" or carrier.parent_vertices[:] != vertices:
+        carrier.parent_vertices, carrier.parent_type = vertices, "VERTEX_3"
+        bpy.context.evaluated_depsgraph_get()  # gives it its place
 
 
 def _new(mirror: Object) -> Object:
@@ -77,11 +108,11 @@ def _new(mirror: Object) -> Object:
     return probe
 
 
-def _placement(mirror: Object, faces: ReflectingFaces) -> Floats:
+def _placement(mirror: Object, faces: Fit) -> Floats:
     """From a probe's square to the mirror's space. Its Z is one unit long in the world."""
     matrix = np.array(mirror.matrix_world)
     axes = flat.plane_axes(faces.plane[:3])
-    low, high = bounds(faces.corners.reshape(-1, 3) @ axes)
+    low, high = faces.low, faces.high
     world_normal = flat.transform_plane(matrix, faces.plane)[:3]
     placement = np.eye(4)
     placement[:3, :2] = axes[:, :2] * (high - low)[:2] * (_MARGIN / 2)
@@ -90,14 +121,14 @@ def _placement(mirror: Object, faces: ReflectingFaces) -> Floats:
     return placement
 
 
-def _lift(mirror: Object, faces: ReflectingFaces) -> float:
+def _lift(mirror: Object, faces: Fit) -> float:
     """A probe that is not clear of the surface sees nothing but the surface's back."""
     matrix = mirror.matrix_world
     bumps = faces.unevenness * np.linalg.norm(np.array(matrix)[:3, :3] @ faces.plane[:3])
     return float(bumps) + mirror.dimensions.length * 2e-5 + matrix.translation.length * 5e-7
 
 
-def _side(mirror: Object, faces: ReflectingFaces) -> float:
+def _side(mirror: Object, faces: Fit) -> float:
     """Which way along the plane's normal the mirror is seen from, or 0 if it may be either."""
     if faces.share <= 0.99:
         return 1

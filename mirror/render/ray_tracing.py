@@ -1,6 +1,7 @@
 """EEVEE's ray tracing, without which it ignores a mirror's probe.
 
-It is turned on once, as a scene gets its first mirror, and put back when the last one has gone.
+It is turned on once, at full resolution, as a scene gets its first mirror, and put back when the
+last one has gone.
 """
 
 from collections.abc import Set
@@ -13,17 +14,22 @@ from ...common.blender import roles
 
 # A custom property of each scene that has a mirror: whether it was we who turned it on.
 _TURNED_ON = "perilune_turned_on_ray_tracing"
+# Another: the resolution that it had. Blender's default, a half, gives a reflection ragged edges.
+_RESOLUTION = "perilune_ray_tracing_resolution"
 
 
 def start(scene: Any, *, again: bool = False) -> bool:
-    """Say whether it had to be turned on. Only `again` overrules a user who has turned it off."""
+    """Say whether anything had to be changed. Only `again` overrules a user who turned it off."""
     if not scene.is_editable or (_TURNED_ON in scene and not again):
         return False
-    was_off = not scene.eevee.use_raytracing
+    was_off, options = not scene.eevee.use_raytracing, scene.eevee.ray_tracing_options
+    was_coarse = _TURNED_ON not in scene and options.resolution_scale != "1"
+    if was_coarse:
+        scene[_RESOLUTION], options.resolution_scale = options.resolution_scale, "1"
     scene[_TURNED_ON] = was_off or scene.get(_TURNED_ON, False)
     if was_off:
         scene.eevee.use_raytracing = True
-    return was_off
+    return was_off or was_coarse
 
 
 def accept(scene: Any) -> None:
@@ -41,5 +47,13 @@ def follow(mirrors: Set[Object]) -> None:
         held = mirrors & set(roles.marked(scene))
         if any(map(roles.role_of, held)):
             start(scene)
-        elif not held and scene.is_editable and scene.pop(_TURNED_ON, False):
-            scene.eevee.use_raytracing = False
+        elif not held and scene.is_editable:
+            _put_back(scene)
+
+
+def _put_back(scene: Any) -> None:
+    if scene.pop(_TURNED_ON, False):
+        scene.eevee.use_raytracing = False
+    options = scene.eevee.ray_tracing_options
+    if (before := scene.pop(_RESOLUTION, None)) and options.resolution_scale == "1":
+        options.resolution_scale = before

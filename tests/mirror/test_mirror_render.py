@@ -5,33 +5,9 @@ import numpy as np
 import pytest
 
 from bl_ext.user_default.perilune import api
-from support import pictures, rendering, scenes
-from support.rendering import census, cycles, matte
-
-PERFECT = {"strength": 1, "roughness": 0}
-
-
-def glowing(obj, colour):
-    shader = matte(obj, (0, 0, 0))
-    shader.inputs["Emission Color"].default_value = (*colour, 1)
-    shader.inputs["Emission Strength"].default_value = 1
-    return shader
-
-
-def stage():
-    """A floor, and a red ball that is seen only in it, in the middle of the picture."""
-    ball = scenes.add("uv_sphere", radius=0.5, location=(0, 2, 2))
-    glowing(ball, (1, 0, 0))
-    scenes.camera((0, -2, 2), (0, 0, 0), lens=80)
-    return scenes.add("plane", size=4)
-
-
-def middle(samples=8):
-    """The linear colour in the middle of a render."""
-    display = cycles((32, 32), samples)[14:18, 14:18]
-    return np.where(display < 0.04045, display / 12.92, ((display + 0.055) / 1.055) ** 2.4).mean(
-        (0, 1)
-    )
+from support import pictures, scenes
+from support.mirror_renders import PERFECT, glowing, middle, preview, reflecting_faces, stage
+from support.rendering import census, cycles
 
 
 def test_the_reflection_is_layered_over_the_surface_as_the_settings_say():
@@ -71,8 +47,7 @@ def test_only_the_flat_part_of_the_one_object_reflects():
     twin.location, twin.hide_render = slab.location, True
     api.mirror(slab, **PERFECT)
     assert middle() == pytest.approx((1, 0, 0), abs=0.02)
-    mesh = rendering.evaluated(slab)
-    assert [face.normal.z for face in mesh.polygons if face.material_index] == [1]
+    assert [face.normal.z for face in reflecting_faces(slab)] == [1]
     slab.hide_render, twin.hide_render = True, False
     assert middle() == pytest.approx((0, 0, 1), abs=0.02)
     assert len(material.nodes) == 2
@@ -83,8 +58,10 @@ def test_edits_of_the_material_show_at_once_and_outlast_the_mirror():
     shader = glowing(floor, (0, 0, 1))
     material, before = floor.active_material, census()
     mirror = api.mirror(floor, strength=0.5, roughness=0)
+    preview()
     shader.inputs["Emission Color"].default_value = material.diffuse_color = 0, 1, 0, 1
     shown = floor.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    assert shown.material_slots[-1].material.original != material
     assert shown.material_slots[-1].material.diffuse_color[:] == (0, 1, 0, 1)
     assert middle(256) == pytest.approx((0.5, 0.5, 0), abs=0.02)
     mirror.remove()
@@ -137,9 +114,9 @@ def test_ray_tracing_is_restored_with_the_last_mirror():
     first, second = api.mirror(scenes.add("plane")), api.mirror(scenes.add("plane"))
     assert eevee.use_raytracing and "ray tracing" in first.notes[0] and not second.notes
     first.remove()
-    assert eevee.use_raytracing
+    assert eevee.use_raytracing and eevee.ray_tracing_options.resolution_scale == "1"
     second.remove()
-    assert not eevee.use_raytracing
+    assert not eevee.use_raytracing and eevee.ray_tracing_options.resolution_scale == "2"
     eevee.use_raytracing = True
     api.mirror(first.object).remove()
     assert eevee.use_raytracing
@@ -218,8 +195,7 @@ def test_a_top_that_subdivision_has_domed_reflects_as_a_whole(levels):
     slab.modifiers[0].segments = 3
     slab.modifiers.new("Smooth", "SUBSURF").levels = levels
     assert api.mirror(slab, **PERFECT).plane == pytest.approx((0, 0, 1, 0), abs=0.005)
-    top = [face for face in rendering.evaluated(slab).polygons if face.material_index]
-    assert sum(face.area for face in top) > 0.9 * 16
+    assert sum(face.area for face in reflecting_faces(slab)) > 0.9 * 16
     assert middle() == pytest.approx((1, 0, 0), abs=0.02)
 
 
