@@ -15,6 +15,7 @@ from ..common.progress import Listener, heard_by
 from . import presets
 from .model.crater_arrays import refuse_too_many
 from .render import updates
+from .rocks import objects as rock_objects
 from .scatter import motion, placing, scattering
 from .settings import GREATEST_DIAMETER, LEAST_DIAMETER, CraterSettings
 from .storage import custom_textures, links, records, relief, store, surface_binding
@@ -179,6 +180,7 @@ class CraterSet:
         mesh: Any = obj.data
         if mesh.is_editmode:
             raise ValueError(f"'{obj.name}' is in Edit mode. Leave Edit mode first")
+        rock_objects.remove(obj)
         updates.remove(obj)
         links.unlink(obj)
         bpy.data.objects.remove(obj)
