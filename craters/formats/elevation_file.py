@@ -1,6 +1,7 @@
 """Reads the header of an elevation model, whichever format it has."""
 
 import math
+import re
 import struct
 from pathlib import Path
 from typing import BinaryIO
@@ -46,12 +47,23 @@ def _by_signature(file: BinaryIO) -> Header:
         width, height, bits = struct.unpack(">8xIIB", file.read(17))
         return Header(width, height, 65535 if bits == 16 else 255)
     if start[:4] == _EXR:
-        _, _, window = file.read(_LONGEST_EXR_HEADER).partition(b"dataWindow\0box2i\0")
-        left, top, right, bottom = struct.unpack_from("<4x4i", window)
-        return Header(right - left + 1, bottom - top + 1, to_height=(1, 0))
+        return _exr(file.read(_LONGEST_EXR_HEADER))
     raise ValueError(
         "it is not a TIFF, EXR or PNG file. Convert it to GeoTIFF, as with QGIS or gdal_translate"
     )
+
+
+def _exr(start: bytes) -> Header:
+    window, channels = (
+        start.partition(name)[2] for name in (b"dataWindow\0box2i\0", b"channels\0chlist\0")
+    )
+    left, top, right, bottom = struct.unpack_from("<4x4i", window)
+    (length,) = struct.unpack_from("<I", channels)
+    names = re.findall(rb"([^\0]{1,255})\0.{16}", channels[4 : 4 + length], re.DOTALL)
+    # For any other channel, Blender's loader may give whatever was in memory.
+    if not {name.rpartition(b".")[2].upper() for name in names} & {b"R", b"G", b"B", b"Y", b"V"}:
+        raise ValueError("Blender cannot read its channels. Save the heights as Y, or as RGB")
+    return Header(right - left + 1, bottom - top + 1, to_height=(1, 0))
 
 
 def _raw(length: int, beside: sidecar.Sidecar | None) -> Header:

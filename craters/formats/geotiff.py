@@ -14,13 +14,14 @@ from .tiff import Tags
 _WIDTH, _HEIGHT, _BITS, _COMPRESSION, _EXTRA_SAMPLES, _SAMPLE_FORMAT = 256, 257, 258, 259, 338, 339
 _STRIPS, _TILES = (273, 279), (324, 325)  # their offsets and their lengths
 _PIXEL_SCALE, _TIE_POINT, _TRANSFORMATION = 33550, 33922, 34264
-_KEYS, _KEY_FLOATS, _GDAL_METADATA, _GDAL_NO_DATA = 34735, 34736, 42112, 42113
+_KEYS, _KEY_FLOATS, _KEY_TEXT, _GDAL_METADATA, _GDAL_NO_DATA = 34735, 34736, 34737, 42112, 42113
 # Keys.
 _MODEL, _DATUM, _ANGLE_UNIT, _MAJOR_AXIS = 1024, 2048, 2054, 2057
 _SYSTEM, _PROJECTION, _UNIT, _UNIT_SIZE, _TRUE_PARALLEL = 3072, 3075, 3076, 3077, 3078
 _FALSE_NORTHING, _CENTRE_LATITUDE, _HEIGHT_SYSTEM, _HEIGHT_UNIT = 3083, 3089, 4096, 4099
 # Values of keys.
 _GEOGRAPHIC, _DEGREE, _WEB_MERCATOR, _EQUIRECTANGULAR, _USER_DEFINED = 2, 9102, 3857, 17, 32767
+_UTM = range(32601, 32761)
 
 _FOOT, _SURVEY_FOOT = 0.3048, 1200 / 3937
 _METRES = {9001: 1.0, 9002: _FOOT, 9003: _SURVEY_FOOT, 9036: 1000.0}
@@ -92,6 +93,11 @@ def _keys(tags: Tags) -> Keys:
             found[key] = value
         elif place == _KEY_FLOATS and 0 <= value < len(floats):
             found[key] = float(floats[int(value)])
+    # GeoTIFF 1.1 leaves units to a register of coordinate systems, whose names tell of feet.
+    names = tags.text(_KEY_TEXT).partition("|")[0].split(" + ")
+    for key, name in zip((_UNIT, _HEIGHT_UNIT), names, strict=False):
+        if name and (len(names) > 1 or name.endswith(("(ftUS)", "(ft)"))):
+            found.setdefault(key, 9003 if "(ftUS)" in name else 9002 if "(ft)" in name else 9001)
     return {key: value for key, value in found.items() if math.isfinite(value)}
 
 
@@ -122,11 +128,14 @@ def _true_steps(header: Header, keys: Keys, placement: Floats) -> Floats | None:
         bulge = 1 - eccentric * math.sin(latitude) ** 2
         radii = math.cos(latitude) / bulge**0.5, (1 - eccentric) / bulge**1.5
         return np.radians(steps) * radius * radii
-    if _UNIT not in keys and keys.get(_SYSTEM) != _WEB_MERCATOR:
+    system = int(keys.get(_SYSTEM, 0))
+    if _UNIT not in keys and system != _WEB_MERCATOR and system not in _UTM:
+        if 0 < system < _USER_DEFINED:  # it has a unit, which only the register knows
+            return None
         notes.append("the spacing has no unit, and was taken as metres")
     if not (unit := _unit(keys)):
         return None
-    if keys.get(_SYSTEM) == _WEB_MERCATOR:
+    if system == _WEB_MERCATOR:
         notes.append("Web Mercator's enlargement was taken out")
         return steps / math.cosh(min(abs(northing) / _EARTH[0], 10))
     if keys.get(_PROJECTION) == _EQUIRECTANGULAR and radius > 0:

@@ -85,6 +85,11 @@ def test_a_geotiff_is_at_true_size_faces_up_and_has_uvs(tmp_path, kind, options)
         ({"keys": {1024: 1, 3076: 9002, 4099: 9001}}, (5 * FOOT, 5 * FOOT), 1),
         ({"corner": (0, 8_399_738), "keys": {1024: 1, 3072: 3857}}, (2.5, 2.5), 1),  # 60° N
         ({"corner": (0, 1_819_401), "keys": {3075: 17, 3076: 9001, 2057: 1.7374e6}}, (2.5, 5), 1),
+        (
+            {"keys": {3072: 2263}, "tags": {34737: "Long Island (ftUS) + NAVD88 height|"}},
+            (5 * FOOT, 5 * FOOT),
+            1,
+        ),
         ({"tags": gdal(scale=0.5, offset=1_737_400)}, (5, 5), 0.5),
         ({"tags": gdal(unittype="km")}, (5, 5), 1000),
     ],
@@ -93,6 +98,11 @@ def test_units_and_projections_in_the_tags_are_obeyed(tmp_path, tagged, spacing,
     ground = api.import_terrain(write_tiff(tmp_path / "a.tif", SLOPE, **tagged))
     assert ground.dimensions[:2] == pytest.approx(np.multiply(spacing, (5, 3)), rel=1e-4)
     assert heights_of(ground, 6) == pytest.approx(SLOPE * factor)
+
+
+def test_a_coordinate_system_of_unknown_unit_is_not_taken_for_metres(tmp_path):
+    with pytest.raises(ValueError, match="Give pixel_size"):
+        api.import_terrain(write_tiff(tmp_path / "a.tif", SLOPE, keys={3072: 2263}))
 
 
 def test_a_file_whose_first_row_is_south_is_not_mirrored(tmp_path):
@@ -181,6 +191,12 @@ def of_zstd(path):
     path.write_bytes(write_tiff(path, SLOPE).read_bytes().replace(none, zstd))
 
 
+def of_depths(path):
+    channels = b"channels\0chlist\0" + struct.pack("<I2s4ix", 19, b"Z", 2, 0, 1, 1)
+    window = b"dataWindow\0box2i\0" + struct.pack("<5i", 16, 0, 0, 3, 3)
+    path.write_bytes(b"v/1\x01\2\0\0\0" + channels + window)
+
+
 def with_a_damaged_sidecar(path):
     write_tiff(path, SLOPE)
     path.with_name("a.tif.json").write_text('{"generator": "Perilune", "low": ')
@@ -197,6 +213,7 @@ def with_a_damaged_sidecar(path):
         (cut_short_png, "damaged"),
         (huge, "90,000 × 90,000 pixels, and the limit"),
         (of_zstd, "compression 50000"),
+        (of_depths, "cannot read its channels"),
         (with_a_damaged_sidecar, "beside it is damaged"),
         (lambda path: Image.new("RGB", (4, 4), (9, 80, 200)).save(path), "colour picture"),
         (lambda path: write_tiff(path, SLOPE[:1]), "at least 2 × 2"),
