@@ -119,3 +119,5 @@ def restored_state() -> Iterator[None]:
         gpu_state.front_facing_set(False)
         gpu_state.clip_distances_set(0)
         gpu_state.color_mask_set(True, True, True, True)
+        # Blender binds the last shader again after some of its own work, even if it is freed.
+        gpu.shader.unbind()
