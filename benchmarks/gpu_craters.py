@@ -23,7 +23,7 @@ package = sys.modules["perilune"] = ModuleType("perilune")
 package.__path__ = [str(Path(__file__).resolve().parent.parent)]
 
 from perilune.common.maths.view import View  # noqa: E402
-from perilune.craters.model import atlas_texture  # noqa: E402
+from perilune.craters.model import atlas_texture, detail  # noqa: E402
 from perilune.craters.model.crater_arrays import CraterArrays  # noqa: E402
 from perilune.craters.model.layers import limit_of  # noqa: E402
 from perilune.craters.viewport import packing  # noqa: E402
@@ -123,7 +123,7 @@ class Passes:
             **pictures,
             **{name: texture(each) for name, each in packing.crater_textures(craters).items()},
             "atlas": texture(atlas_texture.built_in(), "f2"),
-            "detail_map": texture(packing.detail_texture(), "f2"),
+            "detail_map": texture(detail.padded(), "f2"),
             "rectangle": (-1, -1, 1, 1),
             "ViewBlock": gl.buffer(reserve=1024),
             "StudioBlock": gl.buffer(pack("solid/studio.glsl", studio)),

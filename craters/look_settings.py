@@ -1,8 +1,16 @@
 """The settings of a crater set that decide how it looks."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
 
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
+import numpy as np
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    PointerProperty,
+)
 from bpy.types import Image, Object
 
 from ..common.blender import arguments
@@ -21,6 +29,25 @@ _DISPLAYS = (
     ("N_DOT_L", "N·L", "Show the cosine between the normal and the light, in grey", 1),
     ("N_DOT_H", "N·H", "Show the cosine between the normal and the half vector, in grey", 2),
 )
+_REFLECTANCES = (
+    ("MATERIAL", "Material", "The ground reflects as its own material does", 0),
+    ("LUNAR", "Lunar", "Dust that throws the sun's light back, so a full Moon is a flat disc", 1),
+)
+# The regolith repeats after this many widths of its ground. Its longest waves are a tenth of one.
+_REGOLITH_PERIOD = 2.8
+
+
+def fit_regolith(obj: Any) -> None:
+    """Size a set's regolith to its ground, once, so that edits of the ground leave it be."""
+    settings = obj.perilune_craters
+    if obj.parent and not settings.local_regolith_period:
+        sides = np.ptp(np.array(obj.parent.bound_box), axis=0)
+        settings.local_regolith_period = sides.max() * _REGOLITH_PERIOD
+
+
+def _roughen(obj: Object) -> None:
+    fit_regolith(obj)
+    signals.appearance_changed(obj)
 
 
 def _is_lamp(_settings: object, obj: Object) -> bool:
@@ -36,13 +63,78 @@ class LookSettings:
         FloatProperty(
             name="Depth",
             description=(
-                "Factor on the relief. At 1 a fresh crater is a fifth as deep as it is wide"
+                "Factor on the relief. At 1 a large fresh crater is a fifth as deep as it is wide"
             ),
             default=1,
             min=0,
             max=10,
             soft_max=2,
             update=_sync,
+        ),
+    ]
+    small_depth: Annotated[
+        float,
+        FloatProperty(
+            name="Small Depth",
+            description=(
+                "How deep small craters are for their size, beside large ones. On the Moon it is "
+                "0.56 below 30 m, and 1 from 500 m. Those sizes grow with Peaks Above"
+            ),
+            default=1,
+            min=0.01,
+            max=1,
+            subtype="FACTOR",
+            update=_sync,
+            options=set(),
+        ),
+    ]
+    regolith: Annotated[
+        float,
+        FloatProperty(
+            name="Regolith",
+            description="Roughness and mottling between the craters, at every scale",
+            min=0,
+            max=10,
+            soft_max=2,
+            update=arguments.on_update(_roughen),
+            options=set(),
+        ),
+    ]
+    local_regolith_period: Annotated[float, FloatProperty(min=0, options={"HIDDEN"})]
+    reflectance: Annotated[
+        str,
+        EnumProperty(
+            name="Reflectance",
+            description="How the ground's brightness depends on the angles of the sun and the eye",
+            items=_REFLECTANCES,
+            update=_sync,
+            options=set(),
+        ),
+    ]
+    soil: Annotated[
+        float,
+        FloatProperty(
+            name="Soil",
+            description="How much of the ground's colour fresh craters and decals cover with soil",
+            min=0,
+            max=1,
+            subtype="FACTOR",
+            update=_sync,
+            options=set(),
+        ),
+    ]
+    soil_colour: Annotated[
+        Sequence[float],
+        FloatVectorProperty(
+            name="Soil Color",
+            description="The colour that fresh craters and decals expose",
+            size=3,
+            default=(0.13, 0.085, 0.05),
+            min=0,
+            max=1,
+            subtype="COLOR",
+            update=_sync,
+            options=set(),
         ),
     ]
     rays: Annotated[
@@ -97,8 +189,9 @@ class LookSettings:
     shadows: Annotated[
         bool,
         BoolProperty(
-            name="Rim Shadows",
-            description="Let rims and peaks cast shadows under a low light",
+            name="Shadows",
+            description=("Let rims, hills and objects cast shadows in Solid shading, and rims in renders "
+ "without Relief"),
             default=True,
             update=_sync,
         ),
@@ -153,6 +246,15 @@ class LookSettings:
                 "An image that spans the diameter and is white where the decal is. "
                 "If empty: the normal map's alpha"
             ),
+            type=Image,
+            update=_sync,
+        ),
+    ]
+    colour_map: Annotated[
+        Image | None,
+        PointerProperty(
+            name="Color Map",
+            description="An image that spans the diameter, and replaces the ground's colour",
             type=Image,
             update=_sync,
         ),

@@ -7,11 +7,12 @@ import bpy
 from bpy.types import Collection, Object
 
 from ..common.blender import arguments, current, roles
-from . import presets
+from ..common.nodes import owned
+from . import look_settings, presets
 from .handle import CraterSet, checked
 from .scatter import scattering
+from .storage import custom_textures, links, selection, store
 from .storage import ground as grounds
-from .storage import links, selection, store
 
 
 def scatter(ground: Object, *, preset: str = "MOON", **settings: Any) -> CraterSet:
@@ -21,13 +22,15 @@ def scatter(ground: Object, *, preset: str = "MOON", **settings: Any) -> CraterS
 
 def craters(ground: Object, **settings: Any) -> CraterSet:
     """An empty set on a mesh, to `add` craters to."""
-    return _new_set(ground, "MOON", {"count": 0} | checked(settings))
+    return _new_set(ground, "MOON", {"count": 0, "regolith": 0} | checked(settings))
 
 
 def checked_ground(ground: Any) -> grounds.Ground:
     roles.refuse_newer(arguments.existing_object("ground", ground, "MESH"))
     if roles.role_of(ground) == "CRATERS":
         raise ValueError(f"ground '{ground.name}' is a crater set. Use the mesh that it lies on")
+    if owned.kind_of(ground):
+        raise ValueError(f"ground '{ground.name}' is Perilune's own. Use the mesh that it lies on")
     if not ground.is_editable:
         raise ValueError(
             f"ground '{ground.name}' is linked from another file, so it cannot take the modifier "
@@ -56,6 +59,8 @@ def collection_for(neighbour: Object | None = None) -> Collection:
 
 
 def _new_set(ground: Object, preset: str, values: dict[str, Any]) -> CraterSet:
+    if any(map(values.get, custom_textures.IMAGES)):
+        values = {"regolith": 0} | values
     values = presets.values(preset, checked_ground(ground), values.get("count")) | values
     values.setdefault("seed", free_seed(ground))
     collection = collection_for(ground)
@@ -70,6 +75,7 @@ def _new_set(ground: Object, preset: str, values: dict[str, Any]) -> CraterSet:
     made = CraterSet(obj)
     try:
         arguments.assign(store.settings_of(obj), values)
+        look_settings.fit_regolith(obj)
         scattering.rescatter(obj)
     except Exception:
         made.remove()

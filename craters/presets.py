@@ -1,11 +1,13 @@
 """Starting values for a scatter, fitted to the size of its ground."""
 
 import math
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..common.blender import arguments, current
+from .model.profile import SMALL_DEPTH
 from .storage.ground import Ground
 
 # On the Moon, craters larger than this many metres have flat floors and central peaks.
@@ -24,19 +26,39 @@ class Preset(NamedTuple):
     wear: float
     # Craters above this share of the greatest have flat floors and peaks. At 0, as on the Moon.
     complex_above: float = 0
-    rays: float = 1
+    # Settings that are the same on any ground, where they differ from those of `_LUNAR`.
+    look: tuple[tuple[str, Any], ...] = ()
 
+
+_LUNAR = MappingProxyType(
+    {
+        "rays": 1,
+        "regolith": 1,
+        "small_depth": SMALL_DEPTH,
+        "soil": 0,
+        "reflectance": "MATERIAL",
+        "rocks": 0,
+    }
+)
+_LANDING = ("relief", True), ("rocks", 0.05), ("reflectance", "LUNAR")
+_SHELLED = ("rays", 0.1), ("regolith", 0.5), ("small_depth", 1), ("soil", 1)
 
 PRESETS = {
-    "MOON": Preset("Moon", "Old ground with craters of every size", 6000, 2, 0.13, 0.18, 0.55),
+    "MOON": Preset("Moon", "Old ground with craters of every size", 6000, 2, 0.13, 0.18, 0.84),
     "MARE": Preset(
-        "Lunar Mare", "A smooth plain: many small craters, few large", 3000, 2.5, 0.05, 0.1, 0.5
+        "Lunar Mare", "A smooth plain: many small craters, few large", 3000, 2.5, 0.05, 0.1, 0.8
     ),
     "HIGHLANDS": Preset(
-        "Highlands", "Crowded, worn ground with large basins", 8000, 1.7, 0.25, 0.28, 0.65, 0.3
+        "Highlands", "Crowded, worn ground with large basins", 8000, 1.7, 0.25, 0.28, 0.8, 0.3
     ),
     "BATTLEFIELD": Preset(
-        "Battlefield", "Fresh holes of like size", 500, 2.5, 0.22, 0.07, 0.3, rays=0.1
+        "Battlefield", "Fresh holes of like size", 500, 2.5, 0.22, 0.07, 0.3, look=_SHELLED
+    ),
+    "LANDING_SITE": Preset(
+        "Landing Site",
+        "The Moon for a camera near the ground, with relief, rocks and lunar reflectance",
+        *(20_000, 2, 0.13, 0.18, 0.84),
+        look=_LANDING,
     ),
 }
 
@@ -58,6 +80,7 @@ def values(name: str, ground: Ground, count: int | None = None) -> dict[str, Any
         "diameter": (least, greatest),
         "exponent": preset.exponent,
         "wear": preset.wear,
-        "rays": preset.rays,
+        **_LUNAR,
+        **dict(preset.look),
         "complex_above": preset.complex_above * greatest or true_size,
     }

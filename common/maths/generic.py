@@ -4,12 +4,15 @@ A formula that keeps to operators, NumPy's ufuncs and these functions is written
 NumPy a number is an array (n,) and a vector an array (3, n), so that the two broadcast.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 # An array, a node socket, or a constant.
 Field = Any
+# Gives the colour and the alpha of a texture at a place in 0..1.
+Sampler = Callable[[Field], tuple[Field, Field]]
 
 
 def _graph(*fields: Field) -> Any:

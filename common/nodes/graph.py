@@ -25,6 +25,7 @@ _COLUMN_WIDTH, _ROW_HEIGHT = 220, 240
 _UFUNCS = {
     "absolute": "ABSOLUTE",
     "add": "ADD",
+    "arccos": "ARCCOSINE",
     "ceil": "CEIL",
     "cos": "COSINE",
     "divide": "DIVIDE",

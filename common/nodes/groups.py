@@ -8,7 +8,7 @@ from typing import Any
 from . import owned
 from .graph import Graph, Value, in_use
 
-_KINDS = {"VALUE": "Float", "BOOLEAN": "Bool"}
+_KINDS = {"VALUE": "Float", "BOOLEAN": "Bool", "RGBA": "Color"}
 
 
 def shared(*kinds: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:

@@ -15,7 +15,7 @@ from ..blender.overrides import overridden
 from .graph import Graph
 
 # Raise this when a tree or the atlas changes, and files bring theirs up to date as they open.
-_EDITION = 5
+_EDITION = 6
 # Custom properties, which stay in a file whatever Perilune has registered.
 _KIND, _STAMP, _SERIAL = "perilune_render", "perilune_stamp", "perilune_serial"
 

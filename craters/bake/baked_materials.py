@@ -1,8 +1,9 @@
 """Wires baked maps into copies of a ground's materials, and takes them out again.
 
 A material with one shader gets the colour map in place of its colour. In any other, each shader
-keeps its colour, and is multiplied by a map of the craters' tone. Wherever a map takes over an
-input, a node beside it holds what fed that input before, for the next bake to start from.
+keeps its colour, and is multiplied by a map of the craters' tone, to which a map of their soil is
+added. Wherever a map takes over an input, a node beside it holds what fed that input before, for
+the next bake to start from.
 """
 
 import re
@@ -30,7 +31,9 @@ NEUTRAL_TONE = float(display_to_linear(np.array(99 / 255)))
 _SOURCE, _CHECKSUMS = "perilune_unbaked", "perilune_checksums"
 # Custom properties of nodes: an image node's kind of map, and the input that a holder is for.
 _MAP, _HOLDS = "perilune_map", "perilune_holds"
-_KINDS = ("COLOUR", "NORMAL", "HEIGHT", "TONE")
+_KINDS = ("COLOUR", "NORMAL", "HEIGHT", "TONE", "SOIL")
+# What the maps of a material with several shaders hold where there is no crater.
+_NEUTRAL = ("TONE", NEUTRAL_TONE), ("SOIL", 0.0)
 _VIEW_DEPENDENT = {"FRESNEL", "LAYER_WEIGHT", "LIGHT_PATH", "CAMERA"}
 _NODE_WIDTH, _NODE_HEIGHT = 300, 300
 
@@ -81,11 +84,12 @@ def unwire(material: Any, kind: str) -> list[Any]:
             socket.default_value = holder.outputs[0].default_value
         elif holder and (link := link_into(holder.inputs[0])):
             tree.links.new(link.from_socket, socket)
-    for texture in _map_nodes(material, "TONE") if kind == "COLOUR" else ():
-        for link in texture.outputs["Color"].links:
+    for other, neutral in _NEUTRAL if kind == "COLOUR" else ():
+        textures = _map_nodes(material, other)
+        for link in [link for texture in textures for link in texture.outputs["Color"].links]:
             if link.to_socket.type == "VECTOR":
-                link.to_socket.default_value = (NEUTRAL_TONE,) * 3
-            texture.id_data.links.remove(link)
+                link.to_socket.default_value = (neutral,) * 3
+            link.to_node.id_data.links.remove(link)
     return fed
 
 
@@ -129,7 +133,7 @@ class _Wiring:
         for kind in _KINDS:
             for texture in _map_nodes(material, kind):
                 self._renew(texture, kind)
-        for kind in self._images.keys() - {"TONE"}:
+        for kind in self._images.keys() - {"TONE", "SOIL"}:
             # The height map stays unconnected. As a bump it would shade the slopes a second time.
             self._texture(tree, kind)
         if "COLOUR" in self._images:
@@ -143,17 +147,24 @@ class _Wiring:
 
     def _connect_colour(self, shader: Any) -> None:
         socket = colour_input(shader)
-        if not socket or _is_fed(socket, "COLOUR") or _is_fed(socket, "TONE"):
+        if not socket or _is_fed(socket, "COLOUR"):
             return
-        if _takes_colour_map(self._material):
+        if _takes_colour_map(self._material) and not _is_fed(socket, "TONE"):
             self._take_over(socket, "COLOUR")
             return
-        graph = Graph(shader.id_data)
+        if not _is_fed(socket, "TONE"):
+            self._combine(socket, "MULTIPLY", "TONE", 0)
+        if "SOIL" in self._images and not _is_fed(socket, "SOIL"):
+            self._combine(socket, "ADD", "SOIL", 1)
+
+    def _combine(self, socket: Any, operation: str, kind: str, row: int) -> None:
+        graph, shader = Graph(socket.id_data), socket.node
         own = graph.source_of(socket) or _colour_node(socket)
-        toned = graph.vector_math("MULTIPLY", own, self._output(graph.tree, "TONE"))
-        toned.socket.node.location = shader.location.x - _NODE_WIDTH, shader.location.y
-        toned.socket.node.label, toned.socket.node.hide = "Crater Tone", True
-        graph.feed(socket, toned)
+        combined = graph.vector_math(operation, own, self._output(graph.tree, kind))
+        node = combined.socket.node
+        node.location = shader.location.x - _NODE_WIDTH, shader.location.y - 40 * row
+        node.label, node.hide = f"Crater {kind.title()}", True
+        graph.feed(socket, combined)
 
     def _take_over(self, socket: Any, kind: str) -> None:
         graph = Graph(socket.id_data)

@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 import bpy
-import numpy as np
 from bpy.types import Image, Object
 
 from ...common.blender import arguments, bulk, jobs, roles
@@ -104,10 +103,10 @@ def bake_sets(
             images[kind] = _packed_image(f"{ground.name} {kind.title()}", kind, pixels)
             on_failure.callback(bpy.data.images.remove, images[kind])
         if wants_tone and options["colour"]:
-            grey = np.broadcast_to(np.float32(baked_materials.NEUTRAL_TONE), (size, size, 4))
             with part(len(kinds) + 0.8, len(kinds) + 1, of=len(kinds) + 1):
-                pixels = baker.bake("COLOUR", grey, green_sign, margin)
-            images["TONE"] = _packed_image(f"{ground.name} Tone", "COLOUR", pixels)
+                tones = baker.tone_maps(baked_materials.NEUTRAL_TONE, margin)
+            for name, pixels in tones.items():
+                images[name] = _packed_image(f"{ground.name} {name.title()}", "COLOUR", pixels)
         on_failure.pop_all()
     return images, unwrapped.uv_map
 

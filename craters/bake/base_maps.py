@@ -24,6 +24,21 @@ def plain_colours(materials: Sequence[Material | None]) -> Floats:
     return np.array(colours, dtype=np.float32)
 
 
+def is_one_colour(materials: Sequence[Material | None]) -> bool:
+    with _unbaked(materials, "COLOUR") as copies:
+        colours = set(map(_plain_colour, copies))
+    return len(colours) == 1 and None not in colours
+
+
+def colour_map(
+    ground: Object, unwrapped: UnwrappedMesh, materials: Sequence[Material | None], size: int
+) -> tuple[Floats, Any]:
+    """The ground's own linear colour, plain or not, and which texels hold any."""
+    with _unbaked(materials, "COLOUR") as copies:
+        channels = Channels(unwrapped.mesh, unwrapped.uv_map, ground, copies, size)
+        return channels.colour(0)[..., :3], channels.slots() >= 0
+
+
 def base_map(
     ground: Object,
     unwrapped: UnwrappedMesh,

@@ -7,34 +7,13 @@ from typing import Any
 import bpy
 from bpy.types import Mesh, Object
 
-from ...common.blender import bulk, scratch
+from ...common.blender import bulk
+from ...common.blender.staging import staged
 from ...common.nodes import material_layers
 from ..storage import diced
 
 _NEW_UV_MAP = "Perilune Bake"
 _MOST_UV_MAPS = 8
-
-
-def copy_shading_inputs(obj: Object, like: Any) -> None:
-    """Give an object all that a material can read from another."""
-    obj.matrix_world, obj.color, obj.pass_index = like.matrix_world, like.color, like.pass_index
-    for name, value in like.items():
-        if not name.startswith("perilune") and not hasattr(like, name):
-            obj[name] = value
-
-
-@contextmanager
-def staged(mesh: Mesh, like: Object) -> Iterator[Object]:
-    """A mesh on an object of its own, alone in a scene, for Blender's operators to work on."""
-    with scratch.lone_object(mesh) as (obj, layer):
-        copy_shading_inputs(obj, like)
-        layer.update()
-        layer.objects.active = obj
-        obj.select_set(True, view_layer=layer)
-        members: dict[str, Any] = dict.fromkeys(("object", "active_object"), obj)
-        members |= {name: [obj] for name in ("selected_objects", "selected_editable_objects")}
-        with bpy.context.temp_override(scene=layer.id_data, view_layer=layer, **members):
-            yield obj
 
 
 @contextmanager

@@ -9,8 +9,9 @@ from functools import cache
 import numpy as np
 
 from ...common.maths.arrays import Floats
-from . import profile
-from .formulas import CUSTOM_TEXTURE_FILL, LEVELS, Sampler
+from ...common.maths.generic import Sampler
+from . import detail, profile
+from .formulas import CUSTOM_TEXTURE_FILL, LEVELS
 
 # Heights are multiples of this, so that a 16-bit file holds them exactly. On a crater of 10 km,
 # any rounding would part a render from a script by more than a footstep.
@@ -20,22 +21,32 @@ HEIGHT_STEP = 2**-15
 @cache
 def built_in() -> Floats:
     """Kept for good, because it is slow to make and never changes."""
-    texture = _with_levels(texels_of(profile.atlas()))
+    texture = _with_levels(_texels_of(profile.atlas()))
     texture[..., 3] = np.rint(texture[..., 3] / HEIGHT_STEP) * HEIGHT_STEP
     return texture.astype(np.float16)
 
 
-def texels_of(maps: profile.Atlas) -> Floats:
+def _texels_of(maps: profile.Atlas) -> Floats:
     return np.dstack((maps.slope, maps.albedo, maps.height))
 
 
 def of_custom_textures(images: Floats) -> Floats:
     """From a square of slopes and mask, whose side is 3 × a power of two."""
-    side = round(len(images) / CUSTOM_TEXTURE_FILL)
-    tile = np.zeros((side, side, 4), dtype=np.float32)
-    inner = tile[side // 8 : -side // 8, side // 8 : -side // 8]
-    inner[..., :2], inner[..., 3] = images[..., :2] * images[..., 2:], images[..., 2]
-    return _with_levels(tile)
+    slopes, mask = images[..., :2], images[..., 2:]
+    return of_square(np.dstack((slopes * mask, np.zeros_like(mask), mask)))
+
+
+def of_square(texels: Floats) -> Floats:
+    """An atlas of one tile, from four channels that are multiplied by their alpha."""
+    margin = round(len(texels) * (1 / CUSTOM_TEXTURE_FILL - 1) / 2)
+    return _with_levels(np.pad(texels.astype(np.float32), ((margin,) * 2, (margin,) * 2, (0, 0))))
+
+
+@cache
+def detail_sampler() -> Sampler:
+    """The detail map's first texel lies at 0, and again at 1."""
+    padded = sampler(detail.padded())
+    return lambda place: padded((place * detail.SIDE + 0.5) / (detail.SIDE + 1))
 
 
 def sampler(texture: Floats) -> Sampler:

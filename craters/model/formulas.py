@@ -5,13 +5,22 @@ in GLSL, which tests hold equal by value.
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from ...common.maths.generic import Field, clamp, dot, length, mix, smoothstep, unit, vector
-from . import layers, profile
+from ...common.maths.generic import (
+    Field,
+    Sampler,
+    clamp,
+    dot,
+    length,
+    mix,
+    smoothstep,
+    unit,
+    vector,
+)
+from . import detail, layers, profile
 
 # Python's textures have no mipmaps, so an atlas has its smaller levels in a column at its right.
 LEVELS = 7
@@ -28,8 +37,8 @@ _BOWL_DEPTHS = 0.32, 0.15
 LEAST_LEFT = 1e-6
 # The darkest that a stain or a shadow makes the ground, as a factor.
 DARKEST = 0.004
-# Gives the colour and the alpha of an atlas at a place in 0..1.
-Sampler = Callable[[Field], tuple[Field, Field]]
+# The ragged edge of soil reads this much of the detail map's side in a rim radius.
+_SOIL_SCALE = 0.025
 
 
 class Shape(NamedTuple):
@@ -90,21 +99,30 @@ def frame_of(red: Field, green: Field, blue: Field) -> tuple[Field, Field]:
     return downhill * np.cos(turn) + vector(-y, x) * np.sin(turn), normal
 
 
-def shape_of(column: Field, wear: Field, relative_size: Field) -> Shape:
-    """`relative_size` is 1 where craters turn complex."""
-    wear = clamp(wear, 0, 1)
+def shape_of(column: Field, wear: Field, relative_size: Field, small_depth: Field = 1.0) -> Shape:
+    """`relative_size` is 1 where craters turn complex. `small_depth` scales the smallest."""
+    wear, is_basin = clamp(wear, 0, 1), (relative_size >= profile.BASIN_SIZE) * 1.0
     simple_row = sum((wear >= step) * 1.0 for step in profile.WEAR_STEPS)
     complex_row = (wear >= profile.COMPLEX_WEAR_STEP) * 1.0 + profile.COMPLEX_ROW
-    row = mix(simple_row, complex_row, relative_size >= 1)
+    row = mix(mix(simple_row, complex_row, relative_size >= 1), profile.BASIN_ROW, is_basin)
     reach = sum((np.abs(row - at) < 0.5) * kind.reach for at, kind in enumerate(profile.KINDS))
-    shallowing = np.power(np.maximum(relative_size, 1), profile.COMPLEX_EXPONENT)
-    relief = (1 - wear * profile.WEAR_LOSS) * np.maximum(shallowing, profile.LEAST_COMPLEX_RELIEF)
+    beyond = np.maximum(relative_size / mix(1, profile.BASIN_SIZE, is_basin), 1)
+    large = np.maximum(np.power(beyond, profile.COMPLEX_EXPONENT), profile.LEAST_COMPLEX_RELIEF)
+    low, high = profile.SMALL_SIZES
+    grown = clamp(np.log(np.maximum(relative_size, low) / low) / math.log(high / low), 0, 1)
+    relief = (1 - wear * profile.WEAR_LOSS) * large * mix(small_depth, 1, grown)
     return Shape(vector(column, row, reach), relief)
 
 
-def place_in_tile(offset: Field, u: Field, v: Field) -> Field:
+def freshness(wear: Field) -> Field:
+    """How much of its soil a crater still shows."""
+    return 1 - smoothstep(0.3, 0.8, wear)
+
+
+def place_in_tile(crater: Crater, point: Field) -> Field:
     """A crater is a ball around its centre, so that it is not drawn out over a ridge."""
-    return unit(vector(dot(offset, u), dot(offset, v))) * length(offset)
+    offset = (point - crater.centre) / crater.radius
+    return unit(vector(dot(offset, crater.u), dot(offset, crater.v))) * length(offset)
 
 
 def level_of(footprint: Field, reach: Field, texels: Field) -> Field:
@@ -143,10 +161,15 @@ def turned(tangent: Field, normal: Field, other_normal: Field) -> Field:
 
 
 def share_of(
-    crater: Crater, maps: Maps, point: Field, ground_normal: Field, footprint: Field
+    crater: Crater,
+    maps: Maps,
+    point: Field,
+    ground_normal: Field,
+    footprint: Field,
+    rubble: Field = None,
 ) -> Share:
-    """`footprint` is the length of ground that the point stands for."""
-    at = place_in_tile((point - crater.centre) / crater.radius, crater.u, crater.v)
+    """`footprint` is the length of ground that the point stands for. See `detail.rubble`."""
+    at = place_in_tile(crater, point)
     _, row, reach = crater.tile
     radii = length(at)
     if crater.slant is not None:
@@ -160,16 +183,41 @@ def share_of(
     texel = filtered_texel(maps.sample, place, level)
     # The far side of a thin wall is inside the ball too.
     shown = crater.shown * smoothstep(-0.5, -0.1, dot(crater.normal, ground_normal))
-    along_u, along_v, _ = texel.slope * (crater.relief * shown)
+    slope, albedo = texel.slope * crater.relief, texel.albedo * maps.colouring
+    if rubble is not None:
+        _, _, tone = rubble
+        slope, albedo = slope + rubble, albedo + tone * np.minimum(maps.colouring, 1)
+    along_u, along_v, _ = slope * shown
     slope = turned(crater.u * along_u + crater.v * along_v, crater.normal, ground_normal)
     if maps.extent is None:
         height = texel.alpha * crater.relief * crater.radius * shown
-        albedo = texel.albedo * maps.colouring
         wipe = layers.wipe(radii)
     else:
         height, wipe = shown * 0, texel.alpha
         albedo = np.log(np.maximum(1 - maps.colouring * texel.alpha, DARKEST))
     return Share(height, slope, albedo * shown, wipe * shown, shown, at, level, texel.alpha)
+
+
+def soil_of(
+    crater: Crater, maps: Maps, sample: Sampler, point: Field, footprint: Field
+) -> tuple[Field, Field]:
+    """White soil's colour times its cover, and that cover.
+
+    `sample` reads the detail map, or for the user's own images the atlas of their colours.
+    """
+    at, footprint = place_in_tile(crater, point), footprint / crater.radius
+    if maps.extent is not None:
+        _, _, reach = crater.tile
+        place = place_in_atlas(at / maps.extent, crater.tile, (1, 1))
+        texel = filtered_texel(sample, place, level_of(footprint, reach, maps.texels))
+        red, green, _ = texel.slope
+        return vector(red, green, texel.albedo), texel.alpha
+    place, texels = at * _SOIL_SCALE + crater.tile * 0.3, footprint * (_SOIL_SCALE * detail.SIDE)
+    (_, _, coarse), (_, _, fine) = (detail.octave(sample, place, n, texels)[0] for n in (0, 1))
+    radii = length(at)
+    at_edge = smoothstep(0.8, 1.2, radii) * (1 - smoothstep(1.4, 1.6, radii))
+    cover = 1 - smoothstep(1.05, 1.55, radii + (coarse + fine * 0.6) * at_edge * 0.11)
+    return vector(cover, cover, cover), cover
 
 
 def wipe_gradient(crater: Crater, point: Field) -> Field:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...common.maths.arrays import Floats, Ints
-from . import atlas_texture, billboard, formulas, layers, profile, spacing
+from . import atlas_texture, billboard, detail, formulas, layers, profile, spacing
 from .crater_arrays import CraterArrays
+from .regolith import Regolith
 
 _POINTS_AT_A_TIME = 1 << 18
 
@@ -21,6 +22,9 @@ class Shaping(NamedTuple):
     raised_above: float = 0
     # Craters from this diameter up are part of the ground's own mesh already.
     applied_above: float = np.inf
+    small_depth: float = 1
+    # `sums_at` leaves this out, because a ground has one regolith for all its sets.
+    regolith: Regolith | None = None
 
 
 class Sums(NamedTuple):
@@ -30,15 +34,22 @@ class Sums(NamedTuple):
 
 
 def sums_at(
-    points: Floats, normals: Floats, craters: CraterArrays, matrix: Floats, shaping: Shaping
+    points: Floats,
+    normals: Floats,
+    craters: CraterArrays,
+    matrix: Floats,
+    shaping: Shaping,
+    footprint: float | None = None,
 ) -> Sums:
-    """Points (n, 3) and their unit normals are in the space that `matrix` takes the craters to."""
+    """Points (n, 3) and their unit normals are in the space that `matrix` takes the craters to.
+
+    Rubble has no height, and is left out unless there is a `footprint` to filter it to.
+    """
     centres, frames, diameters = billboard.to_world(
         matrix, craters.positions, craters.colours, craters.diameters
     )
-    tiles, reliefs = formulas.shape_of(
-        craters.ids % profile.COLUMNS, craters.colours[:, 3], diameters / shaping.complex_above
-    )
+    columns, sizes = craters.ids % profile.COLUMNS, diameters / shaping.complex_above
+    tiles, reliefs = formulas.shape_of(columns, craters.colours[:, 3], sizes, shaping.small_depth)
     reliefs = reliefs * shaping.depth * (diameters < shaping.applied_above)
     balls = spacing.spheres(centres, diameters / 2 * tiles[2] * formulas.FADED)
     own, wiped = layers.layer_of(craters.diameters), layers.coarsest_wiped(craters.diameters)
@@ -60,9 +71,12 @@ def sums_at(
             reliefs[number],
             1,
         )
-        share = formulas.share_of(
-            crater, maps, points[rows][point].T, normals[rows][point].T, 1e-30
-        )
+        places, rubble = points[rows][point].T, None
+        if footprint:
+            at, sample = formulas.place_in_tile(crater, places), atlas_texture.detail_sampler()
+            fineness = footprint / crater.radius
+            rubble = detail.rubble(sample, at, crater.tile, crater.relief, fineness)
+        share = formulas.share_of(crater, maps, places, normals[rows][point].T, 1e-30, rubble)
         kept = _kept_shares(point, number, own[number], wiped[number], share.wipe)
         height = share.height * (diameters[number] >= shaping.raised_above)
         for total, values in zip(sums, (height, *share.slope, share.albedo), strict=True):

@@ -18,6 +18,13 @@ _DEPTH, _RIM = 2 * 0.196, 2 * 0.036
 _COMPLEX_DEPTH, _COMPLEX_RIM = 2 * 1.044 * 20**-0.699, 2 * 0.236 * 20**-0.601
 COMPLEX_EXPONENT = -0.699
 LEAST_COMPLEX_RELIEF = 0.45
+# From this many times the least complex diameter, 200 km on the Moon, craters are ringed basins.
+BASIN_SIZE = 200 / 15
+_BASIN_DEPTH, _BASIN_RIM = 2 * 0.04, 2 * 0.014
+# Stopar's fresh craters deepen from 0.11 D to Pike's value between 30 m and 500 m. These are those
+# diameters over the least complex one, and the share of the depth that the smallest have.
+SMALL_SIZES = 0.03 / 15, 0.5 / 15
+SMALL_DEPTH = 0.11 / 0.196
 # The share of its relief that a wholly worn crater has lost, on top of its rounding.
 WEAR_LOSS = 0.6
 
@@ -28,6 +35,7 @@ class Kind(NamedTuple):
     roughness: float
     glow: float  # how much brighter than the ground its fresh rock is
     is_complex: bool = False
+    is_basin: bool = False
 
 
 KINDS = (
@@ -35,15 +43,18 @@ KINDS = (
     Kind(2.0, 0.025, 0.8, 0.16),
     Kind(1.7, 0.08, 0.55, 0.04),
     Kind(1.6, 0.17, 0.45, 0.0),
+    Kind(2.0, 0.36, 0.3, 0.0),  # worn almost away
     Kind(2.0, 0.008, 1.0, 0.18, is_complex=True),
     Kind(1.7, 0.035, 0.9, 0.0, is_complex=True),
+    Kind(2.1, 0.012, 0.55, 0.0, is_complex=True, is_basin=True),
 )
 REACH = np.array([kind.reach for kind in KINDS])
 ROWS, COLUMNS = len(KINDS), 3
 # A simple crater's row is the number of these that its wear has reached.
-WEAR_STEPS = (0.04, 0.25, 0.6)
+WEAR_STEPS = (0.04, 0.25, 0.6, 0.82)
 # A complex crater has this row, or the next one from this wear on.
-COMPLEX_ROW, COMPLEX_WEAR_STEP = 4, 0.4
+COMPLEX_ROW, COMPLEX_WEAR_STEP = 5, 0.4
+BASIN_ROW = 7
 TILE = 384
 
 _ANGLES = 4096
@@ -75,7 +86,7 @@ def variant(row: int, column: int, tile: int = TILE) -> Atlas:
     noise = _Noise(row * COLUMNS + column, tile, kind.reach)
     radius = noise.radius * kind.reach
     # Rims are lobed and slumped; those of complex craters most.
-    lobes = noise.around(2, 28, 1.25) * (0.024 if kind.is_complex else 0.016)
+    lobes = noise.around(2, 28, 1.3) * (0.028 + 0.06 * kind.rounding)
     lumps = noise.across(2.5, 2.7)
     rim_radius = radius * (1 + lobes * smoothstep(0.1, 0.8, radius)) + 0.008 * lumps
     if kind.is_complex:  # terraces break off and start again along the wall
@@ -88,11 +99,15 @@ def variant(row: int, column: int, tile: int = TILE) -> Atlas:
     rubble = noise.across(9, 1.7)
     streaks = noise.around(9, 130, 0.75, sway=lumps + 0.4 * rubble)
     streaks *= smoothstep(-1.5, 1.5, noise.across(5, 2.5))  # they come and go down the wall
-    height += 0.008 * lumps * (crest + 0.4)
+    streaks *= kind.rounding < 0.1  # erosion has buried them
+    height += 0.008 * lumps * (crest + 0.4) * (0.3 if kind.is_basin else 1)
     height += (kind.roughness * 0.0017) * (
         rubble * (0.6 + 0.8 * crest + 2 * apron) + kind.roughness * streaks * 0.45 * (wall + apron)
     )
-    if kind.is_complex:
+    if kind.is_basin:  # a ring of peaks on the floor, and a lower one outside the rim
+        rings = _bell(rim_radius, 0.5, 0.055) + 0.5 * _bell(rim_radius, 1.41, 0.07)
+        height += 0.026 * rings * smoothstep(-2.2, 1.2, noise.across(14, 2.0))
+    elif kind.is_complex:
         peaks = np.maximum(_bell(radius, 0, 0.17) * (1 + 0.4 * noise.across(12, 2.0)) - 0.12, 0)
         height += peaks * (0.085 * kind.roughness)
     height *= 1 - smoothstep(0.7, 0.97, noise.radius)
@@ -107,30 +122,15 @@ def variant(row: int, column: int, tile: int = TILE) -> Atlas:
     return Atlas(height, np.stack((along_u, along_v), axis=-1), np.log1p(albedo))
 
 
-def detail_map(side: int = 256) -> Atlas:
-    """Lumps and boulders a few texels across, in a square that repeats. Heights are in texels."""
-    random = np.random.Generator(np.random.PCG64(0))
-    frequency = np.hypot(np.fft.fftfreq(side)[:, None], np.fft.rfftfreq(side))
-
-    def filtered(values: Floats, gain: Floats) -> Floats:
-        result = np.fft.irfft2(np.fft.rfft2(values) * gain)
-        return result / result.std()
-
-    lumps = filtered(random.random((side, side)), frequency * _bell(frequency, 0, 0.13))
-    boulders = filtered(random.random((side, side)) ** 900, _bell(frequency, 0, 0.24))
-    boulders -= boulders.mean()
-    height = 0.045 * lumps + 0.03 * boulders
-    slopes = [(np.roll(height, -1, axis) - np.roll(height, 1, axis)) / 2 for axis in (1, 0)]
-    return Atlas(height, np.stack(slopes, axis=-1), 0.02 * boulders + 0.012 * lumps)
-
-
 def _section(kind: Kind) -> tuple[Floats, Floats]:
     """Radii from 0 outwards, and the heights of a round crater there."""
     signed = np.linspace(-6, 6, 2401)
     radii = np.abs(signed)
     if kind.is_complex:
-        depth, rim = _COMPLEX_DEPTH, _COMPLEX_RIM
-        wall = np.clip((radii - 0.56) / 0.44, 0, 1)
+        depth, rim, floor = _COMPLEX_DEPTH, _COMPLEX_RIM, 0.56
+        if kind.is_basin:
+            depth, rim, floor = _BASIN_DEPTH, _BASIN_RIM, 0.76
+        wall = np.clip((radii - floor) / (1 - floor), 0, 1)
         bowl = (wall + 0.04 * np.sin(wall * 6 * np.pi)) ** 1.35
     else:
         depth, rim = _DEPTH, _RIM

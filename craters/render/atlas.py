@@ -1,8 +1,8 @@
-"""The atlas as a packed image, and the nodes that read it."""
+"""The atlas and the detail map as packed images, and the nodes that read them."""
 
 import zlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import bpy
@@ -11,21 +11,24 @@ from bpy.types import Image
 
 from ...common import png
 from ...common.maths.arrays import Floats
+from ...common.maths.generic import Sampler
 from ...common.nodes import owned
 from ...common.nodes.graph import Value
-from ..model import atlas_texture, billboard, profile
-from ..model.formulas import Sampler
+from ..model import atlas_texture, billboard, detail, profile
 from ..settings import CraterSettings
 from ..storage import custom_textures
 
 _KIND = "Atlas"
 # What one step of the 16-bit file is worth in each channel. Finer steps would only enlarge it.
 _STEPS = np.array((2**-7, 2**-7, 2**-7, atlas_texture.HEIGHT_STEP), dtype=np.float32)
+_COLOUR_STEPS = np.full(4, 2**-12, dtype=np.float32)
 _ZERO = 32768
 
 
 class Atlas(NamedTuple):
     image: Image
+    # The detail map; or for the user's own images, the atlas of their colours.
+    details: Image
     texels: int  # across a tile
     # Half the size of the user's own images along U and V in rim radii, if the set has any.
     extent: tuple[float, float] | None
@@ -35,25 +38,41 @@ def of(settings: CraterSettings) -> Atlas:
     """A set's atlas. Its image is in the file once this returns."""
     images = custom_textures.read(settings)
     if images is None:
-        return Atlas(_image(None, _built_in_file), profile.TILE, None)
-    image = _image(
-        zlib.crc32(images.tobytes()), lambda: _file(atlas_texture.of_custom_textures(images))
+        details = _image("Detail", _detail_file)
+        return Atlas(_image(None, _built_in_file), details, profile.TILE, None)
+    colours = custom_textures.soil(settings, images[..., 2])
+    return Atlas(
+        _image(
+            zlib.crc32(images.tobytes()), lambda: _file(atlas_texture.of_custom_textures(images))
+        ),
+        _image(
+            zlib.crc32(colours.tobytes()),
+            lambda: _file(atlas_texture.of_square(colours), _COLOUR_STEPS),
+        ),
+        len(images) * 4 // 3,
+        billboard.custom_texture_extent(settings.aspect),
     )
-    return Atlas(image, len(images) * 4 // 3, billboard.custom_texture_extent(settings.aspect))
 
 
 def sampler(image: Value) -> Sampler:
-    scales = (_STEPS * 65535).tolist()
-
-    def sample(place: Value) -> tuple[Value, Value]:
-        texel = image.graph.node("ImageTexture", image, place, extension="EXTEND")
-        zero = _ZERO / 65535
-        return (texel - zero) * tuple(scales[:3]), (texel["Alpha"] - zero) * scales[3]
-
-    return sample
+    return partial(_sample, image, _STEPS, "EXTEND")
 
 
-def _image(source: int | None, file: Callable[[], bytes]) -> Image:
+def colour_sampler(image: Value) -> Sampler:
+    return partial(_sample, image, _COLOUR_STEPS, "EXTEND")
+
+
+def detail_sampler(image: Value) -> Sampler:
+    return lambda place: _sample(image, detail.STEPS, "REPEAT", place + 0.5 / detail.SIDE)
+
+
+def _sample(image: Value, steps: Floats, extension: str, place: Value) -> tuple[Value, Value]:
+    texel = image.graph.node("ImageTexture", image, place, extension=extension)
+    zero, scales = _ZERO / 65535, (steps * 65535).tolist()
+    return (texel - zero) * tuple(scales[:3]), (texel["Alpha"] - zero) * scales[3]
+
+
+def _image(source: int | str | None, file: Callable[[], bytes]) -> Image:
     image = owned.find(bpy.data.images, _KIND, source)
     if not image:
         image, data = bpy.data.images.new(".Perilune Atlas", 1, 1, is_data=True), file()
@@ -68,5 +87,10 @@ def _built_in_file() -> bytes:
     return _file(atlas_texture.built_in())
 
 
-def _file(texture: Floats) -> bytes:
-    return png.encode((np.rint(texture / _STEPS) + _ZERO).clip(0, 65535).astype(np.uint16)[::-1])
+@cache
+def _detail_file() -> bytes:
+    return _file(detail.texture(), detail.STEPS)
+
+
+def _file(texture: Floats, steps: Floats = _STEPS) -> bytes:
+    return png.encode((np.rint(texture / steps) + _ZERO).clip(0, 65535).astype(np.uint16)[::-1])

@@ -22,6 +22,8 @@ TILE = fields.vectors("tile")
 RELIEF, IS_RAISED = fields.numbers("relief"), fields.numbers("is_raised")
 # Whether its rim casts a shadow through the normals.
 SHADES = fields.numbers("shades")
+# How much of the ground's colour its soil covers.
+SOIL_AMOUNT = fields.numbers("soil_amount")
 SLANT = fields.vectors("slant")
 LAYER, WIPED_LAYER = fields.numbers("layer"), fields.numbers("wiped_layer")
 
@@ -49,19 +51,21 @@ def large_enough(craters: Value, footprint: Value) -> Value:
     return fields.only(SHOWN.write(craters, shown), SHOWN.read(graph) > 0, "POINT")
 
 
-@groups.shared("Geometry", "Matrix", "Float", "Vector", "Vector", "Vector")
+@groups.shared("Geometry", "Matrix", "Float", *["Vector"] * 4)
 def decoded(
     craters: Value,
     matrix: Value,
     handedness: Value,
     shaping: Value,
     raising: Value,
+    surfacing: Value,
     extent: Value,
     *,
     is_custom: bool,
 ) -> Any:
     """`shaping` is Depth and Peaks Above. `raising` holds the least diameter that moves the
-    ground, and the least that the ground's own mesh holds already.
+    ground, and the least that the ground's own mesh holds already. `surfacing` is Small Depth
+    and the amount of soil.
     """
     graph, space = craters.graph, Space(matrix)
     colour = graph.node("SeparateColor", ORIENTATION.read(graph))
@@ -70,12 +74,15 @@ def decoded(
     u = (u - normal * u.dot(normal)).unit()
     (depth, complex_above, _), (raised_above, applied_above, _) = shaping, raising
     radius, diameter = RADIUS.read(graph), DIAMETER.read(graph)
+    small_depth, soil, _ = surfacing
     if is_custom:
         tile, relief = graph.vector(0, 0, 1 / formulas.CUSTOM_TEXTURE_FILL), depth
         ball = radius * extent.length()
     else:
         column = graph.node("IntegerMath", NUMBER.read(graph), profile.COLUMNS, operation="MODULO")
-        tile, relief = formulas.shape_of(column, colour["Alpha"], radius * 2 / complex_above)
+        wear, size = colour["Alpha"], radius * 2 / complex_above
+        tile, relief = formulas.shape_of(column, wear, size, small_depth)
+        soil = soil * formulas.freshness(wear)
         relief = relief * depth * (radius * 2 < applied_above)
         ball = radius * tile.xyz()[2] * formulas.FADED
     columns = {
@@ -85,6 +92,7 @@ def decoded(
         TILE: tile,
         RELIEF: relief,
         BALL: ball,
+        SOIL_AMOUNT: soil,
         IS_RAISED: radius * 2 >= raised_above,
         LAYER: layers.layer_number(diameter),
         WIPED_LAYER: layers.layer_number(diameter * layers.LIKE_SIZE),

@@ -7,9 +7,10 @@ import numpy as np
 from ...common.maths.generic import clamp, mix, smoothstep
 from ...common.nodes import fields, groups
 from ...common.nodes.graph import Value
-from ..model import formulas, profile
+from ..model import detail, formulas, profile
+from ..storage import diced
 from . import lookup
-from .atlas import sampler
+from .atlas import colour_sampler, detail_sampler, sampler
 from .decoding import (
     IS_RAISED,
     LAYER,
@@ -19,6 +20,7 @@ from .decoding import (
     SHADES,
     SHOWN,
     SLANT,
+    SOIL_AMOUNT,
     TILE,
     WIPED_LAYER,
     U,
@@ -31,18 +33,22 @@ GROUND_NORMAL = fields.vectors("ground_normal")
 # Added to at each point: the gradient of the height along the ground; and the height that moves
 # the ground, the logarithm of the albedo, and that of the sunlight that clears the rims.
 SLOPE, SUMS = fields.vectors("slope"), fields.vectors("sums")
+SOIL, SOIL_COVER = fields.Attribute(diced.SOIL, "FLOAT_VECTOR"), fields.Attribute(diced.SOIL_COVER)
 
+_RUBBLE = fields.vectors("rubble")
 _KEPT, _IS_TOTAL = fields.numbers("kept"), fields.numbers("is_total", "BOOLEAN")
 _LEFT = fields.vectors("left")
 # Points are taken in batches of at most this many candidate pairs, which bounds the memory.
 _PAIRS_AT_A_TIME = 16_000_000
 # The atlas is read this much finer than the vertices lie apart. Interpolating them blurs too.
 _SHARPNESS = 0.45
+# The same for the detail map, whose waves would alias sooner.
+DETAIL_SHARPNESS = 0.8
 # In rim radii from the crest: where to look for the skyline. A worn crest lies outside the rim.
 _SKYLINE_STEPS = (0.02, -0.14, -0.4)
 
 
-@groups.shared(*["Geometry"] * 5, "Image", "Vector", "Float", "Float", "Vector")
+@groups.shared(*["Geometry"] * 5, "Image", "Image", "Vector", "Float", "Float", "Vector", "Vector")
 def add_craters(
     points: Value,
     craters: Value,
@@ -50,12 +56,15 @@ def add_craters(
     buckets: Value,
     entries: Value,
     atlas: Value,
+    details: Value,
     extent: Value,
     texels: Value,
     colouring: Value,
+    soil: Value,
     sun: Value,
     *,
     is_custom: bool,
+    has_soil: bool,
 ) -> Any:
     """`points` is a mesh or a point cloud. `colouring` is Rays, or Stain for one's own images."""
     graph = points.graph
@@ -73,43 +82,49 @@ def add_craters(
         rows = lookup.pairs(
             FOOTPRINT.write(some, FOOTPRINT.at(points, point)), grids, buckets, entries
         )
-        rows = _shares(
-            rows, points, craters, atlas, extent, texels, colouring, sun, is_custom=is_custom
-        )
-        return [fields.set_aside(done, _totals(some, rows))]
+        maps = atlas, details, extent, texels, colouring, soil
+        rows = _shares(rows, points, craters, *maps, sun, is_custom=is_custom, has_soil=has_soil)
+        return [fields.set_aside(done, _totals(some, rows, has_soil=has_soil))]
 
     (done,) = fields.repeat(np.ceil(total / batch), add_batch, graph.node("JoinGeometry"))
     done = graph.node("RealizeInstances", done)
     added = points
-    for sum_ in (SLOPE, SUMS):
+    for sum_ in _summed(has_soil):
         added = sum_.write(added, sum_.read(graph) + sum_.at(done, index))
     return fields.switch(fields.size(craters) > 0, added, points)
 
 
+def _summed(has_soil: bool) -> list[fields.Attribute]:
+    return [SLOPE, SUMS, *(SOIL, SOIL_COVER) * has_soil]
+
+
 @groups.shared("Geometry", "Geometry")
-def _totals(points: Value, rows: Value) -> Any:
+def _totals(points: Value, rows: Value, *, has_soil: bool) -> Any:
     graph = points.graph
     both = fields.joined(_IS_TOTAL.write(points, True), rows)
     sums = {
         each: fields.accumulated(each.read(graph), POINT.read(graph))["Total"]
-        for each in (SLOPE, SUMS)
+        for each in _summed(has_soil)
     }
     index = graph.node("InputIndex")
     return fields.stored(points, {each: fields.at(both, sums[each], index) for each in sums})
 
 
-@groups.shared(*["Geometry"] * 3, "Image", "Vector", "Float", "Float", "Vector")
+@groups.shared(*["Geometry"] * 3, "Image", "Image", "Vector", "Float", "Float", "Vector", "Vector")
 def _shares(
     rows: Value,
     points: Value,
     craters: Value,
     atlas: Value,
+    details: Value,
     extent: Value,
     texels: Value,
     colouring: Value,
+    soil: Value,
     sun: Value,
     *,
     is_custom: bool,
+    has_soil: bool,
 ) -> Any:
     """What each crater adds to its point, after younger ones have wiped out their part of it."""
     graph = rows.graph
@@ -120,7 +135,14 @@ def _shares(
         own = own._replace(slant=SLANT.at(craters, crater))
     maps = formulas.Maps(sampler(atlas), texels, colouring, extent if is_custom else None)
     ground_normal, footprint = GROUND_NORMAL.at(points, point), FOOTPRINT.at(points, point)
-    share = formulas.share_of(own, maps, position, ground_normal, footprint * _SHARPNESS)
+    rubble = None
+    if not is_custom:
+        fineness = footprint * DETAIL_SHARPNESS / own.radius
+        at = formulas.place_in_tile(own, position)
+        rubble = _rubble(details, at, own.tile, own.relief, fineness)
+        rows = _RUBBLE.write(rows, rubble, fineness * detail.RUBBLE_TEXELS < detail.GONE)
+        rubble = _RUBBLE.read(graph)
+    share = formulas.share_of(own, maps, position, ground_normal, footprint * _SHARPNESS, rubble)
     sums = graph.vector(share.height * IS_RAISED.at(craters, crater), share.albedo)
     # One vector holds both what a crater leaves of older ones, along the normal, and the gradient
     # of that, across it. Both are logarithms, so that they add up over the younger craters.
@@ -136,6 +158,12 @@ def _shares(
     cut = (left - ground_normal * left.dot(ground_normal)) / footprint
     kept = _KEPT.read(graph)
     rows = fields.stored(rows, {SLOPE: (slope + cut * sums.xyz()[0]) * kept, SUMS: sums * kept})
+    if has_soil:
+        sample = (colour_sampler if is_custom else detail_sampler)(details)
+        colour, cover = formulas.soil_of(own, maps, sample, position, footprint * _SHARPNESS)
+        amount = SOIL_AMOUNT.at(craters, crater) * shown * kept
+        rows, colour, cover = fields.captured(rows, "POINT", colour * amount, cover * amount)
+        rows = fields.stored(rows, {SOIL: colour * soil, SOIL_COVER: cover})
     if is_custom:
         return rows
     # The sun stands higher over a larger crater's sunlit wall, and lower over its other one.
@@ -155,6 +183,11 @@ def _shares(
     )
     has_shadows = fields.statistic(craters, SHADES.read(graph), "Max") > 0.5
     return fields.switch(has_shadows * (sun.length() > 0), shaded, rows)
+
+
+@groups.shared("Image", "Vector", "Vector", "Float", "Float")
+def _rubble(details: Value, at: Value, tile: Value, relief: Value, footprint: Value) -> Any:
+    return detail.rubble(detail_sampler(details), at, tile, relief, footprint)
 
 
 @groups.shared("Geometry", "Geometry", "Bool", "Vector")

@@ -9,6 +9,7 @@ from ...common.blender import dependencies
 from ...common.nodes import fields, groups, materials
 from ...common.nodes.fields import Attribute
 from ...common.nodes.graph import Graph, Value
+from ..model.regolith import Regolith
 from ..storage import diced
 from . import decoding, material_copies, riding, surface_nodes, tables, timeline
 from .atlas import Atlas
@@ -43,6 +44,9 @@ class Plan(NamedTuple):
     previews_render: bool
     is_deformed: bool
     copies: material_copies.Changes
+    # The numbers of the sets that have soil, and of the one that gives the ground its regolith.
+    soiled: tuple[int, ...] = ()
+    rough: int | None = None
 
 
 def craters_table(number: int) -> str:
@@ -83,8 +87,7 @@ def build(
         SHADES_RELIEF.at(pose, 0),
     )
     sets = [
-        _set(number, atlas, settings, bare, frame, sockets)
-        for number, atlas in enumerate(plan.atlases)
+        _set(number, plan, settings, bare, frame, sockets) for number in range(len(plan.atlases))
     ]
     carried = [(Attribute(name, kind), domain) for name, kind, domain in plan.carried]
     mesh = surface_nodes.cratered(bare, sockets, sets, carried)
@@ -109,23 +112,27 @@ def build(
                 riding.REST.read(graph)["Exists"], riding.REST.read(graph), unmoved
             )
         final = material_copies.GENERATED.write(final, (unmoved - corner) / size)
+    if plan.copies.is_lunar:
+        towards_sun = fields.Space(matrix).to_local(SUN.at(pose, 0))
+        final = material_copies.SUN.write(final, towards_sun)
     if any(plan.copies):
         sources = *assigned, *layers
         final = _with_materials(
             final, [material_copies.made_from(it, plan.copies) for it in sources]
         )
     mesh = fields.switch(is_rough, mesh, final)
-    has_craters: Any = sum(fields.size(each.points) for each in sets) > 0
+    amounts = [each.regolith.amount for each in sets if each.regolith]
+    has_effect: Any = sum((*(fields.size(each.points) for each in sets), *amounts, float(plan.copies.is_lunar))) > 0
     whole = fields.joined(mesh, others, parts["Volume"], parts["Grease Pencil"])
     untouched = graph.source_of(parts.socket.node.inputs[0])
     graph.tree.nodes[CLOCK].mute = True
-    graph.output("Geometry", "Geometry", fields.switch(has_craters, whole, untouched))
+    graph.output("Geometry", "Geometry", fields.switch(has_effect, whole, untouched))
 
 
 def _set(
-    number: int, atlas: Atlas, settings: Value, bare: Value, frame: Value, ground: GroundSockets
+    number: int, plan: Plan, settings: Value, bare: Value, frame: Value, ground: GroundSockets
 ) -> SetSockets:
-    graph = bare.graph
+    graph, atlas = bare.graph, plan.atlases[number]
     shaping, raising, showing = (
         column(number).at(settings, 0)
         for column in (timeline.shaping, timeline.raising, timeline.showing)
@@ -133,16 +140,26 @@ def _set(
     in_render, in_viewport, bound_vertices = showing
     least = fields.switch(graph.node("IsViewport"), in_viewport, in_render)
     vertices = riding.ridden(tables.node(graph, craters_table(number)), bare, bound_vertices)
+    regolith = None
+    if number == plan.rough:
+        amount, seed, metre = timeline.REGOLITH.at(settings, 0)
+        periods = timeline.PERIODS.at(settings, 0) * fields.Space(ground.matrix).mean_scale()
+        regolith = Regolith(amount * (least < 1e-30), periods, seed, metre)
     return SetSockets(
         decoding.born(vertices, ground.matrix, frame, least),
         atlas.extent is not None,
+        number in plan.soiled,
         atlas.image,
+        atlas.details,
         (*(atlas.extent or (1.0, 1.0)), 0.0),
         float(atlas.texels),
         shaping,
         raising,
+        timeline.surfacing(number).at(settings, 0),
         shaping.xyz()[2],
+        timeline.soil_colour(number).at(settings, 0),
         ground.sun * raising.xyz()[2],
+        regolith,
     )
 
 

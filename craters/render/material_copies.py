@@ -1,7 +1,7 @@
 """Copies of a ground's materials, for what the diced mesh alone cannot carry.
 
-That is the brightness of rays and stains, and two things that Blender drops from a mesh that nodes
-have made: the Generated coordinates of a moved surface, and the mesh's custom properties.
+That is rays, stains, soil and lunar reflectance, and two things that Blender drops from a mesh that
+nodes have made: the Generated coordinates of a moved surface, and the mesh's custom properties.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,11 +10,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Material, Object
 
+from ...common.maths.generic import mix
 from ...common.nodes import fields, materials, owned, shader_trees
-from ...common.nodes.graph import Graph
+from ...common.nodes.graph import Graph, Value
+from ..model.reflectance import lunar_factor
+from ..storage import diced, look, relief
+from . import timeline
 from .displacement import TONE
+from .evaluation import SOIL, SOIL_COVER
 
 GENERATED = fields.vectors("generated")
+# In the ground's own space, or zero if no sun shines on it.
+SUN = fields.Attribute(diced.SUN, "FLOAT_VECTOR")
 
 _COLOURED = {
     *("BSDF_PRINCIPLED", "BSDF_DIFFUSE", "BSDF_TOON", "BSDF_METALLIC"),
@@ -30,15 +37,17 @@ _PROCEDURAL = {
 class Changes(NamedTuple):
     """What the copies do. Where it is nothing, the ground keeps its own materials."""
 
-    is_toned: bool
+    is_toned: bool = False
+    has_soil: bool = False
+    is_lunar: bool = False
     # The corner and the size of the mesh's texture space, if the copies read GENERATED.
-    texture_space: tuple[tuple[float, ...], tuple[float, ...]] | None
+    texture_space: tuple[tuple[float, ...], tuple[float, ...]] | None = None
     # The name and the colour of each custom property of the mesh that an Attribute node reads.
-    properties: tuple[tuple[str, tuple[float, ...]], ...]
+    properties: tuple[tuple[str, tuple[float, ...]], ...] = ()
 
 
 def changes_for(
-    ground: Object, sources: Sequence[Material | None], *, is_toned: bool, is_moved: bool
+    ground: Object, sets: Sequence[Object], sources: Sequence[Material | None], *, is_moved: bool
 ) -> Changes:
     mesh: Any = ground.data
     nodes = [node for source in sources for node in _nodes_of(source)]
@@ -55,7 +64,9 @@ def changes_for(
         for name, value in values.items()
         if value.dtype.kind in "bif" and value.ndim < 2
     ]
-    return Changes(is_toned, space, tuple(properties))
+    shown = [obj for obj in sets if relief.is_shown(obj, in_render=True)]
+    shading = timeline.is_toned(sets), look.has_soil(sets), look.is_lunar(shown)
+    return Changes(*shading, space, tuple(properties))
 
 
 def made_from(source: Material | None, changes: Changes) -> Material:
@@ -70,11 +81,37 @@ def made_from(source: Material | None, changes: Changes) -> Material:
             colour = graph.vector(*properties[node.attribute_name])
             for link in [link for output in node.outputs[:3] for link in output.links]:
                 graph.feed(link.to_socket, colour)
-        if changes.is_toned and node.type in _COLOURED:
-            socket = shader_trees.colour_input(node)
-            own = graph.source_of(socket) or tuple(socket.default_value[:3])
-            graph.feed(socket, (TONE.read(graph) + 1) * own)
+        if node.type in _COLOURED and (changes.is_toned or changes.has_soil or changes.is_lunar):
+            _recolour(graph, node, changes)
     return material
+
+
+def _recolour(graph: Graph, shader: Any, changes: Changes) -> None:
+    socket, bump = shader_trees.colour_input(shader), shader_trees.input_of(shader, "Normal")
+    colour: Any = graph.source_of(socket) or graph.vector(*socket.default_value[:3])
+    geometry = graph.node("NewGeometry")
+    normal = (bump and graph.source_of(bump)) or geometry["Normal"]
+    if changes.has_soil:
+        cover = SOIL_COVER.read(graph).xyz()[0]
+        colour = SOIL.read(graph) / cover.at_least(1) + (1 - cover).at_least(0) * colour
+        if bump and bump.is_linked:  # soil buries the ground's own bumps too
+            normal = mix(normal, geometry["Normal"], cover.at_most(1)).unit()
+            graph.feed(bump, normal)
+    if changes.is_toned:
+        colour = (TONE.read(graph) + 1) * colour
+    if changes.is_lunar:
+        colour = _lunar(normal, geometry["Incoming"]) * colour
+        # Dust has no sheen, which would light up a crescent.
+        if sheen := shader_trees.input_of(shader, "Specular IOR Level"):
+            graph.feed(sheen, graph.math("ADD", 0, 0))
+    graph.feed(socket, colour)
+
+
+def _lunar(normal: Value, eye: Value) -> Value:
+    graph = normal.graph
+    spaces = {"vector_type": "VECTOR", "convert_from": "OBJECT", "convert_to": "WORLD"}
+    sun = graph.node("VectorTransform", SUN.read(graph), **spaces).unit()
+    return mix(1, lunar_factor(normal, sun, eye), sun.length())
 
 
 def _nodes_of(material: Any) -> Iterator[Any]:
@@ -87,7 +124,7 @@ def _nodes_of(material: Any) -> Iterator[Any]:
 def _copy_groups(material: Any) -> None:
     """Give the material groups of its own. A mirror's finish stays shared, and so stays in step."""
     groups = shader_trees.trees_of(material.node_tree)[1:]
-    copies = {group: group.copy() for group in groups if not owned.kind_of(group)}
+    copies = {group: group.copy() for group in groups if owned.kind_of(group) != "Finish"}
     for group, copy in copies.items():
         copy.name = f".{group.name.lstrip('.')}"
         copy.asset_clear()

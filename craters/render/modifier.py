@@ -10,7 +10,7 @@ from bpy.types import Depsgraph, Material, Object
 from ...common.blender import bulk, state
 from ...common.nodes import material_layers, materials, owned
 from ..storage import ground as grounds
-from ..storage import records, relief, store
+from ..storage import look, records, relief, store
 from ..storage.ground import Ground
 from . import atlas, decoding, ground_tree, material_copies, physics, riding, tables, timeline
 from .ground_tree import KIND, Plan
@@ -44,14 +44,12 @@ def keep(ground: Object, sets: Sequence[Object]) -> Any:
     is_raised = relief.is_any_raised(sets)
     physics.keep(ground, is_raised=is_raised)
     is_moved = is_deformed or is_raised
-    copies = material_copies.changes_for(
-        ground, assigned, is_toned=timeline.is_toned(sets), is_moved=is_moved
-    )
+    copies = material_copies.changes_for(ground, sets, assigned, is_moved=is_moved)
     reads_rest = is_deformed and copies.texture_space is not None
     riding.keep_rest_position(ground, reads_rest or riding.needs_rest_position(ground))
     bare = _bound_ground(ground)
     settings = timeline.columns(sets, _bound_vertices(ground, bare))
-    tree = _keep_tree(ground, sets, copies, assigned, layers)
+    tree = _keep_tree(ground, sets, copies, assigned, layers, is_deformed=is_deformed)
     for number, obj in enumerate(sets):
         _keep_craters(tree, ground_tree.craters_table(number), obj, bare)
     tables.put(tree, ground_tree.SETTINGS, settings)
@@ -90,6 +88,8 @@ def _keep_tree(
     copies: material_copies.Changes,
     assigned: Sequence[Material | None],
     layers: Sequence[Material],
+    *,
+    is_deformed: bool,
 ) -> Any:
     depsgraph, old = bpy.context.evaluated_depsgraph_get(), owned.tree_of(ground, KIND)
     settings = [store.settings_of(obj) for obj in sets]
@@ -99,11 +99,13 @@ def _keep_tree(
         max(each.max_faces for each in settings),
         max(each.viewport_faces for each in settings),
         timeline.previews_render(sets),
-        riding.is_deformed(ground),
+        is_deformed,
         copies,
+        tuple(number for number, obj in enumerate(sets) if look.has_soil([obj])),
+        timeline.regolith_number(sets),
     )
-    images = [owned.identity(each.image) for each in plan.atlases]
-    shapes = [each[1:] for each in plan.atlases]
+    images = [owned.identity(image) for each in plan.atlases for image in each[:2]]
+    shapes = [each[2:] for each in plan.atlases]
     source = images, shapes, plan[1:], materials.states([*assigned, *layers] * any(copies))
     kept = tables.of(old)
     build = partial(ground_tree.build, ground, plan, assigned, layers)

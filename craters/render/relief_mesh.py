@@ -32,7 +32,8 @@ def made_from(
         faces,
         previews_render=False,
         is_deformed=False,
-        copies=material_copies.Changes(False, None, ()),
+        copies=material_copies.Changes(),
+        rough=timeline.regolith_number(sets),
     )
     columns = dict(timeline.columns(sets, len(mesh.vertices) * riding.may_move(ground)))
     for number, diameter in enumerate(least.values()):

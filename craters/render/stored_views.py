@@ -10,10 +10,10 @@ from ...common.blender import current, state
 from ...common.blender.dependencies import Inputs
 from ...common.blender.jobs import Steps
 from ...common.maths.arrays import Floats
-from ..model import views
+from ..model import regolith, views
 from ..model.views import Views
 from ..storage import ground as grounds
-from ..storage import relief, store
+from ..storage import look, relief, store
 from . import footprint, ground_tree, shot, tables
 from .shot import Sampled, Shot
 
@@ -21,6 +21,8 @@ from .shot import Sampled, Shot
 _SOURCE = "sampled_from"
 # The viewport's relief is no finer than this many faces across its smallest crater.
 _FACES_ACROSS = 96
+# With regolith, faces may be this many times its finest height's footprint: about 7 cm.
+_REGOLITH_FACES = 8
 # Each new relief can move a camera that follows something on it.
 _MOST_ROUNDS = 4
 
@@ -136,6 +138,10 @@ def _with_relief(
     area = float(bare.mesh.stretched_areas(stretches[0]).sum())
     faces = max(store.settings_of(obj).viewport_faces for obj in sets)
     least = min(_smallest_raised(obj) for obj in sets) / _FACES_ACROSS
+    if (rough := relief.regolith_set(sets)) and relief.raised_above(rough) == 0:
+        own = look.regolith_of(rough)
+        assert own
+        least = min(least, regolith.finest_height(own) * _REGOLITH_FACES)
     path = views.even(np.sqrt([area / faces]))
     for view in reversed(seen):  # the first is that of the scene's camera
         eyes = np.linalg.solve(stretches, view.position[..., None])[..., 0]

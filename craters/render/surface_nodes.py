@@ -9,7 +9,8 @@ from bpy.types import Image
 from ...common.nodes import fields, groups
 from ...common.nodes.fields import Attribute, Space
 from ...common.nodes.graph import Value
-from . import decoding, dicing, displacement, evaluation, lookup
+from ..model.regolith import Regolith, greatest_height
+from . import decoding, dicing, displacement, evaluation, lookup, roughening
 from .decoding import IS_RAISED, NORMAL, RADIUS
 from .displacement import BARE_NORMAL, IS_BORDER, UP
 from .evaluation import GROUND_NORMAL, SLOPE, SUMS
@@ -31,13 +32,19 @@ class SetSockets(NamedTuple):
 
     points: Value
     is_custom: bool
+    has_soil: bool
     atlas: Image
+    details: Image
     extent: tuple[float, float, float]
     texels: float
     shaping: Value
     raising: Value
+    surfacing: Value
     colouring: Value
+    soil_colour: Value
     sun: Value  # zero if its rims cast no shadow
+    # If the ground has its regolith from this set. The amount is 0 where it does not show.
+    regolith: Regolith | None
 
 
 class GroundSockets(NamedTuple):
@@ -64,23 +71,31 @@ def cratered(
 
     def add(mesh: Value, each: SetSockets, craters: Value, sun: Any) -> Value:
         table = lookup.hash_table(craters, matrix, box["Min"], box["Max"])
-        maps = each.atlas, each.extent, each.texels
-        return evaluation.add_craters(
-            mesh, craters, *table, *maps, each.colouring, sun, is_custom=each.is_custom
-        )
+        maps = each.atlas, each.details, each.extent, each.texels, each.colouring, each.soil_colour
+        kinds = {"is_custom": each.is_custom, "has_soil": each.has_soil}
+        return evaluation.add_craters(mesh, craters, *table, *maps, sun, **kinds)
 
+    # At most one set has it: its detail map, the regolith, and whether that moves the ground.
+    regoliths = [
+        (each.details, each.regolith, each.raising.xyz()[0] < 1e-30)
+        for each in sets
+        if each.regolith
+    ]
     doubt: Any = sum(_greatest_relief(each.points, each.shaping, each.raising) for each in sets)
+    doubt = doubt + sum(greatest_height(own) * is_raised for _, own, is_raised in regoliths)
     near_crater = footprint(views, position, radius, (0.0, 0.0, 0.0), doubt)
     candidates, clearance = [], graph.math("ADD", 1e30, 0)
     for each in sets:
         points = decoding.large_enough(each.points, near_crater)
-        shape = each.shaping, each.raising, each.extent
+        shape = each.shaping, each.raising, each.surfacing, each.extent
         candidates.append(
             decoding.decoded(points, matrix, handedness, *shape, is_custom=each.is_custom)
         )
         clearance = lookup.clearance(candidates[-1], clearance)
     face_radius, normal = dicing.face_radius(position), BARE_NORMAL.read(graph).unit()
     gap = clearance - face_radius
+    for _, own, _ in regoliths:  # it touches every face
+        gap = fields.switch(own.amount > 0, graph.math("ADD", -1, 0), gap)
 
     # A rough round finds where relief takes the ground, and how many faces the views ask for.
     rough = footprint(views, position, face_radius, normal, doubt)
@@ -94,6 +109,8 @@ def cratered(
         raised = fields.only(craters, IS_RAISED.read(graph), "POINT")
         large = decoding.large_enough(raised, near_crater * (_ROUGH / 2))
         probe = add(probe, each, large, (0.0, 0.0, 0.0))
+    for each_regolith in regoliths:
+        probe = roughening.roughened(probe, *each_regolith)
     is_raised = doubt > 0
     mesh = fields.switch(is_raised, _with_lift(mesh, probe), mesh)
 
@@ -120,6 +137,8 @@ def cratered(
             decoding.as_seen(craters, towards_eye(views, position), ground.shades_relief),
             each.sun,
         )
+    for each_regolith in regoliths:
+        fine_mesh = roughening.roughened(fine_mesh, *each_regolith)
     fine_mesh = displacement.with_turns(fine_mesh, sun, sharpening)
     fine_mesh = fields.switch(is_raised, displacement.with_skirts(fine_mesh), fine_mesh)
     return displacement.finished(fine_mesh, matrix, has_hard_edges)

@@ -11,11 +11,14 @@ from ...common.blender import current, curves
 from ...common.maths.arrays import Floats
 from ...common.nodes import fields, groups
 from ...common.nodes.graph import Value
-from ..storage import relief, store
+from ..storage import look, relief, store
 from .tables import FRAME, Columns
 
 # Stands for infinity, which a node would turn into NaN.
 NEVER = 1e30
+
+# The ground's regolith: its amount, seed and metre; and its periods, less the ground's scale.
+REGOLITH, PERIODS = fields.vectors("regolith"), fields.vectors("regolith_periods")
 
 _MOST_SAMPLES = 10_000
 
@@ -33,6 +36,15 @@ def raising(number: int) -> fields.Attribute:
 def showing(number: int) -> fields.Attribute:
     """The least diameter in renders and in the viewport, and what `riding.ridden` takes."""
     return fields.vectors(f"showing_{number}")
+
+
+def surfacing(number: int) -> fields.Attribute:
+    """Small Depth, and the amount of soil."""
+    return fields.vectors(f"surfacing_{number}")
+
+
+def soil_colour(number: int) -> fields.Attribute:
+    return fields.vectors(f"soil_colour_{number}")
 
 
 def columns(sets: Sequence[Object], bound_vertices: int) -> Columns:
@@ -53,7 +65,10 @@ def columns(sets: Sequence[Object], bound_vertices: int) -> Columns:
         in_viewport = relief.least_shown(obj, in_render=False)
         in_viewport = in_viewport if settings.render_in_viewport else max(in_viewport, raised)
         shadows = _values(found.get("shadows"), frames, settings.shadows)
+        soil, tint = look.soil_of(obj)
         rows: dict[Any, tuple[Any, ...]] = {
+            surfacing: (settings.small_depth, soil, 0),
+            soil_colour: tint,
             shaping: (depth.clip(0), complex_above.clip(1e-6), colour),
             raising: (raised, relief.applied_above(obj), shadows),
             showing: (in_render, in_viewport, bound_vertices),
@@ -61,13 +76,22 @@ def columns(sets: Sequence[Object], bound_vertices: int) -> Columns:
         for attribute, values in rows.items():
             column = np.column_stack(np.broadcast_arrays(frames, *values)[1:])
             table[attribute(number).name] = column.clip(max=NEVER)
+    if (rough := relief.regolith_set(sets)) and (own := look.regolith_of(rough)):
+        periods = np.array(own.periods) / (store.ground_scale(rough) or 1)
+        table[REGOLITH.name] = np.tile((own.amount, own.seed, own.metre), (len(frames), 1))
+        table[PERIODS.name] = np.tile([float(f"{it:.5g}") for it in periods], (len(frames), 1))
     return table
+
+
+def regolith_number(sets: Sequence[Object]) -> int | None:
+    rough = relief.regolith_set(sets)
+    return sets.index(rough) if rough else None
 
 
 def is_toned(sets: Sequence[Object]) -> bool:
     """Whether any set may change the ground's colour."""
     names = {obj: _colouring(obj) for obj in sets}
-    return any(
+    return bool(relief.regolith_set(sets)) or any(
         getattr(store.settings_of(it), name) or name in _curves(it) for it, name in names.items()
     )
 

@@ -83,7 +83,8 @@ def _request(ground: Object, *, is_final: bool) -> None:
 
     # Otherwise the viewport does not show the modifier, and a playblast need not wait for it.
     shown = modifier.shows_in_viewport(store.sets_on(ground)) or modifier.is_shown(ground)
-    need = jobs.Need.ALL if shown else jobs.Need.RENDER
+    has_rocks = any(store.settings_of(obj).rocks for obj in store.sets_on(ground))
+    need = jobs.Need.ALL if shown or has_rocks else jobs.Need.RENDER
     jobs.request((_keep_ground, uid, is_final), "Dicing", start, need)
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from ...common import progress
 from ...common.maths.arrays import Floats
 from ...common.maths.chunks import CHUNK, in_chunks
+from ...common.maths.generic import mix, smoothstep
 from ..model import random_numbers
 from ..model.crater_arrays import CraterArrays
 from ..model.triangle_mesh import TriangleMesh
@@ -91,7 +92,14 @@ class Scatter:
 
 
 def wear_by_age(count: int, mean: float) -> Floats:
-    """Wear that falls from the oldest crater to the youngest, with this mean."""
+    """Wear that falls from the oldest crater to the youngest, with this mean.
+
+    On well-worn ground, where craters lose their edge quickly and then linger, a few stay fresh.
+    """
     if mean in (0, 1):
         return np.full(count, mean, dtype=np.float32)
-    return (np.arange(count - 0.5, 0, -1, dtype=np.float32) / count) ** np.float32(1 / mean - 1)
+    age = np.arange(count - 0.5, 0, -1, dtype=np.float32) / count
+    wear = age ** np.float32(1 / mean - 1)
+    if share := np.float32(smoothstep(0.65, 0.8, mean)):
+        wear = mix(wear, 1 - (1 - age) ** np.float32(mean / (1 - mean)), share)
+    return wear

@@ -12,6 +12,10 @@ KIND = "Surface"
 OFFSET, BARE_NORMAL = "perilune_offset", "perilune_bare_normal"
 # The factor on the ground's colour, less 1.
 TONE = "perilune_tone"
+# The sums of the soil's colours times their cover, and of that cover; and the sun's direction.
+SOIL, SOIL_COVER, SUN = "perilune_soil", "perilune_soil_cover", "perilune_towards_sun"
+# All that copies of the materials read.
+LOOK = TONE, SOIL, SOIL_COVER, SUN
 # In the viewport: a checksum of the undiced mesh, and if that deforms, its positions by index.
 # They spare us switching the modifier off and on, after which Blender has to dice anew.
 BARE_CHECKSUM, BARE_POSITION = "perilune_bare_checksum", "perilune_bare_position"

@@ -9,11 +9,11 @@ from bpy.types import Object
 from ...common.blender import bulk, current
 from ...common.maths.arrays import Floats, transform_points, unit
 from ...common.nodes import owned
-from ..model import billboard, heights, views
+from ..model import atlas_texture, billboard, heights, regolith, views
 from ..model.heights import Shaping
 from ..model.triangle_mesh import interpolate
-from . import records, store
-from .diced import BARE_CHECKSUM, BARE_NORMAL, BARE_POSITION, OFFSET, TONE
+from . import custom_textures, look, records, store
+from .diced import BARE_CHECKSUM, BARE_NORMAL, BARE_POSITION, LOOK, OFFSET
 from .ground import Ground
 
 # The name that OFFSET takes once the user has applied the modifier. Format 1 called it the second.
@@ -23,8 +23,7 @@ _EDGES_ACROSS = 6
 
 
 def has_custom_textures(obj: Object) -> bool:
-    settings = store.settings_of(obj)
-    return bool(settings.normal_map or settings.mask)
+    return bool(custom_textures.images_of(store.settings_of(obj)))
 
 
 def raised_above(obj: Object) -> float:
@@ -58,7 +57,8 @@ def carved_above(obj: Object) -> float:
 def shaping_of(obj: Object) -> Shaping:
     settings = store.settings_of(obj)
     limits = raised_above(obj), applied_above(obj)
-    return Shaping(settings.depth, settings.complex_above, settings.rays, *limits)
+    own = settings.small_depth, look.regolith_of(obj)
+    return Shaping(settings.depth, settings.complex_above, settings.rays, *limits, *own)
 
 
 def notice_applied(ground: Object) -> None:
@@ -74,7 +74,15 @@ def notice_applied(ground: Object) -> None:
         areas = bulk.array(mesh.polygons, "area")
         mesh[APPLIED] = float(np.sqrt(np.median(areas))) * _EDGES_ACROSS * (names[0] == OFFSET)
     # The craters' shading is in these normals, and would be added to them again.
-    for name in (OFFSET, _CARVED, BARE_NORMAL, BARE_POSITION, BARE_CHECKSUM, TONE, "custom_normal"):
+    for name in (
+        OFFSET,
+        _CARVED,
+        BARE_NORMAL,
+        BARE_POSITION,
+        BARE_CHECKSUM,
+        *LOOK,
+        "custom_normal",
+    ):
         if name in mesh.attributes:
             mesh.attributes.remove(mesh.attributes[name])
     _restore_materials(mesh)
@@ -112,6 +120,12 @@ def least_shown(obj: Object, *, in_render: bool) -> float:
     return carved_above(obj) if records.get(obj, "baked") else np.inf
 
 
+def regolith_set(sets: Sequence[Object]) -> Object | None:
+    """The set whose regolith a render has. One that is hidden now may be keyed to show."""
+    shown = [obj for obj in sets if is_shown(obj, in_render=True)]
+    return look.regolith_set(shown) or look.regolith_set(sets)
+
+
 def lifts(ground: Ground, sets: Sequence[Object], points: Floats) -> tuple[Floats, Floats]:
     """The nearest points of the ground, and how far a render moves them. All are in its space."""
     mesh, matrix = ground.mesh, np.eye(4)
@@ -131,6 +145,12 @@ def lifts(ground: Ground, sets: Sequence[Object], points: Floats) -> tuple[Float
         craters = craters[exists & (diameters >= least)]
         if len(craters):
             total += heights.sums_at(places, normals, craters, matrix, shaping).heights
+    rough = regolith_set(sets)
+    if rough and max(raised_above(rough), least_shown(rough, in_render=True)) == 0:
+        own, sign = look.regolith_of(rough), np.sign(np.linalg.det(ground.matrix))
+        assert own
+        sample, finest = atlas_texture.detail_sampler(), regolith.finest_height(own)
+        total += regolith.sums_at(own, sample, places * sign, normals, finest)[0]
     ups = unit(interpolate(mesh.ups(stretch), mesh.triangles[bindings[0]], bindings[1]))
     return feet, (ups * total[:, None]) @ np.linalg.inv(stretch)
 

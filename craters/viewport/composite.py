@@ -33,6 +33,9 @@ def apply(
             )
         else:
             screen.cover(rectangle, "craters/composite", inputs, "FRINGE")
+        if buffers.has_soil:
+            gpu.state.blend_set("ADDITIVE")
+            screen.cover(rectangle, "craters/composite", {"factors": buffers.soil_light})
         if max(displays) >= Display.N_DOT_L:
             gpu.state.blend_set("NONE")
             screen.cover(rectangle, "craters/composite", inputs, "GREYS")

@@ -17,7 +17,9 @@ from ...common.gpu.gpu_data import Inputs
 from ...common.maths.arrays import Floats
 from ...common.maths.view import View
 from ...common.solid import paints
-from ..storage import diced, store
+from ..model.billboard import mean_scale
+from ..model.regolith import Regolith
+from ..storage import diced, look, store
 from . import lights, packing
 from .grounds import UploadedGround
 from .packing import Display, Lighting, Look
@@ -65,6 +67,7 @@ class GroundToDraw:
     has_shadows: bool
     casts_shadow: bool
     sets: list[SetToDraw]
+    regolith: Regolith | None
     # Changes with all but its lighting.
     shape_signature: Hashable
 
@@ -123,17 +126,31 @@ class UploadCache:
             uploaded = self.sets.setdefault(obj.session_uid, UploadedSet())
             atlas, set_matrix = uploaded.update(obj, mesh), _matrix(obj, offset, frame)
             if set_matrix is not None:
-                look = look_of(obj, is_diced=mesh.lifts is not None)
-                sets.append(SetToDraw(uploaded.segments, atlas, look, set_matrix, number))
+                own = look_of(obj, is_diced=mesh.lifts is not None)
+                sets.append(SetToDraw(uploaded.segments, atlas, own, set_matrix, number))
                 born = uploaded.births_until(frame.scene.frame_float)
-                signatures.append((store.revision(obj), atlas, look, set_matrix.tobytes(), born))
+                signatures.append((store.revision(obj), atlas, own, set_matrix.tobytes(), born))
         lighting, has_shadows = self._lighting(
             frame, ground, last, partial(mesh.is_lit_from, matrix)
         )
-        signature = mesh, matrix.tobytes(), *signatures
+        objects = [placement.obj for placement in placed.values()]
+        lighting = lighting._replace(is_lunar=look.is_lunar(objects))
+        regolith = None
+        if rough := look.regolith_set(objects):
+            regolith = look.regolith_of(rough, mean_scale(last.offset))
+        signature = mesh, matrix.tobytes(), regolith, *signatures
         key = ground.session_uid, min(placed)
         return GroundToDraw(
-            ground, key, mesh, matrix, lighting, has_shadows, ground.visible_shadow, sets, signature
+            ground,
+            key,
+            mesh,
+            matrix,
+            lighting,
+            has_shadows,
+            ground.visible_shadow,
+            sets,
+            regolith,
+            signature,
         )
 
     def _lighting(

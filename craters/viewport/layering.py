@@ -1,15 +1,18 @@
 """Draws craters by the rule of craters/model/layers.py, for a view or for a bake."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import gpu
 from gpu.types import GPUFrameBuffer, GPUTexture
+from numpy.typing import ArrayLike
 
 from ...common.gpu import gpu_data, screen
 from ...common.gpu.gpu_data import Inputs
 from ...common.maths.screen_bounds import Rectangle
 from . import resources
 
+# The samplers of the two sums that soil.glsl makes, in the order of its `sums_cover`.
+SOIL_SUMS = "soil_colours", "soil_covers"
 # Above this area in clip space, where the whole buffer is 4, clearing all of it is faster.
 _FULL_CLEAR_AREA = 0.5
 
@@ -31,11 +34,13 @@ def sum_layers(
     targets: tuple[GPUTexture, GPUTexture],
     rectangle: Rectangle,
     depth: GPUTexture | None = None,
+    fragment: str = "",
 ) -> None:
     """Add up layers in the first of `targets`; the second is scratch.
 
     Each layer, from the coarsest on, is the inputs of its draw calls, oldest craters first.
-    `shader` is the name of both stages' files, followed by the names to define.
+    `shader` is the name of both stages' files, followed by the names to define. `fragment` is
+    another file for that stage.
     """
     name, *defines = shader
     total, scratch = (GPUFrameBuffer(depth_slot=depth, color_slots=[each]) for each in targets)
@@ -51,7 +56,7 @@ def sum_layers(
             for inputs in draws:
                 entries = inputs["crater_list"]
                 assert isinstance(entries, GPUTexture)
-                bound = resources.shader(name, name, inputs, *defines)
+                bound = resources.shader(name, fragment or name, inputs, *defines)
                 resources.quads().draw_instanced(bound, instance_count=entries.height)
         if number:
             with gpu_data.bound(total):
@@ -60,3 +65,20 @@ def sum_layers(
                 screen.cover(rectangle, "craters/add", {"layer": targets[1]})
     gpu.state.blend_set("NONE")
     gpu.state.depth_test_set("NONE")
+
+
+def add_regolith(
+    fragment: str,
+    fields: Mapping[str, ArrayLike],
+    total: GPUTexture,
+    rectangle: Rectangle,
+    inputs: Inputs,
+    *defines: str,
+) -> None:
+    """Add to what `sum_layers` has summed. `fields` are from `packing.regolith_fields`."""
+    block = gpu_data.uniform_buffer("craters/regolith.glsl", fields)
+    inputs = {**inputs, "regolith": block, "detail_map": resources.detail_map()}
+    with gpu_data.bound(GPUFrameBuffer(color_slots=[total])):
+        gpu.state.blend_set("ADDITIVE_PREMULT")
+        screen.cover(rectangle, f"craters/{fragment}", inputs, *defines)
+    gpu.state.blend_set("NONE")

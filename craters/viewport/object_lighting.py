@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import gpu
 import numpy as np
-from gpu.types import GPUFrameBuffer
+from gpu.types import GPUFrameBuffer, GPUTexture
 
 from ...common.gpu import gpu_data, screen
 from ...common.gpu.frame import Frame
@@ -33,19 +33,21 @@ class LitObjects(NamedTuple):
             gpu.state.depth_mask_set(True)
             self.casters.draw_receivers(self.items)
 
-    def light(self, inputs: Inputs) -> None:
-        """Into the factors, which are bound, and hold those of the ground already."""
+    def light(self, inputs: Inputs, factors: GPUTexture, scratch: GPUTexture) -> None:
+        """Put their factors among the ground's, which are bound."""
         ground = self.ground
         up: Floats = np.zeros(3)
         if ground.mesh.up is not None:
             up = billboard.transform_normals(ground.matrix, ground.mesh.up)
+        shared = {name: inputs[name] for name in ("view", "ground", "ground_positions")}
+        read = {name: inputs[name] for name in ("ground_normals", "visibilities", "unlighting")}
         own = {"reach": (_REACH * _diagonal(ground)).tolist(), "ground_up": up.tolist()}
-        read = {name: value for name, value in inputs.items() if name != "ground_offsets"}
-        screen.cover(self.rectangle, "shadows/object_light", {**read, **own})
-        read = {name: inputs[name] for name in ("view", "ground", "ground_positions")}
-        with gpu_data.restored_state():
-            gpu.state.color_mask_set(False, False, False, True)
-            screen.cover(self.rectangle, "shadows/object_depth", read)
+        with screen.drawing_into(scratch, clear=False):
+            wider = self.rectangle.padded(2, (scratch.width, scratch.height))
+            screen.cover(
+                wider, "shadows/object_light", {**shared, **read, **own, "factors": factors}
+            )
+        screen.cover(self.rectangle, "shadows/object_edges", {**shared, "lighting": scratch})
 
 
 def in_sight(

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...common.maths.arrays import Floats, Ints
-from ..model import atlas_texture, formulas, layers, profile
+from ..model import formulas, layers, profile, regolith, views
 from ..model.billboard import custom_texture_extent, mean_scale
 from ..model.crater_arrays import CraterArrays
+from ..model.regolith import Regolith
 
 # Instances of a single quad would leave most of a GPU idle, so one instance is this many.
 QUADS = 512
@@ -39,6 +40,9 @@ class Look(NamedTuple):
     stain: float = 0
     shadows: bool = True
     aspect: float = 1
+    small_depth: float = 1
+    soil: float = 0
+    soil_colour: tuple[float, ...] = (1, 1, 1)
     # From this diameter up, craters have moved the mesh that is drawn, so they need no parallax.
     raised_above: float = np.inf
     # From this diameter up, their slopes are left to the mesh, and they only give colour.
@@ -57,6 +61,7 @@ class Lighting(NamedTuple):
     studio_paint: tuple[float, ...] | None
     # Whether Blender has drawn the shadows that the ground's mesh casts.
     has_true_shadows: bool = False
+    is_lunar: bool = False
 
 
 @dataclass(frozen=True)
@@ -98,9 +103,20 @@ def crater_textures(craters: CraterArrays) -> dict[str, Floats]:
     }
 
 
-def detail_texture() -> Floats:
-    texels = atlas_texture.texels_of(profile.detail_map())
-    return np.pad(texels, ((0, 1), (0, 1), (0, 0)), mode="wrap")
+def regolith_fields(
+    matrix: Floats, own: Regolith, *, has_relief: bool = True
+) -> dict[str, ArrayLike]:
+    """The fields of `RegolithData` in regolith.glsl, for a ground with this matrix."""
+    matrices = from_origin(matrix, matrix[:3, 3])[None]
+    clod_octave = regolith.clod_octave(own)
+    return {
+        "to_stretched": views.into_stretched(matrices, views.stretches_of(matrices))[0],
+        "periods": own.periods,
+        "shifts": [regolith.shift_of(own, axis) for axis in range(3)],
+        "strength": np.array((regolith.SLOPE * has_relief, regolith.MOTTLING)) * own.amount,
+        "clod_octave": clod_octave,
+        "octaves": clod_octave + regolith.CLOD_OCTAVES,
+    }
 
 
 def set_fields(matrix: Floats, look: Look, tiles: Tiles, frame: float) -> dict[str, ArrayLike]:
@@ -123,7 +139,11 @@ def set_fields(matrix: Floats, look: Look, tiles: Tiles, frame: float) -> dict[s
         "colour_only_above": min(look.colour_only_above, _NEVER),
         "parallax": formulas.PARALLAX,
         "depth": look.depth,
+        "small_depth": look.small_depth,
+        "small_sizes": profile.SMALL_SIZES,
         "rays": look.rays,
+        "soil": look.soil,
+        "soil_colour": look.soil_colour,
         "stain": look.stain,
         "shadows": look.shadows and not tiles.is_custom,
         "wear_loss": profile.WEAR_LOSS,
@@ -131,6 +151,8 @@ def set_fields(matrix: Floats, look: Look, tiles: Tiles, frame: float) -> dict[s
         "complex_wear_step": profile.COMPLEX_WEAR_STEP,
         "complex_exponent": profile.COMPLEX_EXPONENT,
         "least_relief": profile.LEAST_COMPLEX_RELIEF,
+        "basin_size": profile.BASIN_SIZE,
+        "basin_row": profile.BASIN_ROW,
         "wipe_full": layers.WIPE_FULL,
         "wipe_end": layers.WIPE_END,
         "least_pixels": layers.LEAST_PIXELS,
@@ -176,6 +198,7 @@ def ground_fields(
         "is_diced": widening is not None,
         "widening": widening or 1,
         "has_true_shadows": lighting.has_true_shadows,
+        "is_lunar": lighting.is_lunar and not light[3],
     }
 
 

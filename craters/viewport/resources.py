@@ -9,7 +9,7 @@ from gpu.types import (
 from ...common.blender import state
 from ...common.gpu import gpu_data
 from ...common.gpu.gpu_data import Inputs
-from ..model import atlas_texture
+from ..model import atlas_texture, detail
 from . import packing
 
 
@@ -26,7 +26,7 @@ def atlas() -> GPUTexture:
 
 @state.cached
 def detail_map() -> GPUTexture:
-    return gpu_data.texture(packing.detail_texture(), "RGBA16F")
+    return gpu_data.texture(detail.padded(), "RGBA16F")
 
 
 def shader(vertex: str, fragment: str, inputs: Inputs, *defines: str) -> GPUShader:

@@ -8,13 +8,14 @@ from bpy.types import Object
 from gpu.types import GPUTexture
 
 from ...common.gpu import gpu_data
+from ...common.gpu.gpu_data import Inputs
 from ...common.maths.arrays import Floats
 from ...common.maths.view import View
 from ..model import atlas_texture
 from ..model.crater_arrays import ALWAYS, CraterArrays
 from ..model.triangle_mesh import TriangleMesh
 from ..settings import CraterSettings
-from ..storage import custom_textures, relief, store
+from ..storage import custom_textures, look, relief, store
 from . import packing, resources, riding
 from .culling import Cells, VisibleCraters
 from .grounds import UploadedGround
@@ -85,34 +86,44 @@ class UploadedAtlas:
 
     def __init__(self, settings: CraterSettings) -> None:
         self.signature = custom_textures.signature(settings)
-        self.images = {image.session_uid for image in (settings.normal_map, settings.mask) if image}
+        self.images = {image.session_uid for image in custom_textures.images_of(settings)}
         pixels = custom_textures.read(settings)
         self.tiles = Tiles()
         self._custom: GPUTexture | None = None
+        self._colours: GPUTexture | None = None
         if pixels is not None:
             texels = atlas_texture.of_custom_textures(pixels)
             self.tiles = Tiles(len(texels), is_custom=True)
             self._custom = gpu_data.texture(texels, "RGBA16F")
+            colours = atlas_texture.of_square(custom_textures.soil(settings, pixels[..., 2]))
+            self._colours = gpu_data.texture(colours, "RGBA16F")
 
     @property
     def texture(self) -> GPUTexture:
         return self._custom or resources.atlas()
 
+    @property
+    def textures(self) -> Inputs:
+        """With the detail map, or for the user's own images the atlas of their colours."""
+        return {"atlas": self.texture, "detail_map": self._colours or resources.detail_map()}
+
 
 def look_of(obj: Object, *, is_diced: bool) -> Look:
     """For the viewport. `is_diced` is whether the ground's modifier shows there."""
     raised_above = relief.raised_above(obj) if is_diced else np.inf
-    return _look(store.settings_of(obj), raised_above, relief.applied_above(obj))
+    return _look(obj, raised_above, relief.applied_above(obj))
 
 
 def baked_look_of(obj: Object, colour_only_above: float) -> Look:
-    return _look(store.settings_of(obj), np.inf, colour_only_above)
+    return _look(obj, np.inf, colour_only_above)
 
 
-def _look(settings: CraterSettings, raised_above: float, colour_only_above: float) -> Look:
-    limits: dict[str, Any] = {"raised_above": raised_above, "colour_only_above": colour_only_above}
-    own = {name: getattr(settings, name) for name in Look._fields if name not in limits}
-    return Look(**own | limits)
+def _look(obj: Object, raised_above: float, colour_only_above: float) -> Look:
+    derived: dict[str, Any] = {"raised_above": raised_above, "colour_only_above": colour_only_above}
+    derived["soil"], derived["soil_colour"] = look.soil_of(obj)
+    settings = store.settings_of(obj)
+    own = {name: getattr(settings, name) for name in Look._fields if name not in derived}
+    return Look(**own | derived)
 
 
 class UploadedSet:

@@ -16,9 +16,9 @@ from ...common.maths.screen_bounds import Rectangle
 from ...common.maths.view import View
 from ...common.solid import studio
 from ..model.layers import limit_of
-from . import packing, resources, shadows
-from .draw_list import GroundToDraw
-from .layering import clear, sum_layers
+from . import packing, resources, shadow_heights, shadows
+from .draw_list import GroundToDraw, SetToDraw
+from .layering import SOIL_SUMS, add_regolith, clear, sum_layers
 from .object_lighting import LitObjects
 from .shadow_casters import Casters
 
@@ -37,6 +37,8 @@ class Buffers:
         # The signature of what `factors` holds, and the scene's edit count at the last redraw.
         self.signature: Hashable = None
         self.edits = 0
+        # Whether `soil_light` holds anything to add to the picture.
+        self.has_soil = False
         self.positions, self.normals = texture("RGBA32F"), texture("RGBA16F")
         self.layer, self.shares = texture("RGBA16F"), texture("RGBA16F")
         self.factors = texture("RGBA32F")
@@ -50,6 +52,15 @@ class Buffers:
             "ground_offsets": GPUTexture(self.size, format="RGBA32F"),
             "drawn_normals": GPUTexture(self.size, format="RGBA16F"),
         }
+
+    @cached_property
+    def soil(self) -> dict[str, GPUTexture]:
+        """The sums of the soil's colours and of its cover."""
+        return {name: GPUTexture(self.size, format="RGBA16F") for name in SOIL_SUMS}
+
+    @cached_property
+    def soil_light(self) -> GPUTexture:
+        return GPUTexture(self.size, format="RGBA32F")
 
     def target(self, *textures: GPUTexture) -> GPUFrameBuffer:
         # Made afresh, because a framebuffer belongs to the GPU context of one window.
@@ -68,6 +79,10 @@ def shade(
         gpu.state.depth_mask_set(True)
         target.clear(color=screen.NOTHING, depth=1.0)
         gpu.state.depth_mask_set(False)
+    buffers.has_soil = any(_soiled(ground) for ground, _ in grounds)
+    if buffers.has_soil:
+        with screen.drawing_into(buffers.soil_light):
+            pass
     lights = studio.lights(frame).uniform_buffer()
     buffers.shadows.keep(ground for ground, _ in grounds)
     for ground, rectangle in grounds:
@@ -82,10 +97,7 @@ def shade(
         # Every sampler has to be bound, even one that is not read.
         drawn_normals = surface.pop("drawn_normals", buffers.normals)
         surface.setdefault("ground_offsets", buffers.positions)
-        layers = _layers(frame, ground, {**inputs, **surface}, buffers)
-        sum_layers(
-            layers, ("billboard",), (buffers.shares, buffers.layer), rectangle, buffers.depth
-        )
+        soil = _sum_surface(frame, ground, {**inputs, **surface}, buffers, rectangle)
         lit = objects if objects and objects.ground is ground else None
         if lit:
             # They take the ground's place in the buffers, so that both are shadowed at once.
@@ -101,15 +113,16 @@ def shade(
                 frame.scene.frame_float,
             )
             shadows.darken(buffers.shares, seen, rectangle)
+        sums = {"shares": buffers.shares, **dict.fromkeys(SOIL_SUMS, buffers.shares), **soil}
+        all_inputs = {**inputs, **surface, **sums, "studio": lights, "drawn_normals": drawn_normals}
+        if soil:
+            with gpu_data.bound(buffers.target(buffers.soil_light)):
+                screen.cover(rectangle, "craters/light", all_inputs, "SOIL_LIGHT")
         with gpu_data.bound(buffers.target(buffers.factors)):
-            others: Inputs = {
-                "shares": buffers.shares,
-                "studio": lights,
-                "drawn_normals": drawn_normals,
-            }
-            screen.cover(rectangle, "craters/light", {**inputs, **surface, **others})
+            screen.cover(rectangle, "craters/light", all_inputs, *("SOIL",) * bool(soil))
             if lit:
-                lit.light({**inputs, **surface, "visibilities": seen, "unlighting": buffers.layer})
+                others = {"visibilities": seen, "unlighting": buffers.layer}
+                lit.light({**inputs, **surface, **others}, buffers.factors, buffers.shares)
 
 
 def _from_origin(view: View, ground: GroundToDraw) -> View:
@@ -158,15 +171,40 @@ def _is_flipped(matrix: Floats) -> bool:
     return bool(np.linalg.det(matrix) < 0)
 
 
-def _layers(
-    frame: Frame, ground: GroundToDraw, inputs: Inputs, buffers: Buffers
-) -> Iterator[list[Inputs]]:
+def _soiled(ground: GroundToDraw) -> list[SetToDraw]:
+    is_lit = ground.lighting.display < packing.Display.N_DOT_L
+    return [each for each in ground.sets if each.look.soil and is_lit]
+
+
+def _sum_surface(
+    frame: Frame, ground: GroundToDraw, inputs: Inputs, buffers: Buffers, rectangle: Rectangle
+) -> dict[str, GPUTexture]:
+    """Sum the craters and the regolith in `buffers.shares`. Give the soil's sums, if it has any."""
+
+    def layers(sets: list[SetToDraw], first: Inputs, later: Inputs) -> Iterator[list[Inputs]]:
+        more = first
+        for each in sets:
+            shifted = packing.from_origin(each.matrix, ground.matrix[:3, 3])
+            shared = {
+                **inputs,
+                **each.inputs(shifted, frame.scene.frame_float),
+                **each.atlas.textures,
+            }
+            for layer, draws in each.layers(frame.viewport, frame.view, each.matrix):
+                yield [{**shared, **more, **it, "layer_limit": limit_of(layer)} for it in draws]
+                more = later
+
+    rims: Inputs = {"mapped_above": shadow_heights.least_pixels(ground, frame.view)}
     # The first layer is drawn straight into the sum, so it cannot read that too.
-    beneath: Inputs = {"coarser": buffers.layer, "is_first_layer": 1.0}
-    for each in ground.sets:
-        shifted = packing.from_origin(each.matrix, ground.matrix[:3, 3])
-        own = each.inputs(shifted, frame.scene.frame_float)
-        shared = {**inputs, **own, "detail_map": resources.detail_map()}
-        for layer, draws in each.layers(frame.viewport, frame.view, each.matrix):
-            yield [{**shared, **beneath, **draw, "layer_limit": limit_of(layer)} for draw in draws]
-            beneath = {"coarser": buffers.shares, "is_first_layer": 0.0}
+    first: Inputs = {**rims, "coarser": buffers.layer, "is_first_layer": 1.0}
+    draws = layers(ground.sets, first, {**rims, "coarser": buffers.shares, "is_first_layer": 0.0})
+    sum_layers(draws, ("billboard",), (buffers.shares, buffers.layer), rectangle, buffers.depth)
+    if ground.regolith:
+        fields = packing.regolith_fields(ground.matrix, ground.regolith)
+        surface = {name: value for name, value in inputs.items() if name != "view"}
+        add_regolith("regolith", fields, buffers.shares, rectangle, surface)
+    soil = buffers.soil if _soiled(ground) else {}
+    for sums_cover, total in enumerate(soil.values()):
+        draws = layers(_soiled(ground), *[{"sums_cover": float(sums_cover)}] * 2)
+        sum_layers(draws, ("billboard",), (total, buffers.layer), rectangle, buffers.depth, "soil")
+    return soil

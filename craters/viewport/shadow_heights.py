@@ -28,6 +28,8 @@ from .shadow_cascades import Cascade, Receivers, Window
 _LONGEST_SIDE = 2048
 # Texels by which a map reaches towards the light, past what it has to shade.
 _LEAD = 96
+# A smaller crater spans few texels, and its billboard draws a better shadow of its rim.
+_LEAST_PIXELS = 12.0
 # How far a transformed point may be off, as a share of the ground's size.
 _ROUNDING = 2e-7
 # A round ground is mapped from one of a few directions, so that its maps seldom change.
@@ -50,6 +52,11 @@ class _HeightMap:
 
 def applies_to(ground: GroundToDraw) -> bool:
     return ground.has_shadows and ground.casts_shadow and ground.mesh.is_terrain
+
+
+def least_pixels(ground: GroundToDraw, view: View) -> float:
+    """The least diameter on the screen whose shadow is left to the maps, or 0 if there are none."""
+    return _LEAST_PIXELS * _coarseness(view) * applies_to(ground)
 
 
 def _coarseness(view: View) -> int:

@@ -1,11 +1,12 @@
 // One crater's contribution to a baked texel. The scale is fixed, so mipmaps need no blending.
 #define NEAREST_LEVEL
-#include "craters/relief.glsl"
+#include "craters/rubble.glsl"
+#include "craters/soil.glsl"
 
 flat in float v_island;
 
-// For NORMAL the gradient of the height in world space, else the height and the log albedo; and
-// how much of older craters is wiped out.
+// For NORMAL the gradient of the height in world space, for SOIL its share, else the height and
+// the log albedo; and how much of older craters is wiped out.
 out vec4 contribution;
 
 void main()
@@ -16,7 +17,10 @@ void main()
   if (position.w != v_island || !read_relief(position.xyz, vec2(0.0), relief)) {
     discard;
   }
-#ifdef NORMAL
+  add_rubble(relief);
+#ifdef SOIL
+  vec3 values = soil_share(relief);
+#elif defined(NORMAL)
   vec3 turned_back = relief.ground_normal * vec3(-1.0, -1.0, 1.0);
   vec3 values = tangent_frame() * levelled(vec3(relief.slope, 0.0), turned_back);
 #else

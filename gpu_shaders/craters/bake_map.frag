@@ -2,6 +2,9 @@
 uniform sampler2D shares;
 // With BASE_MAP: the ground's own tangent-space normals, or its linear colour.
 uniform sampler2D base_map;
+// With SOIL: the sums of the soil's colours and of its cover.
+uniform sampler2D soil_colours;
+uniform sampler2D soil_covers;
 uniform mat4 to_world;
 uniform float green_sign;
 
@@ -21,6 +24,14 @@ void main()
   vec3 own = vec3(0.5, 0.5, 1.0);
 #else
   vec3 own = v_colour;
+#endif
+#ifdef SOIL
+  float cover = texelFetch(soil_covers, pixel, 0).x;
+#ifdef NORMAL
+  own = mix(own, vec3(0.5, 0.5, 1.0), min(cover, 1.0));
+#else
+  own = own * max(1.0 - cover, 0.0) + texelFetch(soil_colours, pixel, 0).xyz / max(cover, 1.0);
+#endif
 #endif
 
 #ifdef NORMAL

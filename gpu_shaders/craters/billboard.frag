@@ -1,13 +1,11 @@
 // Normal mapping in the billboard's tangent space. It writes the crater's slope along and across
 // the light's azimuth. Slopes add up, so that a small crater can lie on the wall of a large one.
-#include "craters/relief.glsl"
+#include "craters/rubble.glsl"
 #include "craters/offsets.glsl"
 
 // The sum of the layers before this one, if `is_first_layer` is 0.
 uniform sampler2D coarser;
 uniform float is_first_layer;
-// Slope along U and V, log albedo and height. Its last row and column repeat its first.
-uniform sampler2D detail_map;
 
 flat in vec4 v_light;
 flat in vec2 v_slant;
@@ -16,9 +14,6 @@ flat in float v_shadow;
 // The two slopes, log of albedo times shadow; and how much of older craters is wiped out.
 out vec4 contribution;
 
-// Texels of the detail map per rim radius, in its coarsest octave.
-#define DETAIL_TEXELS 72.0
-
 vec3 towards_light(Relief relief)
 {
   vec3 light = v_light.xyz;
@@ -26,26 +21,6 @@ vec3 towards_light(Relief relief)
     light -= relief.offset + (ground_offset() * v_centre.w) * tangent_frame();
   }
   return levelled(normalize(light), relief.ground_normal);
-}
-
-// Rubble that is finer than the atlas, for craters that are large on the screen.
-void add_detail(inout Relief relief)
-{
-  float side = float(textureSize(detail_map, 0).x);
-  float radius = length(relief.at);
-  float amount = (0.45 + 0.55 * smoothstep(0.3, 0.9, radius)) * min(v_u.w, 1.0) *
-                 (1.0 - smoothstep(1.0, min(v_tile.z, 2.4), radius));
-  vec2 texel = relief.at * DETAIL_TEXELS + 61.0 * v_tile.xy;
-  float size = 1.0 / DETAIL_TEXELS;
-  for (int octave = 0; octave < 4 && relief.footprint < 1.6 * size; octave++) {
-    vec4 fine = textureLod(detail_map, (mod(texel, side - 1.0) + 0.5) / side, 0.0);
-    fine *= amount * (1.0 - smoothstep(0.8, 1.6, relief.footprint / size));
-    relief.slope += fine.xy;
-    relief.albedo += fine.z;
-    relief.height += fine.w * size;
-    texel *= 2.7;
-    size /= 2.7;
-  }
 }
 
 // How much of the light clears the rim and the peak.
@@ -91,9 +66,7 @@ void main()
   }
   contribution = vec4(0.0, 0.0, 0.0, relief.wipe);
   if (relief.opacity > 0.0) {
-    if (!has_custom_textures()) {
-      add_detail(relief);
-    }
+    add_rubble(relief);
     vec3 light = towards_light(relief);
     vec2 along = light.xy / max(length(light.xy), 1e-12);
     vec2 slope = vec2(dot(relief.slope, along), dot(relief.slope, vec2(-along.y, along.x)));

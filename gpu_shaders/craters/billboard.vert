@@ -6,6 +6,8 @@
 
 // The greatest diameter in this layer, in the set's own units.
 uniform float layer_limit;
+// From this many pixels across, the height maps of cast shadows take over a rim's shadow. 0 without them.
+uniform float mapped_above;
 
 // On a diced ground: how far relief has moved each centre, and the size of the faces there.
 uniform sampler2D crater_lifts;
@@ -77,6 +79,9 @@ void main()
   bool is_raised = crater.diameter >= crater_set.raised_above;
   v_slant = is_raised ? vec2(0.0) : crater_set.parallax * (outwards * crater.frame).xy;
   v_shadow = crater_set.shadows;
+  if (mapped_above > 0.0) {
+    v_shadow *= 1.0 - smoothstep(mapped_above, 2.0 * mapped_above, pixels);
+  }
   if (is_raised && ground.has_true_shadows > 0.5 && lift.w > 0.0) {
     // A rim that is enough faces across has cast its own shadow already.
     v_shadow *= 1.0 - smoothstep(3.0, 10.0, crater.diameter / (lift.w * crater_set.scale));

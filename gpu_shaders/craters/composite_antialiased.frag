@@ -8,7 +8,9 @@ void main()
   ivec2 pixel = ivec2(gl_FragCoord.xy);
   vec4 own = factor_at(pixel);
   vec4 surface = surface_at(pixel);
-  if (is_on_edge(pixel, surface, false)) {
+  // shadows/object_edges.frag marks the pixels whose factors it has mixed already.
+  bool is_mixed = own.b < 0.0 && own.r > 0.0;
+  if (!is_mixed && is_on_edge(pixel, surface, false)) {
     own = vec4(edge_factor(pixel, surface), 1e-9);
   }
   if (own.w <= 0.0) {

@@ -14,6 +14,7 @@ flat out vec4 v_centre;  // w: 1 / rim radius
 flat out vec4 v_u;       // w: factor on the relief
 flat out vec4 v_normal;  // w: opacity
 flat out vec4 v_tile;    // column, row (-1 if it only wipes), reach, level for a footprint of 1
+flat out float v_soil;
 
 #define CULLED vec4(2.0, 2.0, 2.0, 1.0)
 
@@ -24,6 +25,7 @@ struct Crater {
   mat3 frame;
   float relief;
   float reach;
+  float soil;
   vec2 tile;
 };
 
@@ -52,11 +54,17 @@ bool read_crater(float entry, out Crater crater)
   // shape_of in craters/model/formulas.py.
   float wear = clamp(colour.a, 0.0, 1.0);
   float size = crater.diameter / crater_set.complex_above;
-  vec3 worn = step(crater_set.wear_steps, vec3(wear));
+  bool is_basin = size >= crater_set.basin_size;
   float complex_row = crater_set.complex_row + step(crater_set.complex_wear_step, wear);
-  float row = size >= 1.0 ? complex_row : worn.x + worn.y + worn.z;
-  float shallowing = max(pow(max(size, 1.0), crater_set.complex_exponent), crater_set.least_relief);
+  float row = size >= 1.0 ? complex_row : dot(step(crater_set.wear_steps, vec4(wear)), vec4(1.0));
+  row = is_basin ? crater_set.basin_row : row;
+  float beyond = max(is_basin ? size / crater_set.basin_size : size, 1.0);
+  vec2 small = crater_set.small_sizes;
+  float grown = min(log(max(size, small.x) / small.x) / log(small.y / small.x), 1.0);
+  float shallowing = max(pow(beyond, crater_set.complex_exponent), crater_set.least_relief) *
+                     mix(crater_set.small_depth, 1.0, grown);
   crater.relief = has_custom_textures() ? 1.0 : (1.0 - crater_set.wear_loss * wear) * shallowing;
+  crater.soil = crater_set.soil * (has_custom_textures() ? 1.0 : 1.0 - smoothstep(0.3, 0.8, wear));
   crater.relief *= crater.diameter >= crater_set.colour_only_above ? 0.0 : crater_set.depth;
   crater.tile = has_custom_textures() ? vec2(0.0) : vec2(extras.x, row);
   crater.reach = crater_set.reaches[int(crater.tile.y) / 4][int(crater.tile.y) % 4];
@@ -78,5 +86,6 @@ void write_varyings(Crater crater, float opacity)
   v_centre = vec4(crater.centre, 2.0 / crater.diameter);
   v_u = vec4(crater.frame[0], crater.relief);
   v_normal = vec4(crater.frame[2], opacity);
+  v_soil = crater.soil;
   v_tile = vec4(crater.tile, crater.reach, log2(crater_set.texels / (crater.reach * crater.diameter)));
 }

@@ -20,5 +20,6 @@ struct GroundData {
   float is_diced;
   float widening;  // how much relief can stretch a distance along the ground
   float has_true_shadows;
+  float is_lunar;
 };
 layout(std140) uniform GroundBlock { GroundData ground; };

@@ -3,6 +3,7 @@
 #include "view.glsl"
 #include "solid/studio.glsl"
 #include "craters/offsets.glsl"
+#include "craters/reflectance.glsl"
 
 uniform sampler2D ground_positions;
 uniform sampler2D ground_normals;
@@ -10,8 +11,12 @@ uniform sampler2D ground_normals;
 uniform sampler2D drawn_normals;
 // The craters' slope along and across the light's azimuth, and the log of albedo times shadow.
 uniform sampler2D shares;
+// With SOIL: the sums of the soil's colours and of its cover.
+uniform sampler2D soil_colours;
+uniform sampler2D soil_covers;
 
-// A negative factor is a grey that replaces the pixel.
+// With SOIL_LIGHT this is the light from the soil, which is added to the picture afterwards.
+// Otherwise a negative factor is a grey that replaces the pixel.
 out vec4 factor_and_depth;
 
 // Display in craters/viewport/packing.py.
@@ -24,7 +29,8 @@ out vec4 factor_and_depth;
 #define OTHER_LIGHT 0.08
 
 // The light that comes back from a white ground, given N.L and N.H with craters and without.
-float shade(vec2 cosines, vec2 bare, float tone, float ambient)
+// `sheen` is the strength of the highlight.
+float shade(vec2 cosines, vec2 bare, float tone, float ambient, float sheen)
 {
   float cosine = max(cosines.x, 0.0);
   float highlight = pow(clamp(cosines.y, 1e-6, 1.0), SHININESS) * min(4.0 * cosine, 1.0);
@@ -32,7 +38,7 @@ float shade(vec2 cosines, vec2 bare, float tone, float ambient)
   float day = smoothstep(-0.08, 0.01, bare.x);
   // A wall in the shade faces the sunlit one, which keeps its relief readable.
   float bounce = clamp(1.0 - 1.5 * (cosines.x - bare.x), 0.3, 1.6);
-  return (cosine + ground.specular * highlight) * day * exp(min(tone, 2.0)) + ambient * bounce;
+  return (cosine + sheen * highlight) * day * exp(tone) + ambient * bounce;
 }
 
 void main()
@@ -55,23 +61,37 @@ void main()
   vec2 bare = vec2(dot(normal, light), dot(normal, halfway));
   vec2 cosines = vec2(dot(cratered, light), dot(cratered, halfway));
 
-  vec3 factor;
+  float tone = min(sums.z, 2.0), ambient = ground.ambient, sheen = ground.specular;
+  if (ground.is_lunar > 0.5) {
+    // Dust has no sheen, and only sunlit ground lights its shade.
+    tone += log(lunar_factor(cratered, light, eye));
+    ambient *= smoothstep(0.0, 0.25, bare.x) * (0.3 + 0.3 * max(dot(light, eye), 0.0));
+    sheen = 0.0;
+  }
+  vec3 lit = shade(cosines, bare, tone, ambient, sheen) * ground.light_colour;
+  vec3 factor = lit;
   if (ground.display >= N_DOT_L) {
     factor = vec3(-clamp(ground.display == N_DOT_H ? cosines.y : cosines.x, 1e-4, 1.0));
   }
-  else if (ground.display == RELIT) {
-    factor = shade(cosines, bare, sums.z, ground.ambient) * ground.light_colour;
-    if (ground.is_studio_lit > 0.5) {
-      // Divide out Blender's studio lighting.
-      vec3 base = ground.base_colour;
-      factor *= base / max(studio_light(base, ground.roughness, ground.metallic, drawn, eye), 1e-4);
-    }
-  }
-  else {
-    float ambient = ground.ambient + OTHER_LIGHT;
+  else if (ground.display != RELIT) {
     // Only what Blender's normals do not hold already.
     vec2 as_drawn = vec2(dot(drawn, light), dot(drawn, halfway));
-    factor = vec3(shade(cosines, bare, sums.z, ambient) / shade(as_drawn, bare, 0.0, ambient));
+    factor = vec3(shade(cosines, bare, tone, ambient + OTHER_LIGHT, sheen) /
+                  shade(as_drawn, bare, 0.0, ambient + OTHER_LIGHT, sheen));
+    lit = factor * shade(as_drawn, bare, 0.0, ambient + OTHER_LIGHT, sheen);
+    if (ground.is_studio_lit > 0.5) {
+      lit = factor * studio_light(vec3(0.5), 1.0, 0.0, drawn, eye) * 2.0;
+    }
   }
+  else if (ground.is_studio_lit > 0.5) {
+    // Divide out Blender's studio lighting.
+    vec3 base = ground.base_colour;
+    factor *= base / max(studio_light(base, ground.roughness, ground.metallic, drawn, eye), 1e-4);
+  }
+#if defined(SOIL_LIGHT)
+  factor = lit * texelFetch(soil_colours, pixel, 0).xyz / max(texelFetch(soil_covers, pixel, 0).x, 1.0);
+#elif defined(SOIL)
+  factor *= max(1.0 - texelFetch(soil_covers, pixel, 0).x, 0.0);
+#endif
   factor_and_depth = vec4(factor, position.w);
 }

@@ -29,14 +29,19 @@ mat3 tangent_frame()
 }
 
 // Python's textures have no mipmaps, so the smaller levels stand in a column beside the first.
-vec4 atlas_level(vec2 at, float lod)
+vec2 atlas_place(vec2 at, float lod)
 {
   vec2 span = has_custom_textures() ? crater_set.extent : vec2(1.0);
   vec2 tile = max(v_tile.xy, 0.0);
   vec2 uv = (tile + 0.5 + 0.5 * clamp(at / (span * v_tile.z), -1.0, 1.0)) / crater_set.tiles;
   float size = exp2(-lod);
   uv = uv * size + (lod > 0.5 ? vec2(1.0, 1.0 - 2.0 * size) : vec2(0.0));
-  return textureLod(atlas, uv * vec2(2.0 / 3.0, 1.0), 0.0);
+  return uv * vec2(2.0 / 3.0, 1.0);
+}
+
+vec4 atlas_level(vec2 at, float lod)
+{
+  return textureLod(atlas, atlas_place(at, lod), 0.0);
 }
 
 // False where the crater leaves the ground as it is. `slant` is how far, and which way, what is

@@ -3,10 +3,12 @@
 struct SetData {
   mat4 to_world;
   mat4 normal_to_world;
-  vec3 wear_steps;  // the wear at which a simple crater takes the next row of the atlas
+  vec3 soil_colour;
+  vec4 wear_steps;  // the wear at which a simple crater takes the next row of the atlas
   vec4 reaches[2];
   vec2 tiles;       // columns, rows
   vec2 extent;      // of the custom textures, in rim radii; 0 without them
+  vec2 small_sizes;
   float texels;     // across a tile
   float last_level;
   float scale;
@@ -16,7 +18,9 @@ struct SetData {
   float colour_only_above;
   float parallax;
   float depth;
+  float small_depth;
   float rays;
+  float soil;
   float stain;
   float shadows;
   float wear_loss;
@@ -24,6 +28,8 @@ struct SetData {
   float complex_wear_step;
   float complex_exponent;
   float least_relief;
+  float basin_size;
+  float basin_row;
   float wipe_full;
   float wipe_end;
   float least_pixels;

@@ -5,7 +5,7 @@ PROGRAMS: tuple[tuple[str, str], ...] = (
     ("screen.vert", "shadows/depth_range.frag"),
     ("screen.vert", "shadows/height_lookup.frag"),
     ("screen.vert", "shadows/map_lookup.frag"),
-    ("screen.vert", "shadows/object_depth.frag"),
+    ("screen.vert", "shadows/object_edges.frag"),
     ("screen.vert", "shadows/object_light.frag"),
     ("screen.vert", "shadows/surface.frag"),
     ("screen.vert", "shadows/sweep.frag"),

@@ -6,5 +6,12 @@ out vec4 contribution;
 
 void main()
 {
-  contribution = vec4(0.0, 0.0, log(max(visibility_at(ivec2(gl_FragCoord.xy)), 0.001)), 0.0);
+  // At a grazing angle a shadow's edge is far thinner than a pixel, and would be jagged.
+  ivec2 pixel = ivec2(gl_FragCoord.xy), last = textureSize(visibilities, 0) - 1;
+  float lit = 0.6 * visibility_at(pixel);
+  for (int i = 0; i < 4; i++) {
+    ivec2 offset = (i < 2 ? ivec2(1, 0) : ivec2(0, 1)) * (i % 2 * 2 - 1);
+    lit += 0.1 * visibility_at(clamp(pixel + offset, ivec2(0), last));
+  }
+  contribution = vec4(0.0, 0.0, log(max(lit, 0.001)), 0.0);
 }

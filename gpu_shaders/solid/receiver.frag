@@ -4,7 +4,7 @@
 // The depth is negated, which tells an object from a ground.
 out vec4 point_and_depth;
 out vec4 facing_normal;
-// The factor that takes Solid shading's lighting out of its colour.
+// The factor that takes Solid shading's lighting out of its colour, and its brightness with that.
 out vec4 unlighting;
 
 void main()
@@ -21,5 +21,6 @@ void main()
 #else
   vec3 base = point_colour.rgb;
 #endif
-  unlighting = vec4(base / max(solid_colour(true), 1e-4), 1.0);
+  vec3 lit = max(solid_colour(true), 1e-3);
+  unlighting = vec4(base / lit, dot(lit, vec3(1.0 / 3.0)));
 }

@@ -9,19 +9,19 @@ from ..base import paragraph
 from .sets import SetPanel
 
 
-def _has_custom_textures(settings: CraterSettings) -> bool:
-    return bool(settings.normal_map or settings.mask)
-
-
 class PERILUNE_PT_crater_shape(SetPanel):
-    bl_label = "Shape"
+    bl_label = "Shape and Surface"
 
     def draw_settings(self, layout: UILayout, settings: CraterSettings) -> None:
         layout.prop(settings, "depth")
         built_in = layout.column()
-        built_in.active = not _has_custom_textures(settings)
-        built_in.prop(settings, "rays")
-        built_in.prop(settings, "complex_above")
+        built_in.active = not custom_textures.images_of(settings)
+        for name in ("small_depth", "regolith", "rays", "complex_above"):
+            built_in.prop(settings, name)
+        soil = layout.row(align=True)
+        soil.active = not settings.colour_map
+        soil.prop(settings, "soil")
+        soil.prop(settings, "soil_colour", text="")
 
 
 class PERILUNE_PT_crater_light(SetPanel):
@@ -30,6 +30,7 @@ class PERILUNE_PT_crater_light(SetPanel):
     def draw_settings(self, layout: UILayout, settings: CraterSettings) -> None:
         shared = store.settings_of(store.lighting_set(owner_of(settings)))
         layout.prop(shared, "light", placeholder="Automatic")
+        layout.prop(settings, "reflectance")
         column = layout.column()
         column.prop(shared, "ambient")
         column.prop(shared, "specular")
@@ -42,7 +43,9 @@ class PERILUNE_PT_crater_images(SetPanel):
     bl_label = "Decal"
 
     def draw_settings(self, layout: UILayout, settings: CraterSettings) -> None:
-        for name, label in (("normal_map", "Normal Map"), ("mask", "Mask")):
+        for name, label in zip(
+            custom_textures.IMAGES, ("Normal Map", "Mask", "Color Map"), strict=True
+        ):
             column = layout.column(align=True)
             column.use_property_split = False
             column.label(text=label)
@@ -50,7 +53,7 @@ class PERILUNE_PT_crater_images(SetPanel):
         if fault := custom_textures.missing(settings):
             paragraph(layout, bpy.context, fault, "ERROR")
         column = layout.column()
-        column.active = _has_custom_textures(settings)
+        column.active = bool(custom_textures.images_of(settings))
         column.prop(settings, "convention")
         column.prop(settings, "aspect")
         column.prop(settings, "stain")

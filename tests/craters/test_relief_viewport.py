@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from bl_ext.user_default.perilune import api
-from bl_ext.user_default.perilune.common.gpu import gpu_data
 from bl_ext.user_default.perilune.common.maths.arrays import unit
 from bl_ext.user_default.perilune.common.maths.colour import display_to_linear
 from bl_ext.user_default.perilune.craters.model import heights
@@ -13,7 +12,6 @@ from bl_ext.user_default.perilune.craters.storage import relief, store
 from bl_ext.user_default.perilune.craters.viewport import (
     culling,
     lifts,
-    resources,
 )
 from bl_ext.user_default.perilune.output import capture
 from support import pictures, scenes
@@ -66,9 +64,8 @@ def errors(first, second):
 
 
 @pytest.mark.parametrize("sun", [SUN, (0, 0, 1)])
-def test_n_dot_l_is_that_of_the_one_surface_on_crowded_ground(sun, monkeypatch):
-    # The detail map is the viewport's alone. Every crater is large enough for the finest mipmap.
-    monkeypatch.setattr(resources, "detail_map", lambda: gpu_data.texture(np.zeros((2, 2, 4))))
+def test_n_dot_l_is_that_of_the_one_surface_on_crowded_ground(sun):
+    """Every crater is large enough for the finest mipmap, and for rubble."""
     scenes.sun(sun)
     ground = scenes.add("plane", size=8)
     craters = api.craters(ground, display="N_DOT_L", complex_above=3)
@@ -80,7 +77,8 @@ def test_n_dot_l_is_that_of_the_one_surface_on_crowded_ground(sun, monkeypatch):
     axis = ((np.arange(256) + 0.5) / 256 - 0.5) * 0.6
     points = np.dstack(np.meshgrid(axis, axis, 0)).reshape(-1, 3)
     up, obj = np.tile((0.0, 0, 1), (len(points), 1)), craters.object
-    slopes = heights.sums_at(points, up, store.read(obj), np.eye(4), relief.shaping_of(obj)).slopes
+    shaping, footprint = relief.shaping_of(obj), 0.6 / 256 * 2**-0.25
+    slopes = heights.sums_at(points, up, store.read(obj), np.eye(4), shaping, footprint).slopes
     expected = (unit(up - slopes) @ unit(np.array(sun, dtype=float))).clip(0).reshape(256, 256)
     assert expected.std() > 0.03
     mean, nearly_all = errors(picture, expected)

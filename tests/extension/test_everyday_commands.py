@@ -199,6 +199,7 @@ def test_a_mirror_that_is_level_but_for_rounding_settles():
 
 
 def test_a_mirror_whose_last_material_was_popped_still_reflects():
+    scenes.viewport()[2].shading.type = "MATERIAL"
     floor = scenes.add("plane", (0.2, 0.3, 0.4))
     api.mirror(floor)
     floor.data.materials.pop()  # the object keeps an empty slot

@@ -23,9 +23,10 @@ def heights(craters, axis):
     """The height over a square grid in the ground's XY plane, one crater at a time."""
     arrays, settings = store.read(craters.object), craters.settings
     sizes, wear = arrays.diameters / settings.complex_above, arrays.colours[:, 3]
-    rows = np.where(sizes < 1, np.digitize(wear, np.float32((0.04, 0.25, 0.6))), 4 + (wear >= 0.4))
-    columns = arrays.ids % 3
+    simple = np.digitize(wear, np.float32((0.04, 0.25, 0.6, 0.82)))
+    rows, columns = np.where(sizes < 1, simple, 5 + (wear >= 0.4)), arrays.ids % 3
     reliefs = (1 - 0.6 * wear) * np.clip(sizes**-0.699, 0.45, 1) * settings.depth
+    reliefs *= np.interp(np.log(sizes * 15_000), np.log((30, 500)), (settings.small_depth, 1))
     tiles = {key: profile.variant(*key).height for key in set(zip(rows, columns, strict=True))}
     own, wiped = layers.layer_of(arrays.diameters), layers.coarsest_wiped(arrays.diameters)
     sums = {layer: np.zeros((len(axis), len(axis))) for layer in set(own)}
