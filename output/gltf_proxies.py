@@ -9,7 +9,7 @@ import bpy
 from bpy.types import Collection, Object
 
 from ..common import progress
-from ..common.blender import arguments, current, roles
+from ..common.blender import arguments, current, roles, staging
 from ..common.blender.overrides import overridden
 from ..common.nodes import material_layers, materials, owned
 from ..craters.bake import baked_materials, mesh_copies
@@ -18,7 +18,7 @@ from ..craters.bake.settings import BakeSettings
 from ..craters.render import relief_mesh
 from ..craters.storage import diced, relief, store
 from ..orbit.public import Rig
-from . import gltf_materials, gltf_quads, gltf_shape_keys
+from . import gltf_materials, gltf_quads, gltf_rocks, gltf_shape_keys
 
 _HOLDERS = ("objects", "meshes", "collections")
 _HELD = ("cameras", "materials", "node_groups", "images", "actions")
@@ -59,7 +59,16 @@ class _Proxies:
             start, done = done, done + (obj in slow)
             with progress.part(start, done, of=max(len(slow), 1)):
                 exported += self._for_one(obj, own, is_chosen=obj in chosen)
+                exported += self._rocks_on(obj) if obj in chosen else []
         return exported
+
+    def _rocks_on(self, ground: Object) -> list[Object]:
+        made = gltf_rocks.proxies(
+            self._all_on(ground), ground, lambda: gltf_materials.mean_inputs(_plain_copy(ground))
+        )
+        for obj in made:
+            self._materials.translate(obj, min(self._size, _PROP_SIZE))
+        return made
 
     def _all_on(self, ground: Object) -> list[Object]:
         return [
@@ -87,15 +96,16 @@ class _Proxies:
         # Quads lie on the undiced ground. A set that stays out of the file takes its relief along.
         if sets or not uv_map:
             self._undo.enter_context(diced.suspended(obj))
-        bsdf = gltf_materials.mean_inputs(_plain_copy(obj)) if sets else {}
-        quads = [gltf_quads.proxy(craters, obj, bsdf) for craters in sets]
+        quads = []
+        if sets:
+            bsdf = gltf_materials.mean_inputs(plain := _plain_copy(obj))
+            quads = [gltf_quads.proxy(craters, plain, bsdf) for craters in sets]
         if not is_chosen:
             return quads
         if uv_map and not obj.find_armature():
             least = {} if sets else {it: _least_raised(it, ()) for it in self._all_on(obj)}
             return [self._finished(_plain_copy(obj), obj, uv_map, least), *quads]
-        deforms = obj.find_armature() or getattr(obj.data, "shape_keys", None)
-        if sets and gltf_materials.needs_maps(obj) and not deforms:
+        if sets and gltf_materials.needs_maps(obj) and not obj.find_armature():
             return [self._finished(_plain_copy(obj), obj, "", {}), *quads]
         if obj.instance_type == "COLLECTION" and obj.instance_collection:
             return [self._instancer(obj, obj.instance_collection)]
@@ -138,6 +148,7 @@ class _Proxies:
             self._undo.enter_context(overridden(copy, data=raised))
         triangulate = copy.modifiers.new("Triangulate", "TRIANGULATE")
         triangulate.min_vertices, triangulate.keep_custom_normals = 5, True
+        gltf_shape_keys.keep(copy, self._undo)
         return copy
 
     def _instancer(self, obj: Object, source: Collection) -> Object:
@@ -177,14 +188,15 @@ def _reachable(obj: Object, beside: Sequence[Object]) -> Object:
 
 
 def _plain_copy(ground: Object) -> Any:
-    """A copy of the ground with the user's modifiers applied, constrained to move with it."""
+    """A copy of the ground that follows it, with its shape keys and the user's modifiers."""
     with diced.suspended(ground), mesh_copies.plain_mesh(ground) as plain:
-        mesh: Any = plain.copy()
+        keyed = None if ground.find_armature() else gltf_shape_keys.applied(ground)
+        mesh: Any = keyed or plain.copy()
         assigned = materials.evaluated(ground, bpy.context.evaluated_depsgraph_get())
     for index, material in enumerate(assigned[: len(mesh.materials)]):
         mesh.materials[index] = material
     copy = bpy.data.objects.new(f"{ground.name} Baked", mesh)
-    mesh_copies.copy_shading_inputs(copy, ground)
+    staging.copy_shading_inputs(copy, ground)
     follow: Any = copy.constraints.new("COPY_TRANSFORMS")
     follow.target = ground
     return copy

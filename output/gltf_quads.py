@@ -12,11 +12,12 @@ from mathutils import Matrix
 from ..common.blender import bulk, current, versions
 from ..common.maths.arrays import Floats, unit
 from ..common.maths.colour import linear_to_display
+from ..common.maths.generic import mix
 from ..common.nodes.graph import Graph
 from ..craters.model import billboard, formulas, layers, profile
 from ..craters.model.billboard import custom_texture_extent
-from ..craters.storage import custom_textures, store
-from . import gltf_materials
+from ..craters.storage import custom_textures, look, store
+from . import gltf_ground_colours, gltf_materials
 from .gltf_materials import BsdfInputs
 
 MAX_QUADS = 1_000_000
@@ -25,31 +26,46 @@ _CORNERS = np.array(((-1, -1), (1, -1), (1, 1), (-1, 1)))
 _LIFT = 1e-4, 4e-4
 # Craters whose relief is within this ratio share a tile. It keeps the maps within 4096 pixels.
 _RELIEF_STEP = 1.17
+_TINT = "Ground Color"
 
 
 def proxy(obj: Object, ground: Object, bsdf: BsdfInputs) -> Object:
-    """An object that is in no scene, with a quad for each crater that has been born."""
+    """An object in no scene, with a quad for each crater that is born. `ground` is a plain copy."""
     settings, matrix = store.settings_of(obj), store.ground_matrix(obj)
     craters = store.read(obj)
     craters = craters[(craters.births <= current.scene().frame_float) & (craters.diameters > 0)]
+    size = np.linalg.norm(
+        np.ptp(bulk.positions(ground.data), axis=0) * ground.matrix_world.to_scale()
+    )
     origin = matrix[:3, 3].copy()
     matrix[:3, 3] = 0
     centres, frames, diameters = billboard.to_world(
         matrix, craters.positions, craters.colours, craters.diameters
     )
     custom = custom_textures.read(settings)
-    tone: Floats | float
+    cover: Any
+    cover, soil = look.soil_of(obj)
     uvs = np.broadcast_to(_CORNERS * 0.5 + 0.5, (len(craters), 4, 2))
     if custom is None:
-        shapes = formulas.shape_of(
-            craters.ids % profile.COLUMNS, craters.colours[:, 3], diameters / settings.complex_above
-        )
+        wear, sizes = craters.colours[:, 3], diameters / settings.complex_above
+        shapes = formulas.shape_of(craters.ids % profile.COLUMNS, wear, sizes, settings.small_depth)
+        cover = cover * formulas.freshness(wear)[:, None]
         (slope, tone, alpha), cells, side = _built_in(shapes, settings.rays)
+        tone = tone[..., None]
         extents, uvs = shapes.tile[2][:, None], (uvs + cells[:, None]) / side
     else:
         extents = np.array([custom_texture_extent(settings.aspect)])
-        slope, tone, alpha = custom[..., :2], 1 - settings.stain, custom[..., 2]
-    lift = np.linspace(*_LIFT, len(craters)) * ground.dimensions.length
+        slope, alpha = custom[..., :2], custom[..., 2]
+        image = custom_textures.soil(settings, alpha)
+        tone = image[..., :3] / image[..., 3:].clip(1e-6) * (1 - settings.stain)
+        tone[image[..., 3] <= 0] = 1 - settings.stain
+    own = gltf_ground_colours.under(ground, centres, diameters / 2)
+    colours = mix(bsdf["Base Color"] if own is None else own, np.array(soil), cover)
+    colours = np.broadcast_to(colours, (len(craters), 3))
+    # The texture holds the brightest, and vertex colours darken it where craters differ.
+    brightest = colours.max(axis=0, initial=1e-6)
+    is_tinted = bool(np.ptp(colours, axis=0).max() > 1e-3) if len(colours) else False
+    lift = np.linspace(*_LIFT, len(craters)) * size
     offsets = _CORNERS * (extents * diameters[:, None] / 2)[:, None]
     corners = offsets @ frames[:, :, :2].transpose(0, 2, 1)
     corners += (centres + frames[:, :, 2] * lift[:, None])[:, None]
@@ -57,7 +73,12 @@ def proxy(obj: Object, ground: Object, bsdf: BsdfInputs) -> Object:
     angles = np.column_stack((craters.colours[:, 0] % 1, 1 - craters.colours[:, 3]))
 
     mesh = _mesh(obj.name, corners, uvs, np.repeat(angles, 4, axis=0))
-    mesh.materials.append(_material(obj.name, slope * settings.depth, bsdf, tone, alpha))
+    if is_tinted:
+        tints = np.column_stack((colours / brightest, np.ones(len(colours)))).repeat(4, axis=0)
+        attribute: Any = mesh.attributes.new(_TINT, "FLOAT_COLOR", "POINT")
+        bulk.write(attribute.data, "color", tints)
+    maps = slope * settings.depth, tone * brightest, alpha
+    mesh.materials.append(_material(obj.name, bsdf, *maps, is_tinted=is_tinted))
     quads = bpy.data.objects.new(f"{obj.name} Quads", mesh)
     quads.location = origin.tolist()
     # A parent with uneven scale would skew the normal map.
@@ -101,10 +122,10 @@ def _mesh(name: str, corners: Floats, uvs: Floats, angles: Floats) -> Mesh:
 
 
 def _material(
-    name: str, slope: Floats, bsdf: BsdfInputs, tone: Floats | float, alpha: Floats
+    name: str, bsdf: BsdfInputs, slope: Floats, colours: Floats, alpha: Floats, *, is_tinted: bool
 ) -> Material:
     normals = unit(np.dstack((-slope, np.ones_like(alpha))))
-    shades = linear_to_display((np.ones_like(alpha) * tone)[..., None] * bsdf["Base Color"])
+    shades = linear_to_display(colours)
     material = bpy.data.materials.new(name)
     material.surface_render_method, material.use_backface_culling = "BLENDED", True
     graph = Graph(versions.node_tree_of(material))
@@ -117,7 +138,11 @@ def _material(
         )
     )
     normal = graph.node("NormalMap", Color=bumps)
-    surface = graph.node("BsdfPrincipled", Base_Color=base, Alpha=base["Alpha"], Normal=normal)
+    colour = base
+    if is_tinted:
+        tint = graph.node("VertexColor", layer_name=_TINT)
+        colour = graph.node("Mix", 1.0, base, tint, data_type="RGBA", blend_type="MULTIPLY")
+    surface = graph.node("BsdfPrincipled", Base_Color=colour, Alpha=base["Alpha"], Normal=normal)
     for input_name in bsdf.keys() - {"Base Color", "Alpha"}:
         gltf_materials.set_value(surface.socket.node, input_name, bsdf[input_name])
     graph.node("OutputMaterial", surface)

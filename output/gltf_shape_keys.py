@@ -19,7 +19,7 @@ def keep(obj: Any, undo: ExitStack) -> None:
     if obj.type != "MESH" or not obj.data.shape_keys:
         return
     active = [it for it in obj.modifiers if it.show_viewport and it.type != "ARMATURE"]
-    mesh = _applied(obj) if active and not obj.is_property_readonly("data") else None
+    mesh = applied(obj) if active and not obj.is_property_readonly("data") else None
     if mesh or all(modifier.type in _REFINING for modifier in active):
         for modifier in active:
             undo.enter_context(overridden(modifier, show_viewport=False))
@@ -27,8 +27,10 @@ def keep(obj: Any, undo: ExitStack) -> None:
         undo.enter_context(overridden(obj, data=mesh))
 
 
-def _applied(obj: Any) -> Any:
-    """None if the modifiers make instances, or give the keys different vertices."""
+def applied(obj: Any) -> Any:
+    """None without keys, or if the modifiers make instances or give the keys different vertices."""
+    if not obj.data.shape_keys:
+        return None
     shapes: list[Floats] = []
     with ExitStack() as undo:
         for modifier in obj.modifiers:

@@ -69,6 +69,7 @@ def test_the_camera_moves_as_the_rig_does_and_a_mirror_keeps_its_material(tmp_pa
     scene = bpy.context.scene
     scene.frame_end = 8
     floor = scenes.add("plane", (0.2, 0.4, 0.6))
+    scenes.viewport()[2].shading.type = "MATERIAL"
     api.mirror(floor)
     rig = api.orbit(scenes.add("cube"), turns=1)
     poses, before = [], census()
@@ -260,3 +261,19 @@ def test_a_set_that_was_parented_to_an_empty_is_left_out(tmp_path):
     scenes.reset()
     bpy.ops.import_scene.gltf(filepath=str(path))
     assert sorted(bpy.data.objects.keys()) == ["Holder", "Plane"]
+
+
+@pytest.mark.parametrize("craters", ["BAKED", "QUADS"])
+def test_a_cratered_ground_keeps_its_shape_keys(tmp_path, craters):
+    ground = scenes.add("grid", (0.5, 0.4, 0.3))
+    ground.shape_key_add()
+    key = ground.shape_key_add(name="Quake")
+    key.data[0].co.z, key.value = 0.3, 0
+    api.scatter(ground, count=20)
+    before = census()
+    path = api.export_gltf(tmp_path / "ground.glb", craters=craters, size=32)
+    assert not errors(path) and census() == before and len(bpy.data.shape_keys) == 1
+    document, _ = parsed(path)
+    (mesh,) = (mesh for mesh in document["meshes"] if "weights" in mesh)
+    (target,) = mesh["primitives"][0]["targets"]
+    assert document["accessors"][target["POSITION"]]["max"][1] == pytest.approx(0.3)
