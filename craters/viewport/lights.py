@@ -84,8 +84,7 @@ def _key_light(frame: Frame) -> tuple[float, ...]:
     direction = lights.directions[:3, lights.diffuse.sum(axis=0).argmax()]
     if not lights.diffuse.any():
         direction = frame.view.inverse_view[:3, :3] @ np.array((-1, 1, 1))
-    if frame.clip_plane is not None:
-        # A reflection has its lights mirrored. The craters in it keep the ones that they have.
-        normal = frame.clip_plane[:3]
-        direction -= 2 * normal * (normal @ direction)
+    # A reflection has its lights mirrored. The craters in it keep the ones that they have.
+    for plane in reversed(frame.mirror_planes):
+        direction = direction - 2 * plane[:3] * (plane[:3] @ direction)
     return tuple(unit(direction))

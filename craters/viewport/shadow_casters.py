@@ -15,6 +15,7 @@ from ...common.maths.queues import Queue
 from ...common.maths.view import View
 from ...common.solid import studio
 from ...common.solid.batched_scene import BatchedScene, sharing_key
+from ...common.solid.paints import Style
 from ...common.solid.renderer import SolidRenderer
 from . import packing
 from .draw_list import GroundToDraw
@@ -32,18 +33,27 @@ class Casters:
 
     def __init__(self, frame: Frame, grounds: list[GroundToDraw]) -> None:
         self._frame, self._grounds = frame, grounds
-        key = sharing_key(frame)
-        batched = _shared().get(key) or BatchedScene(frame)
-        self._batched = _shared()[key] = _held()[frame.viewport] = batched
-        objects = {ground.obj for ground in grounds}
-        batched.update(frame, objects)
+        # The grounds are on the GPU already, and may have millions of faces.
+        without = frozenset(ground.obj.session_uid for ground in grounds)
+        shared_by = sharing_key(frame), without
+        batched = _shared().get(shared_by) or BatchedScene(frame, without)
+        self._batched = _shared()[shared_by] = _held()[frame.viewport] = batched
+        batched.update(frame)
         self._count = len(batched.drawables)
-        self._is_object = batched.mask(None, frozenset(obj.session_uid for obj in objects))
-        self._is_object &= batched.queues != Queue.TRANSPARENT
+        keys = [drawable.batch_key for drawable in batched.drawables]
+        # What is transparent, or is drawn as lines, has no one surface to light.
+        self._is_object = np.array(
+            [key.queue != Queue.TRANSPARENT and key.style == Style.SURFACE for key in keys], bool
+        )
         boxes = [bounds(transform_points(g.matrix, box_corners(*g.mesh.bounds))) for g in grounds]
         self.low = np.vstack((batched.low, *(box[0] for box in boxes)))
         self.high = np.vstack((batched.high, *(box[1] for box in boxes)))
-        self._casts = np.append(self._is_object, [g.casts_shadow for g in grounds])
+        casts = [
+            key.casts_shadow and key.queue != Queue.TRANSPARENT and key.style != Style.UNLIT
+            for key in keys
+        ]
+        self._casts = np.array([*casts, *(ground.casts_shadow for ground in grounds)], bool)
+        self._index = {ground.key: self._count + number for number, ground in enumerate(grounds)}
         self._serials: list[Hashable] = [drawable.serial for drawable in batched.drawables]
         self._serials += [(ground.mesh, ground.matrix.tobytes()) for ground in grounds]
 
@@ -56,14 +66,14 @@ class Casters:
 
     def on(self, ground: GroundToDraw) -> Ints:
         """What goes into a ground's shadow maps. A terrain has its height maps for itself."""
-        is_mapped = [each is not ground or not each.mesh.is_terrain for each in self._grounds]
-        return np.flatnonzero(self._casts & np.append(np.ones(self._count, bool), is_mapped))
+        items = np.flatnonzero(self._casts)
+        return items[items != self._index[ground.key]] if ground.mesh.is_terrain else items
 
     def has_ground(self, items: Ints) -> bool:
         return bool((items >= self._count).any())
 
     def objects_near(self, ground: GroundToDraw, distance: float) -> Ints:
-        index = self._count + [each is ground for each in self._grounds].index(True)
+        index = self._index[ground.key]
         low, high = self.low[index] - distance, self.high[index] + distance
         is_near: Bools = ((self.high >= low) & (self.low <= high)).all(axis=1)[: self._count]
         return np.flatnonzero(self._is_object & is_near)

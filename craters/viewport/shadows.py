@@ -8,6 +8,7 @@ from gpu.types import GPUTexture
 
 from ...common.gpu import gpu_data, screen
 from ...common.gpu.gpu_data import Inputs
+from ...common.maths.arrays import Floats, transform_points
 from ...common.maths.screen_bounds import Rectangle
 from ...common.maths.view import View
 from . import shadow_heights
@@ -19,6 +20,8 @@ from .shadow_maps import ShadowMaps
 
 # Cascades are fitted to this many tiles a side. The GPU measures smaller ones, to use more cores.
 _TILES, _PARTS = 24, 4
+# The side of a ground that is small on the screen, of which the whole is 2.
+_SMALL = 0.6
 
 
 class Shadows:
@@ -49,7 +52,10 @@ class Shadows:
         """
         gpu.state.blend_set("NONE")
         gpu.state.depth_test_set("NONE")
-        receivers = self._receivers(view, rectangle, inputs)
+        depths = _depths_of_bounds(ground, view, rectangle)
+        if depths is None:
+            depths = self._measured_depths(view, rectangle, inputs)
+        receivers = Receivers(view, rectangle, depths)
         heights, maps = self._maps.setdefault(ground.key, (HeightMaps(), ShadowMaps()))
         of_ground, of_objects = [], []
         if receivers:
@@ -67,7 +73,7 @@ class Shadows:
             _look_up("shadows/map_lookup", of_objects, {**inputs, "drawn_normals": drawn_normals})
         return result
 
-    def _receivers(self, view: View, rectangle: Rectangle, inputs: Inputs) -> Receivers:
+    def _measured_depths(self, view: View, rectangle: Rectangle, inputs: Inputs) -> Floats:
         """Only the picture tells how near the ground is, so a small one is read back."""
         side = _TILES * _PARTS
         left, bottom, width, height = rectangle.pixels(view.size)
@@ -79,8 +85,21 @@ class Shadows:
         parts = gpu_data.read_colour(framebuffer, (side, side)).reshape(
             _TILES, _PARTS, _TILES, _PARTS, 4
         )
-        depths = np.dstack((parts[..., 0].min(axis=(1, 3)), parts[..., 1].max(axis=(1, 3))))
-        return Receivers(view, rectangle, depths)
+        return np.dstack((parts[..., 0].min(axis=(1, 3)), parts[..., 1].max(axis=(1, 3))))
+
+
+def _depths_of_bounds(ground: GroundToDraw, view: View, rectangle: Rectangle) -> Floats | None:
+    """One tile for a small or distant ground. Reading back for each of many would be slow."""
+    left, bottom, right, top = rectangle
+    if max(right - left, top - bottom) > _SMALL:
+        return None
+    linear = ground.matrix[:3, :3]
+    depth = -transform_points(view.view_matrix, linear @ ground.mesh.bounds.mean(axis=0))[2]
+    # Twice its radius holds the objects that it lights too.
+    reach = np.linalg.norm(linear @ np.ptp(ground.mesh.bounds, axis=0))
+    if view.is_perspective and depth < 2 * reach:
+        return None
+    return np.array([[(depth - reach, depth + reach)]])
 
 
 def _look_up(shader: str, draws: list[tuple[Cascade, Rectangle, Inputs]], inputs: Inputs) -> None:
