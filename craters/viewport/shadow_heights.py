@@ -33,7 +33,7 @@ _LEAST_PIXELS = 12.0
 # How far a transformed point may be off, as a share of the ground's size.
 _ROUNDING = 2e-7
 # A round ground is mapped from one of a few directions, so that its maps seldom change.
-_DIRECTION_STEPS = 2
+_DIRECTION_STEPS = 4
 # Under this key, crater sets keep the lists of what the last map drew.
 _LISTS = "height map"
 

@@ -25,19 +25,27 @@ float between(vec4 four, vec2 part)
   return mix(mix(four.x, four.y, part.x), mix(four.z, four.w, part.x), part.y);
 }
 
-// Billboards show a hollow displaced by its depth, and its shadow has to go along.
-vec3 seen_through_parallax(vec3 point)
+// Moves a point of the ground to where its shadow is to be read, and returns how well the map
+// shows it. The map has only the top surface, and sees the limb of a round ground edge on.
+float find_ground(inout vec3 point, vec3 drawn)
 {
   vec2 part;
   ivec2 first = first_of(texel_of(point), part);
   vec4 heights;
+  float lowest = -EMPTY;
   for (int i = 0; i < 4; i++) {
-    heights[i] = texelFetch(surface, first + ivec2(i % 2, i / 2), 0).z;
+    vec4 own = texelFetch(surface, first + ivec2(i % 2, i / 2), 0);
+    heights[i] = own.z;
+    lowest = min(lowest, own.y - 4.0 * own.w);
   }
   vec3 normal = texelFetch(ground_normals, ivec2(gl_FragCoord.xy), 0).xyz;
+  float facing = (height_map.from_ground * vec4(normal, 0.0)).z;
+  bool is_under = (height_map.from_ground * vec4(drawn, 1.0)).z < lowest - 4.0 * height_map.texel;
+  // Billboards show a hollow displaced by its depth, and its shadow has to go along.
   vec3 eye = towards_eye(point);
   vec3 slant = (eye - normal * dot(eye, normal)) * height_map.parallax;
-  return point + slant * min(between(heights, part), 0.0);
+  point += slant * min(between(heights, part), 0.0);
+  return is_under ? 0.0 : mix(1.0, smoothstep(0.15, 0.3, facing), height_map.centre.w);
 }
 
 void main()
@@ -49,8 +57,10 @@ void main()
   if (position.w == 0.0 || weight <= 0.0) {
     discard;
   }
+  vec3 point = position.xyz;
+  float strength = is_object ? 1.0 : find_ground(point, drawn);
   vec2 part;
-  ivec2 first = first_of(texel_of(is_object ? drawn : seen_through_parallax(position.xyz)), part);
+  ivec2 first = first_of(texel_of(point), part);
   // Level ground lies this far out of the shadow of the next texel. No more counts, so that all
   // lit texels are alike.
   vec3 light = height_map.light.xyz - (height_map.from_ground * vec4(drawn, 1.0)).xyz * height_map.light.w;
@@ -81,5 +91,5 @@ void main()
     float clearest = -min(min(depths.x, depths.y), min(depths.z, depths.w));
     blur = max(min(0.6 * length(slope), clearest), 0.005 * height_map.texel);
   }
-  visibility = vec4(vec3(1.0 - smoothstep(-blur, blur, depth)), weight);
+  visibility = vec4(vec3(1.0 - strength * smoothstep(-blur, blur, depth)), weight);
 }
