@@ -40,6 +40,8 @@ def mark(obj: Object, faces: Bools) -> None:
 def unmark(obj: Object) -> None:
     mesh: Any = obj.data
     name = settings_of(obj).face_attribute
+    if not name:
+        return
     settings_of(obj).face_attribute = ""
     is_shared = any(
         other.data == mesh and settings_of(other).face_attribute == name

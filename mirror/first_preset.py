@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import bpy
 import numpy as np
-from bpy.types import Material, Mesh, Object
+from bpy.types import Depsgraph, Material, Mesh, Object
 
 from ..common.blender import bulk
 from ..common.nodes import materials, shader_trees
@@ -22,8 +21,8 @@ _SHINY = 0.35
 _UPRIGHT = 0.7
 
 
-def of(obj: Object, mesh: Mesh, found: ReflectingFaces) -> str:
-    assigned = materials.without_ours(obj, bpy.context.evaluated_depsgraph_get(), None)
+def of(obj: Object, depsgraph: Depsgraph | None, mesh: Mesh, found: ReflectingFaces) -> str:
+    assigned = materials.without_ours(obj, depsgraph, None)
     indices = bulk.array(mesh.polygons, "material_index", dtype=np.intc)[found.faces]
     used = np.flatnonzero(np.bincount(indices.clip(0, len(assigned) - 1)))
     if any(_has_finish(assigned[index]) for index in used):

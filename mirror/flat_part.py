@@ -1,12 +1,15 @@
 """Which faces of a mirror reflect, and in which plane."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
 
-from ..common.blender import bulk
+from ..common.blender import bulk, current
 from ..common.maths.arrays import Bools, Floats
 from . import facing
 from .maths import flat
@@ -36,6 +39,26 @@ class ReflectingFaces:
     def unevenness(self) -> float:
         """How far the reflecting triangles lie off the plane."""
         return float(np.abs(self.corners @ self.plane[:3] + self.plane[3]).max())
+
+
+def depsgraph_for(obj: Object) -> Depsgraph | None:
+    """An evaluated depsgraph, or None if that would tell nothing new of the object or the camera.
+
+    Blender builds it anew after each new mirror, which takes longer the more there are.
+    """
+    placed = filter(None, (obj, current.scene().camera))
+    is_bare = not (obj.modifiers or may_deform(obj) or obj.mode == "EDIT")
+    is_placed = all(
+        it.matrix_world == it.matrix_basis and not (it.parent or it.constraints) for it in placed
+    )
+    if is_bare and is_placed:
+        return None
+    return bpy.context.evaluated_depsgraph_get()
+
+
+def mesh_of(obj: Any, depsgraph: Depsgraph | None) -> AbstractContextManager[Mesh]:
+    """The mesh after its modifiers. `depsgraph` is from `depsgraph_for`."""
+    return bulk.evaluated_mesh(obj, depsgraph) if depsgraph else nullcontext(obj.data)
 
 
 def evaluated_faces(obj: Object, depsgraph: Depsgraph) -> ReflectingFaces | None:

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import Mesh, Object
 
-from ..common.blender import arguments, bulk, curves, roles
+from ..common.blender import arguments, curves, roles
 from ..common.maths.arrays import Bools, Floats
 from . import faces as chosen_faces
 from . import facing, first_preset, flat_part
@@ -76,15 +76,15 @@ def mirror(obj: Object, *, faces: str = "AUTO", **settings: Any) -> Mirror:
         )
 
     if role is None or faces != "AUTO" or obj.mode == "EDIT":
-        bpy.context.evaluated_depsgraph_get()  # brings the object's matrix up to date
+        depsgraph = flat_part.depsgraph_for(obj)  # brings the object's matrix up to date
         towards = facing.first(obj)
         chosen = _chosen(obj, faces, towards)
-        with bulk.evaluated_mesh(obj, bpy.context.evaluated_depsgraph_get()) as evaluated:
+        with flat_part.mesh_of(obj, depsgraph) as evaluated:
             # Faces are chosen before the modifiers, and the largest part is found after them.
             mesh: Any = evaluated if chosen is None else obj.data
             found = _required_flat_part(obj, mesh, towards, chosen)
             if role is None and "use_material" not in values:
-                values |= preset_values(first_preset.of(obj, mesh, found))
+                values |= preset_values(first_preset.of(obj, depsgraph, mesh, found))
         roles.mark(obj, "MIRROR")
         chosen_faces.unmark(obj)
         if chosen is not None:
@@ -97,6 +97,8 @@ def mirror(obj: Object, *, faces: str = "AUTO", **settings: Any) -> Mirror:
         made.notes = render.make(obj)
     else:
         render.sync(obj)
+    if role or values.keys() & {"include", "exclude"}:
+        render.follow_visibility()
     return made
 
 

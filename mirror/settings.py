@@ -42,6 +42,8 @@ _PRESET_NUMBERS = {item[0]: item[3] for item in PRESET_ITEMS}
 
 # A setting that renders depend on was edited. render/part.py connects the receiver.
 changed = Signal()
+# Only or Leave Out was, likewise.
+collections_changed = Signal()
 
 
 def preset_values(name: str) -> dict[str, Any]:
@@ -138,7 +140,7 @@ class MirrorSettings(PropertyGroup):
             name="Only",
             description="Reflect only this collection. The rest loses Glossy ray visibility",
             type=Collection,
-            update=_update,
+            update=arguments.on_update(collections_changed),
         ),
     ]
     exclude: Annotated[
@@ -147,7 +149,7 @@ class MirrorSettings(PropertyGroup):
             name="Leave Out",
             description="Do not reflect this collection. Turns off its Glossy ray visibility",
             type=Collection,
-            update=_update,
+            update=arguments.on_update(collections_changed),
         ),
     ]
     resolution: Annotated[

@@ -25,9 +25,9 @@ def evaluated(obj: Object, depsgraph: Depsgraph) -> list[Material | None]:
     return _in_slots(obj.evaluated_get(depsgraph))
 
 
-def without_ours(obj: Object, depsgraph: Depsgraph, tree: NodeTree | None) -> list[Material | None]:
+def without_ours(obj: Object, depsgraph: Depsgraph | None, tree: NodeTree | None) -> list[Material | None]:
     """`evaluated` without a mirror's layers. For an unevaluated object, what `remember` stored."""
-    if not bulk.is_evaluated(obj, depsgraph):
+    if not depsgraph or not bulk.is_evaluated(obj, depsgraph):
         stored = tree.get(_ASSIGNED) if tree else None
         return [stored[str(index)] for index in range(len(stored))] if stored else _in_slots(obj)
     found, own = evaluated(obj, depsgraph), len(getattr(obj.data, "materials", ()))

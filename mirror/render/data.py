@@ -9,6 +9,7 @@ from bpy.types import Depsgraph, Object
 from ...common.blender import bulk, jobs, roles
 from ...common.blender.changes import Changes
 from ...common.nodes import material_layers, owned, values
+from .. import flat_part
 from ..settings import settings_of
 from . import fit, modifier, preview, probes, ray_tracing, ray_visibility
 
@@ -19,14 +20,12 @@ def make(obj: Object) -> list[str]:
         return []
     fit.forget(obj)
     _refit(obj)
-    follow_visibility()
     started = [scene for scene in obj.users_scene if ray_tracing.start(scene, again=True)]
     return ["EEVEE's ray tracing is now on, at full resolution"] if started else []
 
 
 def sync(obj: Object) -> None:
     """Call when a mirror's settings change."""
-    follow_visibility()
     if not roles.may_change(obj):
         return
     if settings_of(obj).use_material == bool(owned.modifier_of(obj, modifier.KIND)):
@@ -106,9 +105,9 @@ def _refit(obj: Object) -> None:
     settings, group = settings_of(obj), modifier.finish_of(obj)
     if settings.use_material:
         modifier.remove(obj)
-    depsgraph = bpy.context.evaluated_depsgraph_get()
+    depsgraph = flat_part.depsgraph_for(obj)
     is_fitted = any(settings.plane) if settings.use_material else owned.tree_of(obj, modifier.KIND)
-    if is_fitted and not bulk.is_evaluated(obj, depsgraph):
+    if is_fitted and depsgraph and not bulk.is_evaluated(obj, depsgraph):
         modifier.refresh(obj, depsgraph)
     else:
         found = fit.of(obj, depsgraph)

@@ -37,9 +37,9 @@ class Fit:
 _known: state.Slot[dict[int, tuple[object, Fit | None]]] = state.Slot(dict)
 
 
-def of(obj: Object, depsgraph: Depsgraph) -> Fit | None:
+def of(obj: Object, depsgraph: Depsgraph | None) -> Fit | None:
     """None while the mirror has no flat part."""
-    with bulk.evaluated_mesh(obj, depsgraph) as mesh:
+    with flat_part.mesh_of(obj, depsgraph) as mesh:
         # This finds the edits that Blender never announces, in a hundredth of a search's time.
         fingerprint = (
             zlib.crc32(bulk.positions(mesh).tobytes()),

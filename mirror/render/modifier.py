@@ -32,7 +32,7 @@ def finish_of(obj: Object) -> NodeTree | None:
     return tree.get(_FINISH) if tree and tree.users == 1 else None
 
 
-def refit(obj: Object, depsgraph: Depsgraph, fit: Fit | None) -> None:
+def refit(obj: Object, depsgraph: Depsgraph | None, fit: Fit | None) -> None:
     """Bring it up to date, for this flat part."""
     search, borders = (fit.search, fit.borders.round(5).ravel().tolist()) if fit else ([], [])
     _keep(obj, depsgraph, search, borders)
@@ -73,7 +73,7 @@ def remove_applied(obj: Object) -> None:
         mesh.attributes.remove(mesh.attributes[finish.PLAIN])
 
 
-def _keep(obj: Object, depsgraph: Depsgraph, search: list[float], borders: list[float]) -> None:
+def _keep(obj: Object, depsgraph: Depsgraph | None, search: list[float], borders: list[float]) -> None:
     settings, old = settings_of(obj), owned.tree_of(obj, KIND)
     sources = materials.without_ours(obj, depsgraph, old)
     look, is_in_place = (finish.fades(obj), borders), _can_replace(obj, sources)

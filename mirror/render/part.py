@@ -49,6 +49,7 @@ def _tidy() -> None:
 
 
 settings.changed.connect(data.sync)
+settings.collections_changed.connect(lambda _mirror: data.follow_visibility())
 
 PART = Part(
     properties=(ray_visibility.PROPERTY,),
