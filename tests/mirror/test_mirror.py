@@ -1,5 +1,7 @@
 """Making a mirror: which faces reflect, the settings, and refusals."""
 
+import time
+
 import bpy
 import numpy as np
 import pytest
@@ -146,3 +148,27 @@ def test_it_survives_saving(tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "spiegel ü.blend"))
     assert np.array_equal(mirrors.capture(), picture)
     assert api.get(bpy.data.objects["Plane"]).settings.tint[1] == 0.5
+
+
+def shade(shading):
+    scenes.viewport()[2].shading.type = shading
+
+
+def make_a_mirror():
+    bpy.context.scene.render.engine, bpy.context.scene.cycles.preview_samples = "CYCLES", 1
+    api.mirror(scenes.add("plane"))
+
+
+def shows_the_finish():
+    return bpy.data.objects["Plane"].modifiers[0].show_viewport
+
+
+@pytest.mark.window
+def test_the_finish_shows_in_a_window_only_while_an_engine_draws_it(window):
+    window.run(make_a_mirror)
+    for shading in ("SOLID", "RENDERED", "SOLID"):
+        window.run(shade, shading)
+        deadline = time.monotonic() + 60
+        while window.run(shows_the_finish) != (shading == "RENDERED"):
+            assert time.monotonic() < deadline, shading
+            time.sleep(0.1)

@@ -1,7 +1,5 @@
 """Mirrors in Cycles, and what their nodes leave alone."""
 
-import time
-
 import bpy
 import numpy as np
 import pytest
@@ -210,27 +208,3 @@ def test_a_file_that_was_saved_with_ray_tracing_off_opens_so(tmp_path, empty_sce
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
     api.update()
     assert not bpy.context.scene.eevee.use_raytracing
-
-
-def shade(shading):
-    scenes.viewport()[2].shading.type = shading
-
-
-def make_a_mirror():
-    bpy.context.scene.render.engine, bpy.context.scene.cycles.preview_samples = "CYCLES", 1
-    api.mirror(scenes.add("plane"))
-
-
-def shows_the_finish():
-    return bpy.data.objects["Plane"].modifiers[0].show_viewport
-
-
-@pytest.mark.window
-def test_the_finish_shows_in_a_window_only_while_an_engine_draws_it(window):
-    window.run(make_a_mirror)
-    for shading in ("SOLID", "RENDERED", "SOLID"):
-        window.run(shade, shading)
-        deadline = time.monotonic() + 60
-        while window.run(shows_the_finish) != (shading == "RENDERED"):
-            assert time.monotonic() < deadline, shading
-            time.sleep(0.1)
