@@ -211,6 +211,33 @@ def playback() -> Iterator[Row]:
     yield Row(work, ours, "Solid alone", solid, within=1.5)
 
 
+def _ripple() -> None:
+    floor = bpy.data.objects["Plane"]
+    mirrors.add_puddles(floor)
+    mirrors.add_ripples(floor)
+    api.mirror(floor, preset="MATERIAL")
+
+
+def _bake_seconds() -> float:
+    """The job that follows an edit of the material."""
+    mirrors.principled(bpy.data.objects["Plane"])["IOR"].default_value = 1.33
+    bpy.context.view_layer.update()
+    harness.redraw()
+    start = time.perf_counter()
+    api.update()
+    return time.perf_counter() - start
+
+
+def own_finish() -> Iterator[Row]:
+    with _window() as window:
+        window.run(_balls, sized(100, 4), sized(64, 12))
+        solid = window.run(harness.orbiting_frame_seconds)
+        window.run(_ripple)
+        yield Row("preview a rippled, puddled material after an edit", window.run(_bake_seconds))
+        ours = window.run(harness.orbiting_frame_seconds)
+    yield Row("orbit over that material", ours, "Solid alone", solid)
+
+
 def making() -> Iterator[Row]:
     ways = {
         "button": lambda: bpy.ops.perilune.mirror(),
@@ -228,4 +255,4 @@ def making() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    harness.main(orbiting, many_objects, playback, making)
+    harness.main(orbiting, many_objects, playback, own_finish, making)

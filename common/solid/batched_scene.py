@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 
 import numpy as np
-from bpy.types import Collection, Object
+from bpy.types import Object
 
 from ..gpu.frame import Frame
 from ..maths import merging
@@ -58,8 +58,7 @@ class BatchedScene:
         self.drawables: list[Drawable] = []
         # These count possible changes: of anything, and of an image's pixels.
         self.revision = self.image_revision = 0
-        self._labels: dict[int, frozenset[int]] = {}
-        self._label_sources: tuple[set[int], dict[int, int]] | None = None
+        self._maskable: set[int] = set()
         self._chunks: list[Chunk] = []
         self._chunks_of: defaultdict[int, list[Chunk]] = defaultdict(list)
         self._instanced: dict[
@@ -73,12 +72,13 @@ class BatchedScene:
         self._redraw = 0
         self._list_drawables()
 
-    def update(self, frame: Frame, maskable: Iterable[Object | Collection] = ()) -> None:
-        """Catch up with the scene. `maskable` holds all that `mask` will be asked about."""
+    def update(self, frame: Frame, maskable: Iterable[Object] = ()) -> None:
+        """Catch up with the scene. `maskable` holds the objects that `mask` will be asked about."""
         changed, changes = self.scene_cache.update(frame.depsgraph, frame.space)
         self.revision += bool(changes or changed)
         self.image_revision += changes.frame_changed or "IMAGE" in changes.types
-        changed |= self._relabel(set(maskable), "COLLECTION" in changes.types)
+        before, self._maskable = self._maskable, {obj.session_uid for obj in maskable}
+        changed |= before ^ self._maskable
         self._redraw += 1
         rested = set()
         if len(self._dynamic) > _MOST_DYNAMIC and self._redraw % _REST == 0:
@@ -96,40 +96,23 @@ class BatchedScene:
         self._list_drawables()
 
     def mask(self, include: int | None, exclude: frozenset[int]) -> Bools:
-        """The drawables in `include`, if given, and in none of `exclude`, by `session_uid`."""
+        """The drawables with the label `include`, if given, and with none of `exclude`."""
         labels = (drawable.batch_key.labels for drawable in self.drawables)
         return np.array(
             [(include is None or include in own) and exclude.isdisjoint(own) for own in labels],
             dtype=bool,
         )
 
-    def _relabel(self, maskable: set[Object | Collection], is_regrouped: bool) -> set[int]:
-        """Label objects with the maskable blocks that hold them. Returns those that changed."""
-        collections = {block for block in maskable if isinstance(block, Collection)}
-        objects = maskable - collections
-        sources = {block.session_uid for block in maskable}
-        # A collection that is in no scene changes with no dependency graph update.
-        sizes = {c.session_uid: len(c.all_objects) for c in collections}
-        if (sources, sizes) == self._label_sources and not is_regrouped:
-            return set()
-        self._label_sources = sources, sizes
-        labels = defaultdict(set, {obj.session_uid: {obj.session_uid} for obj in objects})
-        for collection in collections:
-            for obj in collection.all_objects:
-                labels[obj.session_uid].add(collection.session_uid)
-        before, self._labels = self._labels, {uid: frozenset(own) for uid, own in labels.items()}
-        return {uid for uid, _ in before.items() ^ self._labels.items()}
-
     def _grouped(self, owners: Iterable[int]) -> _Groups:
         groups: _Groups = defaultdict(list)
         for uid in owners:
             if entry := self.scene_cache.entries.get(uid):
-                labels = self._labels.get(uid, _NO_LABELS)
                 # An object's own label is for its mesh, and not for what it instances.
-                for placements, own in ((entry.own, labels), (entry.instances, labels - {uid})):
-                    for placement in placements:
-                        held = own if placement.is_glossy else own | {NOT_GLOSSY}
-                        groups[BatchKey.of(placement, held), placement.submesh].append(placement)
+                label = frozenset([uid]) if uid in self._maskable else _NO_LABELS
+                for placements, own in ((entry.own, label), (entry.instances, _NO_LABELS)):
+                    for placed in placements:
+                        labels = own if placed.is_glossy else own | {NOT_GLOSSY}
+                        groups[BatchKey.of(placed, labels), placed.submesh].append(placed)
         return groups
 
     def _make_dynamic(self, owners: set[int]) -> None:

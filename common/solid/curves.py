@@ -15,7 +15,8 @@ _POLY, _BEZIER = 1, 2
 _MOST_STEPS = 4
 # Curves are made smooth only as far as this many points allow.
 _MOST_POINTS = 200_000
-_HAIR_SIDES = 3
+# Three sides do for a line. A wider tube needs an even number, or it looks off its centre.
+_STRAND_SIDES, _STRIP_SIDES = 3, 4
 _DEFAULT_HAIR_RADIUS, _DEFAULT_POINT_RADIUS = 0.005, 0.01
 
 
@@ -25,7 +26,7 @@ def hair(curves: Any, *, has_width: bool) -> Shape:
         return {}
     radii = attribute(curves, "radius", len(curves.points), _DEFAULT_HAIR_RADIUS) * has_width
     lines = polylines(curves, curves.curve_offset_data, radii[:, None])
-    submesh = tubes.tubes(lines, _HAIR_SIDES)
+    submesh = tubes.tubes(lines, _STRIP_SIDES if has_width else _STRAND_SIDES)
     return {0: submesh} if len(submesh.triangles) else {}
 
 

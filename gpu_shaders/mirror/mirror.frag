@@ -7,12 +7,15 @@ out vec4 result;
 
 void main()
 {
-  result = reflection_here();
+  if (is_cut_away(place_at(gl_FragCoord.xy * finish.viewport_pixel).xy)) {
+    discard;
+  }
 #ifdef BESIDE_FOREGROUND
   if (foreground_here().a > 0.0) {
     discard;
   }
 #endif
+  result = reflection_here();
 #ifdef BEHIND_FOREGROUND
   vec4 before = foreground_here();
   if (before.a == 0.0) {

@@ -1,10 +1,12 @@
-// What a mirror shows at a pixel, with a ROUGH finish or without.
-#include "mirror/finish.glsl"
-#include "mirror/distance.glsl"
+// What a mirror shows at a pixel, with a ROUGH finish or without, and MAPPED by its material or not.
+#include "mirror/march.glsl"
+#include "mirror/place.glsl"
+#include "mirror/surface.glsl"
 
 uniform sampler2D colour;
-uniform sampler2D depth;
-uniform sampler2D blurred;
+uniform sampler2D blurred_0;
+uniform sampler2D blurred_1;
+uniform sampler2D blurred_2;
 
 float contrast_of(vec4 premultiplied)
 {
@@ -52,31 +54,101 @@ vec3 background(vec2 uv)
   return result;
 }
 
-vec3 reflected(vec2 uv)
+vec4 blurred(vec2 uv, vec4 sharp, float nearest, sampler2D pyramid, float radius)
 {
-  vec4 scene = vec4(0.0);
-  if (all(equal(uv, clamp(uv, finish.content.xy, finish.content.zw)))) {
-#ifdef ROUGH
-    scene = textureLod(blurred, uv, 0.0);
-    float nearest = texelFetch(depth, ivec2(uv / finish.reflection_texel), 0).r;
-    float sharpness = 1.0 - blur_level(finish.height_row, finish.climb_row, uv, nearest);
-    if (nearest < 1.0 && sharpness > 0.0) {
-      vec4 sharp = antialiased(uv) * sharpness;
-      scene = sharp + (1.0 - sharp.a) * scene;
-    }
-#else
-    scene = antialiased(uv);
-#endif
-  }
-  return (scene.rgb + (1.0 - scene.a) * background(uv)) * finish.tint;
+  float lod = blur_level(finish.height_row * radius, finish.climb_row, uv, nearest);
+  sharp *= nearest < 1.0 ? max(1.0 - lod, 0.0) : 0.0;
+  return sharp + (1.0 - sharp.a) * textureLod(pyramid, uv, 0.0);
 }
 
-// Its colour, and as alpha the reflectance by Schlick's approximation.
+// The scene in the mirror, premultiplied. A roughness between those of two images blends them.
+vec4 reflected(vec2 uv, float roughness)
+{
+  if (any(notEqual(uv, clamp(uv, finish.content.xy, finish.content.zw)))) {
+    return vec4(0.0);
+  }
+#ifdef ROUGH
+  float nearest = depth_at(uv);
+  float least = blur_level(finish.height_row * finish.blur_radii.x, finish.climb_row, uv, nearest);
+  vec4 sharp = nearest < 1.0 && least < 1.0 ? antialiased(uv) : vec4(0.0);
+  vec4 scene = blurred(uv, sharp, nearest, blurred_0, finish.blur_radii.x);
+#ifdef MAPPED
+  vec2 gaps = max(finish.roughness.yz - finish.roughness.xy, vec2(1e-6));
+  vec2 shares = clamp((roughness - finish.roughness.xy) / gaps, vec2(0.0), vec2(1.0));
+  if (shares.x > 0.0) {
+    scene = mix(scene, blurred(uv, sharp, nearest, blurred_1, finish.blur_radii.y), shares.x);
+    scene = mix(scene, blurred(uv, sharp, nearest, blurred_2, finish.blur_radii.z), shares.y);
+  }
+#endif
+  return scene;
+#else
+  return antialiased(uv);
+#endif
+}
+
+// How far the reflectance has risen towards the horizon, by Schlick's approximation.
+float grazing(vec3 ray, vec3 normal)
+{
+  float rest = 1.0 - min(abs(dot(ray, normal)), 1.0);
+  return rest * rest * rest * rest * rest;
+}
+
+// The light that is reflected at a point of the viewport, and as alpha the share of the surface's
+// own colour that it replaces.
+vec4 reflection_at(vec2 uv)
+{
+  vec3 ray = normalize((finish.to_ray * clip_point(uv, 0.5)).xyz);
+  vec3 place = place_at(uv);
+  float share = finish.strength + finish.fresnel_gain * grazing(ray, finish.normal);
+  vec4 reflectance = vec4(finish.tint, 1.0) * share;
+  float roughness = 0.0;
+#ifdef MAPPED
+  mat4 surface = surface_at(place.xy);
+  float weight = surface[1].w;
+  vec3 gloss = surface[1].xyz / max(weight, 1e-3);
+  vec3 tip = finish.across * gloss.x + finish.along * gloss.y;
+  vec3 normal = tip + finish.normal * sqrt(max(1.0 - dot(tip, tip), 0.0));
+  if (dot(tip, tip) > 1e-8 && finish.greatest_height > 0.0) {
+    vec3 direction = reflect(ray, normal);
+    // No ray leaves through the surface.
+    direction += finish.normal * max(0.01 - dot(direction, finish.normal), 0.0);
+    uv = clamp(marched(uv, place.z, normalize(direction)), vec2(0.0), vec2(1.0));
+  }
+  reflectance *= weight;
+  if (finish.is_own_finish > 0.0) {
+    roughness = gloss.z;
+    // Facets of a rough surface face the eye, so it gains less at the horizon.
+    float gain = grazing(ray, normal) * (1.0 - smoothstep(0.0, 0.85, roughness));
+    vec3 light = mix(surface[0].rgb, max(surface[0].rgb, vec3(weight)), gain);
+    float covered = mix(surface[0].a, max(surface[0].a, weight), gain);
+    reflectance = vec4(light, max(covered, max(light.r, max(light.g, light.b))));
+  }
+#endif
+  reflectance *= within_borders(place.xy);
+  vec4 scene = reflected(uv, roughness);
+  // A faded reflection gives way to the surface. The background is too far off to be left at all.
+  if (finish.is_faded == 0.0) {
+    scene = vec4(scene.rgb + (1.0 - scene.a) * background(uv), 1.0);
+  }
+  return scene * reflectance;
+}
+
+// The colour of the reflection at this pixel, and its share as alpha.
 vec4 reflection_here()
 {
   vec2 uv = gl_FragCoord.xy * finish.viewport_pixel;
-  vec3 ray = normalize((finish.to_ray * clip_point(uv, 0.5)).xyz);
-  float grazing = 1.0 - min(abs(dot(ray, finish.normal)), 1.0);
-  float square = grazing * grazing;
-  return vec4(reflected(uv), finish.strength + finish.fresnel_gain * square * square * grazing);
+#ifdef MAPPED
+  // Ripples scatter the image within a pixel, so they get four samples on a turned grid.
+  bool is_bumped = dot(finish.across, finish.across) > 0.0;
+  int samples = is_bumped ? 4 : 1;
+  vec2 offset = is_bumped ? vec2(0.125, 0.375) : vec2(0.0);
+  vec4 sum = vec4(0.0);
+  for (int index = 0; index < samples; index++) {
+    sum += reflection_at(uv + offset * finish.viewport_pixel) / float(samples);
+    offset = vec2(-offset.y, offset.x);
+  }
+#else
+  vec4 sum = reflection_at(uv);
+#endif
+  return vec4(sum.rgb / max(sum.a, 1e-6), sum.a);
 }

@@ -30,13 +30,19 @@ def greatest_height(plane: Floats, low: Floats, high: Floats) -> float:
     return float(heights.max(initial=0))
 
 
-def polygon_rectangle(clip_corners: Floats) -> Rectangle | None:
-    """What a convex polygon (n, 4) in clip space covers, or None if it is outside the frustum."""
-    polygon: list[list[float]] = clip_corners.tolist()
-    for axis, sign in product((2, 1, 0), (1, -1)):
-        inside = [corner[3] + sign * corner[axis] for corner in polygon]
+def frustum_rows(part: Rectangle) -> Floats:
+    """The six planes in clip space around a part of the picture. Inside is positive."""
+    sides = (1, 0, 0, -part.left), (-1, 0, 0, part.right), (0, 1, 0, -part.bottom)
+    return np.array(((0, 0, 1, 1), (0, 0, -1, 1), (0, -1, 0, part.top), *sides), dtype=float)
+
+
+def cut_polygon(corners: Floats, lines: Floats) -> Floats:
+    """What is left of a convex polygon (n, 3) on the positive side of all lines, if any."""
+    polygon: list[list[float]] = corners.tolist()
+    for a, b, c in lines.tolist():
+        inside = [a * u + b * v + c for u, v, _ in polygon]
         if max(inside) <= 0:
-            return None
+            return np.empty((0, 3))
         if min(inside) >= 0:
             continue
         cut = []
@@ -45,14 +51,24 @@ def polygon_rectangle(clip_corners: Floats) -> Rectangle | None:
             if before * now < 0:
                 t = now / (now - before)
                 cut.append(
-                    [a + (b - a) * t for a, b in zip(corner, polygon[index - 1], strict=True)]
+                    [p + (q - p) * t for p, q in zip(corner, polygon[index - 1], strict=True)]
                 )
             if now >= 0:
                 cut.append(corner)
         polygon = cut
-    xs, ys = ([corner[axis] / corner[3] for corner in polygon] for axis in (0, 1))
-    covered = Rectangle(min(xs), min(ys), max(xs), max(ys)).intersection(Rectangle())
-    return None if covered.is_empty else covered
+    return np.array(polygon)
+
+
+def covered(clip_corners: Floats) -> Rectangle:
+    """The part of the picture around points (n, 4) that are in the frustum."""
+    xs, ys = (clip_corners[:, :2] / clip_corners[:, 3:]).T.tolist()
+    return Rectangle(min(xs), min(ys), max(xs), max(ys))
+
+
+def inverse_homography(to_clip: Floats) -> Floats:
+    """For a plane's (u, v, 1) to clip space (4, 3): from clip (x, y, 1) to that, over clip w."""
+    rows = to_clip[[0, 1, 3]]
+    return np.linalg.inv(rows) if np.linalg.det(rows) else np.identity(3)
 
 
 def cropped(projection: Floats, part: Rectangle) -> Floats:

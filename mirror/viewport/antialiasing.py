@@ -2,10 +2,11 @@
 
 Blender's anti-aliasing has mixed the mirror's plain colour into those pixels, and the depth test
 keeps the reflection out of them. Finding them takes Blender's depth, which Python can only copy
-through main memory, so it is done for a picture at rest.
+through main memory, so only the part that mirrors cover is read, and only when it has changed.
 """
 
 from collections.abc import Hashable, Sequence
+from functools import reduce
 
 import gpu
 from gpu.types import GPUTexture
@@ -47,7 +48,9 @@ class EdgeAntialiasing:
 
     def _find(self, frame: Frame, composites: Sequence[Composite]) -> GPUTexture:
         size = frame.view.size
-        depth = gpu_data.copied_depth(frame.framebuffer, 0, 0, *size)
+        part = reduce(Rectangle.union, (each.mirror.part for each in composites)).padded(2, size)
+        x, y, width, height = part.pixels(size)
+        depth = gpu_data.copied_depth(frame.framebuffer, x, y, width, height)
         mask = self._textures.get("mask", size, "R16F")
         edges = self._textures.get("edges", size, "RG16F")
         gpu.state.blend_set("NONE")
@@ -55,7 +58,8 @@ class EdgeAntialiasing:
         with screen.drawing_into(mask):
             for number, composite in enumerate(composites, start=1):
                 inputs = {name: composite.inputs[name] for name in ("finish", "foreground")}
-                composite.draw_faces("edge_mask", scene_depth=depth, number=number, **inputs)
+                inputs |= {"scene_depth": depth, "depth_corner": (x, y), "number": number}
+                composite.draw_faces("edge_mask", **inputs)
         with screen.drawing_into(edges):
-            shaders.cover(Rectangle(), "edge_find", mask=mask)
+            shaders.cover(part, "edge_find", mask=mask)
         return edges

@@ -48,24 +48,28 @@ class Finish:
     def __init__(self) -> None:
         self.colour = self.blurred = self.depth = environment.blank()
         self.rows: Floats = np.zeros((3, 4))
+        # The `blur_radius` that it was blurred with, or 0.
+        self.radius = 0.0
         self.content: Rectangle | None = None
-        self.is_rough = False
         self._textures = screen.Textures()
         self._signature: object = None
+
+    @property
+    def is_rough(self) -> bool:
+        return self.radius > 0
 
     def update(self, target: RenderTarget, plane: Floats, roughness: float, fade: float) -> None:
         signature = target.content and (target.revision, roughness, fade)
         if signature == self._signature:
             return
-        self._signature, self.content, self.is_rough = signature, target.content, False
+        self._signature, self.content, self.radius = signature, target.content, 0
+        self.blurred = environment.blank()
         if target.content is None:
             return
         view = target.view
         self.colour, self.depth = target.colour, target.depth
         radius = greatest_radius(view, plane, roughness, view.size, target.height)
         levels = blur_levels(radius, view.size)
-        if not (levels or fade):
-            return
         self.rows = reflection.depth_rows(view, plane)
         gpu.state.blend_set("NONE")
         if fade:
@@ -76,10 +80,9 @@ class Finish:
                     target.content, "fade", colour=target.colour, depth=self.depth, **rows
                 )
         if levels:
-            self.rows[0] *= blur_radius(view, roughness, view.size)
+            self.radius = blur_radius(view, roughness, view.size)
             self.content = target.content.padded(2 ** (levels + 2), view.size)
             self._blur(view, plane, levels, self.content)
-            self.is_rough = True
 
     def _blur(self, view: View, plane: Floats, levels: int, part: Rectangle) -> None:
         x, y, _ = view.view_matrix[:3, :3] @ plane[:3]
@@ -95,7 +98,7 @@ class Finish:
                 if down:
                     shaders.cover(part, "blur_down", **down[-1])
                 else:
-                    rows = {"height": self.rows[0], "climb": self.rows[2]}
+                    rows = {"height": self.rows[0] * self.radius, "climb": self.rows[2]}
                     shaders.cover(part, "blur_start", colour=self.colour, depth=self.depth, **rows)
             down.append(
                 {

@@ -1,8 +1,9 @@
 """Draws the scene on one side of a plane into buffers of its own: the pre-pass."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import gpu
 import numpy as np
@@ -38,12 +39,20 @@ class PassParameters:
     needs_depth: bool = False
 
 
+class InnerReflection(Protocol):
+    """What another mirror shows, where a reflection shows that mirror."""
+
+    def signature(self) -> object: ...
+    def draw(self) -> None: ...
+
+
 class RenderTarget:
     """Premultiplied linear colour, and depth. They are drawn again only if they would differ."""
 
     def __init__(self, key: Hashable, *, is_reflection: bool) -> None:
         self.key = key
-        self.revision = 0
+        # A token that is replaced whenever the picture is.
+        self.revision = object()
         # Where anything was drawn, or None. The members below are set only if something was.
         self.content: Rectangle | None = None
         self.view: View
@@ -55,7 +64,14 @@ class RenderTarget:
         self._textures = screen.Textures()
         self._signature: object = None
 
-    def update(self, frame: Frame, batched: BatchedScene, parameters: PassParameters) -> None:
+    def update(
+        self,
+        frame: Frame,
+        batched: BatchedScene,
+        parameters: PassParameters,
+        inner: Callable[[Frame], Sequence[InnerReflection]] = lambda _: (),
+    ) -> None:
+        """`inner` gives the reflections to draw into this one, for its frame."""
         plane = parameters.plane - (0, 0, 0, parameters.thickness)
         mask = parameters.mask & boxes_inside(plane[None], batched.low, batched.high)
         if not mask.any():
@@ -81,7 +97,9 @@ class RenderTarget:
         images = [
             drawable.batch_key.texture.image for drawable in drawn if drawable.batch_key.texture
         ]
+        reflections = inner(own)
         signature = (
+            [each.signature() for each in reflections],
             [array.tobytes() for array in (view.view_matrix, frame.view.projection, plane)],
             frame.clipping_region.tobytes(),
             lights.signature(),
@@ -95,7 +113,7 @@ class RenderTarget:
             environment.matcap_path(frame),
             bool(images) and batched.image_revision,
             # Blender reports no change to an image that is being painted.
-            any(image.is_dirty for image in images) and self.revision + 1,
+            any(image.is_dirty for image in images) and object(),
             self._is_reflection and passes.reflection_signature(own),
         )
         if signature == self._signature:
@@ -114,12 +132,17 @@ class RenderTarget:
             renderer = SolidRenderer(own, batched, lights, offset)
             if self._is_reflection and shading.show_backface_culling:
                 renderer.close_cuts(parameters.thickness)
-            self._draw(renderer, queues, self.content, parameters.needs_depth)
+            self._draw(renderer, queues, reflections, self.content, parameters.needs_depth)
         self._signature = signature
-        self.revision += 1
+        self.revision = object()
 
     def _draw(
-        self, renderer: SolidRenderer, queues: Queues, part: Rectangle, needs_depth: bool
+        self,
+        renderer: SolidRenderer,
+        queues: Queues,
+        reflections: Sequence[InnerReflection],
+        part: Rectangle,
+        needs_depth: bool,
     ) -> None:
         counts()["passes"] += 1
         size = self.view.size
@@ -136,6 +159,8 @@ class RenderTarget:
                 for draw_pass in passes.in_reflections():
                     with gpu_data.restored_state():
                         draw_pass.draw(replace(renderer.frame, framebuffer=framebuffer))
+            for each in reflections:
+                each.draw()
         if not len(queues.transparent):
             return
         weighted = self._textures.get("weighted", size)

@@ -55,7 +55,20 @@ def test_eight_mirrors_take_one_pass_for_each_visible_plane():
     mirrors.floor(4, location=(0, -60, 3), rotation=(1, 0, 0))
     mirrors.floor(4, location=(200, 0, 1))
     scenes.add("cube", location=(0, 0, 2), scale=(9, 3, 1))
+    for obj in bpy.data.objects:
+        obj.perilune_mirror.bounces = 1
     assert work()["passes"] == 2
+
+
+def test_bounces_cost_nothing_unless_a_mirror_sees_another(camera):
+    crowd(3, side=3)
+    left, right = (mirrors.floor(4, location=(x, 0, x / 100)) for x in (-3, 3))
+    scenes.add("cube", location=(0, 3, 2), scale=(9, 1, 1))
+    left.perilune_mirror.bounces = right.perilune_mirror.bounces = 8
+    assert work()["passes"] == 2
+    right.location, right.rotation_euler = (-3, 1.9, 2.01), (np.pi / 2, 0, 0)
+    assert work()["passes"] > 2
+    assert not work()["passes"]
 
 
 def test_an_edit_uploads_only_what_it_touched():

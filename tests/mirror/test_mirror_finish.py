@@ -73,10 +73,52 @@ def test_fade_follows_the_height():
     assert np.abs(linear()[rows, 130, 0] - expected).max() < 0.03
 
 
+def test_fade_gives_way_to_the_surface_and_not_to_the_background():
+    card, floor, rows = white_post()
+    card.active_material.diffuse_color = 0, 0, 0, 1
+    floor.active_material.diffuse_color = 0.9, 0.9, 0.9, 1
+    api.mirror(floor, strength=1, roughness=0, fade_distance=1.9)
+    left = (1 - np.minimum(np.array((0.1, 1, 2)) / 1.9, 1)) ** 2
+    picture = linear()[..., 0]
+    assert np.abs(picture[rows, 130] - 0.9 * (1 - left)).max() < 0.03
+    assert np.abs(picture[rows, 50] - 0.9).max() < 0.01
+
+
+@pytest.mark.parametrize("fade", [0, 1])
+def test_a_white_cyclorama_has_no_seam_and_with_fade_stays_white(fade):
+    mirrors.shading()
+    scenes.camera((0, -5, 1.5), (0, 1, 0))
+    sweep = mirrors.sweep((0.9, 0.9, 0.9))
+    plain = mirrors.capture()[20:130, 100, 0]
+    api.mirror(sweep, strength=0.75, roughness=0, fade_distance=fade)
+    change = mirrors.capture()[20:130, 100, 0] - plain
+    assert np.abs(np.diff(change)).max() < 0.025
+    assert np.abs(change).max() < 0.05 if fade else np.abs(change).max() > 0.05
+
+
+def test_shadows_on_a_polished_floor_stay_readable():
+    shading = mirrors.shading(light="FLAT", show_shadows=True)
+    bpy.context.scene.display.light_direction = 0.8, 0, 0.6
+    scenes.camera((0, -6, 6))
+    scenes.add("cube", size=1, location=(0, 0, 0.5))
+    floor = scenes.add("plane", size=20)
+
+    def darkening():
+        shading.shadow_intensity = 0
+        lit = linear()
+        shading.shadow_intensity = 0.5
+        return (1 - linear() / lit)[..., 0]
+
+    plain = darkening()
+    shadow = ~mirrors.grown(plain < 0.4, 2)
+    api.mirror(floor, preset="POLISHED")
+    assert shadow.sum() > 50 and np.median(darkening()[shadow]) > 0.8 * np.median(plain[shadow])
+
+
 def test_coplanar_mirrors_keep_their_own_finish():
     _, floor, rows = white_post()
     bpy.data.objects.remove(floor)
     mirrors.floor(20, location=(-9, 0, 0))
-    mirrors.perfect(scenes.add("plane", size=20, location=(11, 0, 0)), fade_distance=0.5)
+    mirrors.perfect(scenes.add("plane", (0, 0, 0), size=20, location=(11, 0, 0)), fade_distance=0.5)
     sharp, faded = linear()[rows[1], (110, 160), 0]
     assert sharp > 0.99 and faded < 0.01

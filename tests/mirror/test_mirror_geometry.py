@@ -195,7 +195,7 @@ def test_a_mirror_that_is_edited_gets_its_new_plane_and_may_lose_it():
     assert not shows((0, 0, -1.4)) and drawing.has_lost_its_plane(floor)
 
 
-def test_a_studio_sweep_reflects_its_own_wall_and_a_mirror_shows_its_plain_surface():
+def test_a_studio_sweep_reflects_its_own_wall_and_with_one_bounce_a_mirror_is_plain():
     scenes.camera((0, -6, 2))
     corners = [(x, y, z) for y, z in ((-6, 0), (1, 0), (1.5, 0.3), (1.5, 2)) for x in (-1, 1)]
     mesh = bpy.data.meshes.new("Sweep")
@@ -205,7 +205,7 @@ def test_a_studio_sweep_reflects_its_own_wall_and_a_mirror_shows_its_plain_surfa
     scenes.paint(sweep, GREEN)
     scenes.paint(sweep, RED)
     mesh.polygons[2].material_index = 1
-    mirrors.perfect(sweep)
+    mirrors.perfect(sweep, bounces=1)
     mirrors.perfect(
         scenes.add("plane", BLUE, size=0.5, location=(0.5, 0, 1), rotation=(1.57, 0, 0))
     )
@@ -245,6 +245,10 @@ def hide_by_key(obj, collection):
     bpy.context.scene.frame_set(2)
 
 
+def hide_from_glossy_rays(obj, collection):
+    obj.visible_glossy = False
+
+
 def leave_out(obj, collection):
     api.get(bpy.data.objects["Plane"]).settings.exclude = collection
 
@@ -266,6 +270,7 @@ def include_another(obj, collection):
         show_as_wire,
         delete,
         hide_by_key,
+        hide_from_glossy_rays,
         leave_out,
         include_another,
     ],

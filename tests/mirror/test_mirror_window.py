@@ -1,11 +1,13 @@
 """Mirrors in a real window. The fixtures fail a test that leaves a fault in the console."""
 
 import importlib
+import time
 
 import bpy
 import numpy as np
 from bpy_extras import view3d_utils
 
+from bl_ext.user_default.perilune.common.maths.colour import display_to_linear
 from support import mirrors, scenes
 from support.mirrors import GREEN, RED
 
@@ -151,6 +153,69 @@ def test_outlines_edit_mode_edges_and_gizmos_stay_visible_on_the_mirror(any_wind
         any_window.run(step)
         plain, mirrored = orange_and_blue(0), orange_and_blue(1)
         assert plain.min() > 20 and (mirrored > 0.8 * plain).all()
+
+
+def test_a_materials_finish_follows_an_edit_and_an_undo_and_then_rests(any_window):
+    def use_material():
+        floor = bpy.data.objects["Plane"]
+        scenes.paint(floor, (0, 0, 0))
+        shader = mirrors.principled(floor)
+        shader["Base Color"].default_value, shader["Metallic"].default_value = (1, 1, 1, 1), 1
+        mirrors.add_ripples(floor, height=0.0001)
+        texture = mirrors.node(floor, "TexImage", shader["Roughness"]).node
+        texture.image = bpy.data.images.new("Black", 2, 2)
+        floor.perilune_mirror.preset = "MATERIAL"
+        bpy.ops.ed.undo_push()
+
+    def cut_out():
+        mirrors.principled(bpy.data.objects["Plane"])["Alpha"].default_value = 0
+        bpy.ops.ed.undo_push()
+
+    def progress():
+        package = "bl_ext.user_default.perilune.common"
+        counts = importlib.import_module(f"{package}.solid.counts").counts()
+        return importlib.import_module(f"{package}.blender.jobs").any_pending(), counts["bakes"]
+
+    def at_rest():
+        any_window.screenshot()
+        deadline = time.monotonic() + 120
+        while any_window.run(progress)[0]:
+            assert time.monotonic() < deadline, "the bakes never end"
+            time.sleep(0.1)
+        before, picture = any_window.run(progress), any_window.screenshot()
+        assert any_window.run(progress) == before
+        return picture
+
+    any_window.run(build)
+    any_window.run(use_material)
+    assert_reflected(any_window, at_rest())
+    any_window.run(cut_out)
+    x, y = any_window.run(image_of_marker)[0].astype(int)
+    assert not mirrors.coloured(at_rest(), RED)[y, x]
+    any_window.move(x, y)
+    any_window.key("ctrl+z")
+    assert_reflected(any_window, at_rest())
+
+
+def test_a_moving_view_has_no_more_fringe_than_one_at_rest(window):
+    def black_on_black():
+        mirrors.shading(background_type="VIEWPORT", background_color=(0, 0, 0))
+        bpy.data.objects["Marker"].hide_set(True)
+        bpy.data.objects["Plane"].scale = 9, 9, 9
+        scenes.add("cube", (0, 0, 0), size=1, location=(0, 0, 0.6), rotation=(0.1, 0.2, 0.3))
+
+    def turn():
+        scenes.look((4, -5, 4))
+
+    window.run(build)
+    window.run(black_on_black)
+    window.settle()
+    x, y = window.run(on_screen, (0, 0, 0.6))[0].astype(int)
+    moving, resting = (
+        display_to_linear(picture[y - 150 : y + 150, x - 150 : x + 150])
+        for picture in (window.first_redraw(turn), window.screenshot())
+    )
+    assert moving.sum() <= 1.1 * resting.sum() and moving.max() < 0.8 / 3
 
 
 def test_it_holds_through_playback(window):

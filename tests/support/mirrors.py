@@ -119,3 +119,70 @@ def instances_on(obj, radius=0.1, subdivisions=2):
     tree.links.new(placer.outputs[0], result.inputs[0])
     obj.modifiers.new("Balls", "NODES").node_group = tree
     return obj
+
+
+def principled(obj):
+    return obj.active_material.node_tree.nodes["Principled BSDF"].inputs
+
+
+def node(obj, kind, into=None, **inputs):
+    """Add a node to an object's material, and return its first output.
+
+    Keywords feed its inputs, with an underscore for a space. `into` is an input to link it to.
+    """
+    tree = obj.active_material.node_tree
+    made = tree.nodes.new(f"ShaderNode{kind}")
+    for name, value in inputs.items():
+        socket = made.inputs[name.replace("_", " ")]
+        if isinstance(value, bpy.types.NodeSocket):
+            tree.links.new(value, socket)
+        else:
+            socket.default_value = value
+    if into:
+        tree.links.new(made.outputs[0], into)
+    return made.outputs[0]
+
+
+def noise(obj, scale, detail=1):
+    """Noise in the object's own units, which needs no UVs."""
+    place = node(obj, "TexCoord").node.outputs["Object"]
+    return node(obj, "TexNoise", Vector=place, Scale=scale, Detail=detail)
+
+
+def add_puddles(obj, scale=0.6, dry=0.7, edge=0.02):
+    """Smooth where a noise is low, and rough elsewhere."""
+    ends = {"From_Min": 0.5, "From_Max": 0.5 + edge, "To_Min": 0, "To_Max": dry}
+    return node(obj, "MapRange", principled(obj)["Roughness"], Value=noise(obj, scale, 2), **ends)
+
+
+def add_ripples(obj, scale=1.5, height=0.05):
+    principled(obj)["Roughness"].default_value = 0
+    return node(obj, "Bump", principled(obj)["Normal"], Height=noise(obj, scale), Distance=height)
+
+
+def glowing(obj):
+    """Make Cycles show an object as Flat lighting does."""
+    shader = principled(obj)
+    shader["Emission Color"].default_value = obj.active_material.diffuse_color
+    shader["Emission Strength"].default_value = 1
+    shader["Base Color"].default_value, shader["Specular IOR Level"].default_value = (0, 0, 0, 1), 0
+    return obj
+
+
+def sweep(colour, width=8, depth=6, radius=1, height=3):
+    """A cyclorama, whose floor ends at y = 1."""
+    angles = np.linspace(0, np.pi / 2, 13)
+    curve = zip(1 + radius * np.sin(angles), radius * (1 - np.cos(angles)), strict=True)
+    profile = [(1 - depth, 0), *curve, (1 + radius, height)]
+    corners = [(x * width / 2, y, z) for y, z in profile for x in (-1, 1)]
+    mesh = bpy.data.meshes.new("Sweep")
+    mesh.from_pydata(corners, [], [(i, i + 1, i + 3, i + 2) for i in range(0, len(corners) - 2, 2)])
+    mesh.shade_smooth()
+    obj = scenes.link("Sweep", mesh)
+    scenes.paint(obj, colour)
+    return obj
+
+
+def overlap(one, other):
+    """Intersection over union."""
+    return float((one & other).sum() / (one | other).sum())
