@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 
 from ..common.blender import arguments, jobs, roles
 from ..common.maths import arrays
-from ..common.maths.arrays import Floats
+from ..common.maths.arrays import Floats, Ints
 from ..common.progress import Listener, heard_by
 from . import presets
+from .model import billboard
 from .model.crater_arrays import refuse_too_many
 from .render import updates
 from .rocks import objects as rock_objects
@@ -68,6 +69,23 @@ class CraterSet:
     def rotations(self) -> Floats:
         """The spins, in 0..2π."""
         return store.read(self._up_to_date()).spins % (2 * np.pi)
+
+    @property
+    def normals(self) -> Floats:
+        """The ground's unit normal at each, without relief."""
+        obj = self._up_to_date()
+        local = billboard.decode(store.read(obj).colours)[:, :, 2]
+        return billboard.transform_normals(store.ground_matrix(obj), local)
+
+    @property
+    def wear(self) -> Floats:
+        """From 0 for a fresh crater to 1."""
+        return store.read(self._up_to_date()).colours[:, 3].astype(float)
+
+    @property
+    def ids(self) -> Ints:
+        """A number that each keeps as others come and go."""
+        return store.read(self._up_to_date()).ids
 
     @property
     def births(self) -> Floats:
@@ -209,7 +227,7 @@ def checked(settings: dict[str, Any]) -> dict[str, Any]:
             raise ValueError(f"{name} must be (least, greatest), not {values[name]}")
     if "camera" in values:
         arguments.existing_object("camera", values["camera"], "CAMERA")
-    for name in {"normal_map", "mask"} & values.keys():
+    for name in values.keys() & custom_textures.IMAGES:
         if fault := custom_textures.lacks_pixels(values[name]):
             raise ValueError(f"{name}: {fault}")
     if "light" in values:
