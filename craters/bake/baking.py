@@ -12,7 +12,7 @@ from ...common.gpu import gpu_context
 from ...common.maths.arrays import Floats
 from ...common.progress import Listener, heard_by, part
 from ..model.billboard import mean_scale
-from ..storage import custom_textures, relief, store
+from ..storage import custom_textures, look, relief, store
 from . import baked_materials, base_maps, layout
 from .maps import Baker, Kind
 from .settings import BakeSettings
@@ -129,7 +129,7 @@ def settled_sets(ground: Object) -> list[Object]:
 
 
 def _checked_sets(ground: Object) -> list[Object]:
-    sets = [obj for obj in settled_sets(ground) if store.count(obj)]
+    sets = [obj for obj in settled_sets(ground) if store.count(obj) or look.regolith_of(obj)]
     if not sets:
         raise ValueError(f"ground '{ground.name}' has no craters")
     return [obj for obj in sets if not obj.hide_render or baked_materials.has_hidden(obj)] or sets

@@ -14,6 +14,8 @@ from ...common.progress import part
 from ..bake import uv_layout
 from ..bake.layout import UnwrappedMesh
 from ..bake.maps import Baker
+from ..model import billboard
+from ..model.triangle_mesh import TriangleMesh
 from ..storage import relief, store
 from ..storage.ground import Ground
 from . import displacing, rasterising
@@ -55,9 +57,11 @@ def of(ground: Ground, sets: list[Object], size: tuple[int, int]) -> TopView:
         )
         uv_layout.pad(heights, has_ground.copy(), margin=sum(size))
     if sets:
-        triangles = _lowest_first(mesh.triangles, points[:, 2], owners)
+        vertices, normals, triangles = _shaded(mesh)
+        points, normals = points[vertices], billboard.transform_normals(matrix, normals)
+        triangles = _lowest_first(triangles, points[:, 2], owners)
         with part(0.3, 0.8):
-            layout = _Projection(matrix, points, ups, triangles, bounds, size)
+            layout = _Projection(matrix, points, normals, triangles, bounds, size)
             lifts = _baked_heights(layout, sets, size) * has_ground
         moves = found[1:]
         moves *= lifts / np.sqrt(np.einsum("i...,i...->...", moves, moves)).clip(1e-6)
@@ -67,6 +71,18 @@ def of(ground: Ground, sets: list[Object], size: tuple[int, int]) -> TopView:
         notes += [f"The map does not tile, because {fault}"] if wrapping and fault else []
         heights = displacing.from_above(heights + moves[2], moves[:2], is_tiling=not fault)
     return TopView(heights + matrix[2, 3:], bounds + matrix[:2, 3], notes)
+
+
+def _shaded(mesh: TriangleMesh) -> tuple[Ints, Floats, Ints]:
+    """Vertices, repeated at hard edges; their shading normals; and triangles as rows of those."""
+    if mesh.normals is None:
+        count = len(mesh.corners)
+        normals = np.zeros((len(mesh.corner_vertices), 3))
+        normals[mesh.corners] = mesh.at(np.arange(count), np.zeros((count, 2)))[1][:, None]
+        return mesh.corner_vertices, normals, mesh.corners
+    if mesh.normals_by_corner:
+        return mesh.corner_vertices, mesh.normals, mesh.corners
+    return np.arange(len(mesh.positions)), mesh.normals, mesh.triangles
 
 
 def _lowest_first(triangles: Ints, heights: Floats, owners: Ints) -> Ints:

@@ -65,7 +65,7 @@ def test_the_height_is_in_scene_units_and_survives_a_save_in_32_bits(tmp_path):
 
 def test_no_way_of_saving_the_height_map_clips_it(tmp_path, empty_scene):
     ground, _ = cratered(count=10)
-    ground.scale = (400, 400, 400)
+    ground.scale = (2000, 2000, 2000)
     baked = api.bake(ground, size=32, normal=False, colour=False)
     image, heights, (low, high) = baked.height, heights_of(baked), baked.height_range
     assert heights.min() < -1 and heights.max() > 1

@@ -29,6 +29,13 @@ def rms(values):
     return np.sqrt(np.mean(np.square(values)))
 
 
+def bend_at_the_seams(heights):
+    """Of the map tiled, against the sharpest across any other row or column."""
+    tiled, seam = np.tile(heights[:-1, :-1], (2, 2)), len(heights) - 2
+    bends = [np.abs(np.diff(it, 2, axis=0)).mean(axis=1) for it in (tiled, tiled.T)]
+    return [it[seam - 1 : seam + 2].max() / it[1 : seam - 1].max() for it in bends]
+
+
 def test_every_format_holds_the_same_heights_north_row_first(tmp_path):
     ground = rendering.hills(size=200, cuts=16)
     ground.location = 1000, -50, 30
@@ -90,9 +97,26 @@ def test_the_map_agrees_with_ray_casts_on_the_relief(tmp_path, request, terrain)
     assert misses.mean() < 0.003 * depth and misses.max() < 0.04 * depth
 
 
+@pytest.mark.parametrize(("kind", "wrap"), [("plane", False), ("plane", True), ("cube", False)])
+def test_regolith_alone_is_in_the_map_and_in_a_bake(tmp_path, kind, wrap):
+    ground = scenes.add(kind, size=200)
+    craters = api.craters(ground, regolith=1, wrap=wrap, relief=True, viewport_faces=2000)
+    top = vertices_of(ground)[:, 2].max()
+    heights = exported(ground, tmp_path, 1025) - top
+    # Relief leans outwards at a cube's edges, so those are left out.
+    places = samples_over(ground, 1025, top)[192:-192:16, 192:-192:16]
+    expected = craters.surface(places.reshape(-1, 3))[:, 2] - top
+    assert rms(expected) > 0.01
+    # The surface also has what is finer than a pixel.
+    assert rms(heights[192:-192:16, 192:-192:16].ravel() - expected) < 0.15 * rms(expected)
+    if wrap:
+        assert max(bend_at_the_seams(heights)) < 1.2
+        assert np.ptp(pixels_of(api.bake(ground, size=256).height)[..., 0]) > 0.5
+
+
 def test_only_the_top_of_a_solid_ground_counts(tmp_path):
     ground = scenes.add("ico_sphere", subdivisions=4)
-    craters = api.craters(ground)
+    craters = api.craters(ground, depth=2)
     craters.add([(0.3, 0, 1), (-0.3, 0, -1)], 0.5)
     written = api.export_heightmap(ground, tmp_path / "map.png", 65)
     heights, places = heights_in(written), samples_over(ground, 65)
@@ -120,16 +144,9 @@ def test_the_map_of_a_set_that_wraps_tiles(tmp_path, height):
         x, y, _ = vertex.co * math.pi
         vertex.co.z = height * math.sin(x + 1) * math.cos(y + 2)
     craters = api.scatter(ground, count=60, diameter=(0.15, 0.8))
-
-    def bend_at_the_seams():
-        """Against the sharpest across any other row or column."""
-        tiled = np.tile(exported(ground, tmp_path, 257)[:-1, :-1], (2, 2))
-        bends = [np.abs(np.diff(it, 2, axis=0)).mean(axis=1) for it in (tiled, tiled.T)]
-        return [it[254:257].max() / it[:254].max() for it in bends]
-
-    assert min(bend_at_the_seams()) > 3
+    assert min(bend_at_the_seams(exported(ground, tmp_path, 257))) > 3
     craters.settings.wrap = True
-    assert max(bend_at_the_seams()) < 1.2
+    assert max(bend_at_the_seams(exported(ground, tmp_path, 257))) < 1.2
     written = api.export_heightmap(ground, tmp_path / "map.png", 64)
     heights = heights_in(written)
     assert np.array_equal(heights[0], heights[-1]) and np.array_equal(heights.T[0], heights.T[-1])

@@ -28,7 +28,8 @@ def along_edges(count=80):
 @pytest.mark.parametrize("scale", [(1, 1, 1), (0.3, 1, 1)])
 def test_the_surface_is_the_same_on_opposite_edges(scale):
     ground = scenes.add("plane", size=2)
-    craters = api.scatter(ground, count=60, diameter=(0.1, 0.9), relief=True, viewport_faces=2000)
+    options = {"depth": 3, "relief": True, "viewport_faces": 2000}
+    craters = api.scatter(ground, count=60, diameter=(0.1, 0.9), **options)
     ground.scale = scale
     api.update()
     locations = craters.locations
@@ -47,7 +48,7 @@ def test_a_crater_crosses_a_step_between_the_edges_whole():
     ground = scenes.add("plane", size=2)
     for vertex in ground.data.vertices:
         vertex.co.z = 0.3 * vertex.co.x
-    craters = api.craters(ground, wrap=True, relief=True, viewport_faces=2000)
+    craters = api.craters(ground, depth=2, wrap=True, relief=True, viewport_faces=2000)
     craters.add([0.95, 0, 0.285], 0.5)
     edges = [it + it[:, :1] * (0, 0, 0.3) for it in along_edges()[:2]]
     west, east = (craters.surface(it) - it for it in edges)
