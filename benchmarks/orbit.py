@@ -1,6 +1,7 @@
 """The orbit rig: baking beside `nla.bake`, making a rig, and the solves."""
 
 import math
+import time
 from collections.abc import Callable, Iterator
 
 import bpy
@@ -9,8 +10,9 @@ from bpy.types import Object
 
 import harness
 from bl_ext.user_default.perilune import api
+from bl_ext.user_default.perilune.common.blender import jobs
 from harness import Row, seconds
-from support import orbits, scenes
+from support import orbits, scenes, sets
 
 
 def _subject(frames: int) -> Object:
@@ -114,8 +116,40 @@ def avoidance() -> Iterator[Row]:
     target, ground = _subject(250), _hills()
     rig = api.orbit(target, distance=12, elevation=0.1, avoid=orbits.collect("Ground", [ground]))
     work = f"avoidance solve, 250 frames, {2 * len(ground.data.polygons):,} triangles of terrain"
-    yield Row(work, seconds(rig.update))
+    yield Row(work, seconds(rig.update), at_most=250 / 24)
+    assert not rig.settings.blocked_ranges
+    rig.settings.azimuth = 0.1
+    yield Row("the same between redraws, the longest slice", max(_slices()), at_most=0.1)
+
+
+def _slices() -> Iterator[float]:
+    """How long each of the steps takes in which the waiting jobs are done."""
+    is_unfinished = True
+    while is_unfinished:
+        start = time.perf_counter()
+        is_unfinished = jobs.advance(0.02)
+        yield time.perf_counter() - start
+
+
+def random_sets() -> Iterator[Row]:
+    """Judged by Blender's own projection and `ray_cast`."""
+    count, frames = harness.sized(50, 2), range(1, sets.FRAMES + 1)
+    times, flawed, rough = [], 0, 0
+    for seed in range(count):
+        scenes.reset()
+        subject, things, settings = sets.random_set(seed)
+        rig = api.orbit(subject, **settings)
+        own = sets.judge(rig.camera, subject, frames)
+        rig.settings.avoid = orbits.collect("Set", things)
+        times.append(seconds(rig.update, 1))
+        planned = sets.judge(rig.camera, subject, frames)
+        flawed += len({*planned.hidden, *planned.cropped})
+        rough += not planned.is_as_smooth_as(own)
+    work = f"avoidance in {count} random sets of {len(frames)} frames"
+    yield Row(f"{work}, the slowest solve", max(times), at_most=len(frames) / 24)
+    yield Row("the same, subject hidden or cropped", flawed, at_most=0, unit="frames")
+    yield Row("the same, with a jerk", rough, at_most=0, unit="sets")
 
 
 if __name__ == "__main__":
-    harness.main(baking, making, damping, avoidance)
+    harness.main(baking, making, damping, avoidance, random_sets)

@@ -364,7 +364,6 @@ class OrbitSettings(PropertyGroup):
     is_mirrored: Annotated[bool, BoolProperty(options={"HIDDEN"})]
     second_is_mirrored: Annotated[bool, BoolProperty(options={"HIDDEN"})]
     signature: Annotated[str, StringProperty(options={"HIDDEN"})]
-    blocked_frames: Annotated[int, IntProperty(options={"HIDDEN"})]
     blocked_ranges: Annotated[str, StringProperty(options={"HIDDEN"})]
 
     def tracked(self) -> list[tuple[Object | None, str]]:

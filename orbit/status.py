@@ -41,8 +41,9 @@ def problems(camera: Object) -> list[str]:
             found.append(f"'{obj.name}' has no bone '{bone}', so its middle is tracked")
     if solver.is_too_long(camera):
         found.append(f"Not solved: the shot is longer than {solver.MOST_FRAMES:,} frames")
-    if count := settings.blocked_frames:
-        found.append(f"No clear view on {count:,} frames: an obstacle touches the centre")
+    if frames := settings.blocked_ranges:
+        word = "frame" if frames.lstrip("-").isdigit() else "frames"
+        found.append(f"No clear view of the whole subject on {word} {frames}")
     return found
 
 

@@ -44,6 +44,10 @@ _SIMULATED = {*simulations.MODIFIERS, "SIMULATION_OUTPUT"}
 # Those that read the scene's camera or movie clip.
 _READING_SCENE = {"FOLLOW_TRACK", "CAMERA_SOLVER", "OBJECT_SOLVER", "INPUT_ACTIVE_CAMERA"}
 _READING_FILES = {"MESH_CACHE", "MESH_SEQUENCE_CACHE", "TRANSFORM_CACHE", "BAKE"}
+# Where an orbit rig keeps the user's focal length while it drives the camera's.
+_MOVED_LENS = '["orbit_lens"]'
+# Marks an object that we generate. It may depend on the camera, and so cannot be an input.
+_GENERATED = "perilune_render"
 _SCENE_TIME = {"frame_current", "frame_current_final", "frame_float", "frame_subframe"}
 # What a driver's expression can name without reaching past its own variables.
 _PURE_NAMES = {*dir(math), "frame", "noise", "abs", "min", "max", "round", "int", "float", "bool"}
@@ -170,7 +174,8 @@ class Inputs:
         elif block.id_type == "COLLECTION":
             self.add(block.instance_offset)
             for item in (*block.objects, *block.children):
-                self.add(item)
+                if _GENERATED not in item:
+                    self.add(item)
         elif block.id_type == "MESH":
             if "position" in block.attributes:
                 self._array(block.attributes["position"].data, "vector", 3)
@@ -181,8 +186,11 @@ class Inputs:
         elif block.id_type == "CAMERA" and self._with_rigs:
             self._struct(block)
         elif block.id_type == "CAMERA":
-            self._struct(block, ("lens", "sensor_fit", "sensor_width", "sensor_height"))
-            self.add(self._unanimated('["orbit_lens"]', block.get("orbit_lens", 0)))
+            self._struct(block, ("sensor_fit", "sensor_width", "sensor_height", "type"))
+            self._struct(block, ("shift_x", "shift_y", "clip_start"))
+            # A solve may move the user's focal length, and must not look stale for it.
+            path = _MOVED_LENS if "orbit_lens" in block else "lens"
+            self.add(self._unanimated(path, block.path_resolve(path)))
         elif SIGNATURE in block:
             self.add(block[SIGNATURE])
             self.changes_with_time |= bool(block.get(IS_TIMED))
@@ -277,7 +285,8 @@ class Inputs:
         self._animated = {(curve.data_path, curve.array_index) for curve in live}
 
     def _curve(self, curve: Any) -> None:
-        self.add((curve.data_path, curve.array_index, curve.mute, curve.extrapolation))
+        path = "lens" if curve.data_path == _MOVED_LENS else curve.data_path
+        self.add((path, curve.array_index, curve.mute, curve.extrapolation))
         for name in ("co", "handle_left", "handle_right"):
             self._array(curve.keyframe_points, name, 2)
         for name in ("interpolation", "easing"):

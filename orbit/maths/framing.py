@@ -30,10 +30,10 @@ def middle(points: Floats) -> Floats:
     return (points.min(axis=0) + points.max(axis=0)) / 2
 
 
-def fitting_distance(
+def fitting_distances(
     points: Floats, rotations: Floats, tangents: Floats, place: Floats, shift: Floats, margin: float
-) -> float:
-    """The least distance at which cameras turned by `rotations` (k, 3, 3) see all the points.
+) -> Floats:
+    """The least distances (k, n) at which cameras turned by `rotations` (k, 3, 3) see each point.
 
     The points are relative to the centre, which is at `place` in the picture (−0.5..0.5)
     before the lens `shift` moves that. `tangents` are those of half the field of view.
@@ -44,4 +44,5 @@ def fitting_distance(
     for side in (-1, 1):
         edge = 1 / (1 + margin) + side * 2 * shift
         needed.append((side * across + edge * towards) / np.maximum(edge - side * 2 * place, 0.05))
-    return float(np.max(needed))
+    either = np.maximum(*needed)
+    return np.maximum(either[..., 0], either[..., 1])

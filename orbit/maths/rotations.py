@@ -14,6 +14,15 @@ def about_z(angles: Floats) -> Floats:
     return matrices
 
 
+def about_x(angles: Floats) -> Floats:
+    return np.roll(about_z(angles), 1, axis=(1, 2))
+
+
+def apply(matrices: Floats, vectors: Floats) -> Floats:
+    """Each of the vectors (n, 3) through its own matrix."""
+    return np.einsum("nij,nj->ni", matrices, vectors)
+
+
 def to_quaternions(matrices: Floats) -> Floats:
     """Quaternions whose signs are chosen so that each is near the one before."""
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = matrices.transpose(1, 2, 0)
@@ -41,6 +50,11 @@ def from_quaternions(quaternions: Floats) -> Floats:
         [x * z - w * y, y * z + w * x, 0.5 - x * x - y * y],
     ]
     return 2 * np.array(halves).transpose(2, 0, 1)
+
+
+def from_eulers(angles: Floats) -> Floats:
+    x, y, z = angles.T
+    return about_z(z) @ np.roll(about_z(y), 2, axis=(1, 2)) @ about_x(x)
 
 
 def to_eulers(matrices: Floats) -> Floats:

@@ -102,20 +102,18 @@ def envelope(values: Floats, reach: int, loops: bool) -> Floats:
     return _convolve(peaks, window / window.sum())[reach : reach + len(values)]
 
 
-def ease_over(needs: Floats, reach: int, loops: bool) -> Floats:
-    """A curve at or above each of `needs` (0 or more), which eases in and out within `reach`.
-
-    It holds its level through a gap too short to fall and rise in.
-    """
-    count = len(needs)
-    reach = min(reach, 2 * count)
-    hold, ramp = round(0.8 * reach), round(0.75 * reach)
-    closed = -_running_max(-_running_max(_extended(needs, 2 * hold, loops), hold), hold)
-    padded = _extended(closed, ramp, loops)
-    eased = closed.copy()
-    for start, weight in enumerate(_hann_window(ramp)):
-        np.maximum(eased, weight * padded[start : start + count], out=eased)
-    return envelope(eased, reach // 8, loops)
+def subdivided(values: Floats, steps: int, loops: bool) -> Floats:
+    """`steps` samples for each step between values (n, k), on a Catmull-Rom spline."""
+    if len(values) < 2:
+        return values
+    slopes = np.gradient(values, axis=0)
+    if loops:
+        slopes[[0, -1]] = (slopes[0] + slopes[-1]) / 2
+    t = (np.arange(steps) / steps)[:, None]
+    start, change = values[:-1, None], np.diff(values, axis=0)[:, None]
+    bends = (slopes[:-1, None] - change) * (1 - t) - (slopes[1:, None] - change) * t
+    between = start + t * change + t * (1 - t) * bends
+    return np.concatenate((between.reshape(-1, values.shape[1]), values[-1:]))
 
 
 def is_loop(first: Floats, last: Floats, size: float) -> bool:

@@ -4,6 +4,7 @@ Each is the curve of a driver that reads the frame number. That keeps it out of 
 action, which is the user's, and has it copied along with the camera.
 """
 
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -38,6 +39,8 @@ class Curves(NamedTuple):
 
     values: Floats
     loops: bool = False
+    # The frames, from 0, whose value is held until the next, because the shot cuts there.
+    cuts: Sequence[int] = ()
 
 
 def is_curve(path: str) -> bool:
@@ -69,16 +72,17 @@ def store(camera: Object, start: int, result: dict[Kind, Curves]) -> None:
             with scratch.writing_drivers():
                 curve = new_driver(camera, path, 0)
                 curve.driver.expression = "frame"
-            _key(curve, start, values)
+            _key(curve, start, values, curves.cuts)
             if curves.loops:
                 # Only for the motion blur of the first frame: the target may not go on looping.
                 cycles = curve.modifiers.new("CYCLES")
+                cycles.mode_before, cycles.mode_after = "REPEAT_OFFSET", "NONE"
                 cycles.use_restricted_range = True
                 cycles.frame_end, cycles.frame_start = start + len(values) / STEPS + 1, start - 1
     camera.update_tag()
 
 
-def _key(curve: FCurve, start: int, values: Floats) -> None:
+def _key(curve: FCurve, start: int, values: Floats, cuts: Sequence[int]) -> None:
     keys = values[::STEPS]
     a, b, c, d = keys[:-1], values[1::STEPS], values[2::STEPS], keys[1:]
     right = np.append((-5 * a + 18 * b - 9 * c + 2 * d) / 6, keys[-1])
@@ -90,4 +94,6 @@ def _key(curve: FCurve, start: int, values: Floats) -> None:
         bulk.write(points, f"handle_{side}_type", np.zeros(len(keys), dtype=np.intc))  # free
     for name, x, y in (("co", 0, keys), ("handle_left", -1, left), ("handle_right", 1, right)):
         bulk.write(points, name, np.column_stack((frames + x / 3, y)))
+    for frame in cuts:
+        points[frame].interpolation = "CONSTANT"
     curve.extrapolation = "CONSTANT"

@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import bpy
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object, Scene
 
-from ...common.blender import bulk, curves, roles, user_handlers
+from ...common.blender import bulk, current, curves, roles, user_handlers
 from ...common.maths.arrays import Floats, transform_points
+from ...common.nodes import owned
 from ..maths import framing
 from ..settings import moves_with, settings_of
 from . import anchoring
@@ -19,7 +20,12 @@ _GEOMETRY_TYPES |= {"GREASEPENCIL"}
 
 
 def has_shape(obj: Object) -> bool:
-    return (obj.type in _GEOMETRY_TYPES and roles.role_of(obj) != "CRATERS") or obj.is_instancer
+    return (obj.type in _GEOMETRY_TYPES or obj.is_instancer) and not _is_generated(obj)
+
+
+def _is_generated(obj: Object) -> bool:
+    """A crater set has no surface, and its rocks are placed by the camera's own path."""
+    return roles.role_of(obj) == "CRATERS" or bool(owned.kind_of(obj))
 
 
 def group_members(camera: Object) -> list[Object]:
@@ -37,7 +43,7 @@ def group_members(camera: Object) -> list[Object]:
 
 def can_join(obj: Object) -> bool:
     """Whether an object counts as a member of a group that it is in."""
-    return obj.type not in {"CAMERA", "LIGHT", "LIGHT_PROBE"} and roles.role_of(obj) != "CRATERS"
+    return obj.type not in {"CAMERA", "LIGHT", "LIGHT_PROBE"} and not _is_generated(obj)
 
 
 def groups(camera: Object) -> list[list[Object]]:
@@ -62,21 +68,36 @@ def without_geometry(group: Iterable[Object], parts: list[Object]) -> list[Objec
     return [obj for obj in group if obj not in covered]
 
 
-def parts(roots: Iterable[Object], scene: Scene) -> list[Object]:
-    """The visible geometry of some objects: themselves, their children, and what they deform."""
+def family(roots: Iterable[Object], scene: Scene) -> list[Object]:
+    """The geometry of some objects: themselves, their children, and what they deform."""
     chosen = dict.fromkeys(roots)
     children = defaultdict(list)
     for obj in scene.objects:
         children[obj.parent].append(obj)
-    family = list(chosen)
-    for obj in family:
-        family += [child for child in children[obj] if child not in chosen]
-    if armatures := {obj for obj in family if obj.type == "ARMATURE"}:
-        family += [obj for obj in scene.objects if _is_deformed(obj, armatures)]
+    found = list(chosen)
+    for obj in found:
+        found += [child for child in children[obj] if child not in chosen]
+    if armatures := {obj for obj in found if obj.type == "ARMATURE"}:
+        found += [obj for obj in scene.objects if _is_deformed(obj, armatures)]
+    return [obj for obj in dict.fromkeys(found) if has_shape(obj)]
+
+
+def parts(roots: Iterable[Object], scene: Scene) -> list[Object]:
+    """What renders of the objects' family. If nothing does, they are stand-ins and count."""
+    roots = list(roots)
+    return rendered(family(roots, scene), scene) or list(filter(has_shape, roots))
+
+
+def rendered(objects: Iterable[Object], scene: Scene) -> list[Object]:
+    """Those of the objects that may render on some frame."""
+    layers = [current.view_layer_of(scene).layer_collection]
+    for layer in layers:
+        layers += [child for child in layer.children if not child.collection.hide_render]
+    shown = {obj for layer in layers if not layer.exclude for obj in layer.collection.objects}
     return [
         obj
-        for obj in dict.fromkeys(family)
-        if has_shape(obj) and (obj in chosen or not obj.hide_render)
+        for obj in objects
+        if obj in shown and (not obj.hide_render or curves.is_animated(obj, "hide_render"))
     ]
 
 
@@ -102,21 +123,32 @@ def _animates_modifiers(obj: Object) -> bool:
     return any(curve.data_path.startswith("modifiers") for curve in curves.every(obj))
 
 
-def instances(depsgraph: Depsgraph, objects: set[Object]) -> Iterator[tuple[Object, Floats, bool]]:
-    """The objects and their instances: evaluated object, world matrix, and whether it is rigid.
+class Instance(NamedTuple):
+    # The evaluated object, which is valid only until the next instance is asked for.
+    obj: Object
+    matrix: Floats
+    is_rigid: bool
+    renders: bool
 
-    An evaluated object is valid only until the next one is asked for.
-    """
+
+def instances(depsgraph: Depsgraph, objects: set[Object]) -> Iterator[Instance]:
+    """The objects and their instances, but for those that are scaled to nothing."""
     is_scripted = bool(user_handlers.on_frame_change())
     for disabled in (obj for obj in objects if obj.hide_viewport and obj.type == "MESH"):
         evaluated = disabled.evaluated_get(depsgraph)
-        yield evaluated, np.array(evaluated.matrix_world), not is_scripted and is_rigid(disabled)
+        if (matrix := np.array(evaluated.matrix_world))[:3, :3].any():
+            rigid = not is_scripted and is_rigid(disabled)
+            yield Instance(evaluated, matrix, rigid, not evaluated.hide_render)
     for instance in depsgraph.object_instances:
         obj: Any = instance.object
         instancer: Any = instance.parent if instance.is_instance else obj
         if instancer.original in objects and obj.type in _GEOMETRY_TYPES:
-            own = not is_scripted and (not instance.is_instance or instancer.type == "EMPTY")
-            yield obj, np.array(instance.matrix_world), own and is_rigid(obj.original)
+            # Nodes and particles show copies of an object even while it is hidden itself.
+            is_plain = not instance.is_instance or instancer.type == "EMPTY"
+            rigid = is_plain and not is_scripted and is_rigid(obj.original)
+            is_hidden = instancer.hide_render or (is_plain and obj.hide_render)
+            if (matrix := np.array(instance.matrix_world))[:3, :3].any():
+                yield Instance(obj, matrix, rigid, not is_hidden)
 
 
 def geometry_key(obj: Any, rigid: bool) -> int:
@@ -140,15 +172,22 @@ class Outlines:
         self, depsgraph: Depsgraph, objects: Iterable[Object], space: Floats | None = None
     ) -> Floats:
         """In world space, or transformed from there by `space`. There may be none."""
-        found: list[Floats] = [np.empty((0, 3))]
+        points = np.concatenate([np.empty((0, 3)), *self.pieces(depsgraph, objects)[0]])
+        return points if space is None else transform_points(space, points)
+
+    def pieces(self, depsgraph: Depsgraph, objects: Iterable[Object]) -> tuple[list[Floats], bool]:
+        """The world points of each instance that renders, and True; or of all the rest."""
+        shown: list[Floats] = []
+        hidden: list[Floats] = []
         shared: dict[int, Floats] = {}
-        for obj, matrix, rigid in instances(depsgraph, set(objects)):
+        for obj, matrix, rigid, renders in instances(depsgraph, set(objects)):
             cache = self._rigid if rigid else shared
             key = geometry_key(obj, rigid)
             if key not in cache:
                 cache[key] = own_points(obj)
-            found.append(transform_points(matrix if space is None else space @ matrix, cache[key]))
-        return np.concatenate(found)
+            if len(cache[key]):
+                (shown if renders else hidden).append(transform_points(matrix, cache[key]))
+        return shown or hidden, bool(shown)
 
 
 def markers(obj: Object) -> Floats:

@@ -5,11 +5,12 @@ from bpy.types import Object, Scene
 
 from ...common import progress
 from ...common.blender import sampling
+from ...common.maths.arrays import Floats
 from .. import controls
-from ..maths import framing, rotations, smoothing
-from ..rig import optics, subject
+from ..maths import cuts, framing, rotations, smoothing
+from ..rig import optics, shake, subject
 from ..settings import frame_range, settings_of
-from . import motion_samples
+from . import motion_samples, reflections
 
 _MOST_FRAMES = 250
 # A deforming subject is read on fewer frames, the more vertices it has.
@@ -19,33 +20,53 @@ _SIDES = rotations.about_z(np.linspace(0, 2 * np.pi, 24, endpoint=False))
 
 def distance(camera: Object, scene: Scene, *, from_all_sides: bool) -> float:
     tracked = subject.groups(camera)
-    frames = _frames(camera, subject.parts(subject.targets(camera), scene))
+    parts = subject.parts(subject.targets(camera), scene)
+    frames = _frames(camera, parts)
     with progress.part(0, 0.3):
         samples = sampling.run(motion_samples.motion(camera, scene, frames, at_once=True))
     with progress.part(0.3, 1):
-        shapes = sampling.run(motion_samples.outlines(scene, tracked, frames, at_once=True))
+        shapes = sampling.run(motion_samples.shapes(scene, tracked, frames, at_once=True))
     settings, shift = settings_of(camera), optics.shift(controls.data_of(camera), scene)
+    mirrors = reflections.mirrors(scene, frames, parts) if settings.fit_reflection else None
     centres = samples.centres
     if len(tracked[0]) > 1:
-        middles = np.array([framing.middle(outlines[0]) for outlines in shapes])
+        middles = np.array([framing.middle(shape[0].outline) for shape in shapes])
         centres = centres + motion_samples.group_shift(camera, samples, middles)
     rate = scene.render.fps / scene.render.fps_base * len(frames) / (frames[-1] + 1 - frames[0])
-    lags = smoothing.residual_lag(centres, settings.damping * rate, loops=False)
-    needed = 0.0
-    for row, outlines in enumerate(shapes):
+    lags = _lags(centres, shapes[0][0].size, settings.damping * rate)
+    ever_renders = [any(shape.renders for shape in column) for column in zip(*shapes, strict=True)]
+    needed, reach = 0.0, shake.reach(camera)
+    for row, shape in enumerate(shapes):
         blend = min(max(samples.blends[row], 0), 1)
         if 0.01 < blend < 0.99:
             continue  # on the way from one target to the other, neither has to be in view
+        if ever_renders[round(blend)] and not shape[round(blend)].renders:
+            continue
         aims = samples.aims[row : row + 1]
         if from_all_sides:
             aims = samples.followed[row] @ _SIDES @ samples.followed[row].T @ aims
-        points = outlines[round(blend)] - centres[row]
-        if settings.damping:
-            points = np.concatenate((points, points - lags[row]))
-        lens = samples.tangents[row], samples.places[row], shift
-        needed = max(needed, framing.fitting_distance(points, aims, *lens, settings.margin))
+        outline = shape[round(blend)].outline
+        # Hand-held wobble may use up the margin, but no more.
+        wobble = min((1 + shake.SHIFT) * reach / samples.tangents[row].min(), 0.5)
+        margin = max(settings.margin, wobble / (1 - wobble))
+        lens = samples.tangents[row], samples.places[row], shift, margin
+        back = aims @ (*(-2 * samples.places[row] * samples.tangents[row]), 1)
+        for centre in (centres[row], centres[row] + lags[row])[: 1 + bool(settings.damping)]:
+            direct = framing.fitting_distances(outline - centre, aims, *lens).max()
+            needed = max(needed, float(direct))
+            for mirror in mirrors[row] if mirrors else ():
+                images = mirror.images(outline)
+                distances = framing.fitting_distances(images - centre, aims, *lens).clip(direct)
+                is_shown = mirror.shows(images, centre + distances[..., None] * back[:, None])
+                needed = max(needed, float(distances.max(where=is_shown, initial=0)))
     least, most = controls.CONTROLS["distance"].limits
     return min(needed, most) if needed > least else controls.read(camera, "distance")
+
+
+def _lags(centres: Floats, size: float, sigma: float) -> Floats:
+    takes = cuts.takes(len(centres), np.flatnonzero(cuts.jumps(centres, size)), loops=False)
+    lags = [smoothing.residual_lag(centres[rows], sigma, loops) for rows, loops in takes]
+    return cuts.joined(takes, lags, len(centres))
 
 
 def _frames(camera: Object, parts: list[Object]) -> list[float]:

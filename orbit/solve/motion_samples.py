@@ -13,10 +13,13 @@ from ...common.blender.dependencies import Inputs
 from ...common.maths.arrays import Floats, transform_points
 from .. import controls
 from ..maths import framing
+from ..maths.planning import extent
 from ..rig import anchoring, drivers, optics, subject
 from ..settings import frame_range, settings_of
 
-_READ = [controls.key(name) for name in ("distance", "dolly_zoom", "target_blend")]
+_READ = [
+    controls.key(name) for name in ("distance", "dolly_zoom", "target_blend", "elevation", "roll")
+]
 
 
 @dataclass
@@ -32,10 +35,26 @@ class MotionSamples:
     distances: Floats
     dollies: Floats
     blends: Floats
+    elevations: Floats
+    rolls: Floats
     # The Off Centre setting.
     places: Floats
     # Tangents of half the field of view, across and up, before any zoom.
     tangents: Floats
+
+
+@dataclass
+class Shape:
+    """A target and its group on one frame, in world space."""
+
+    outline: Floats
+    extent: extent.Extent
+    # If nothing of it renders, the shape is that of what is hidden, or of bones and icons.
+    renders: bool
+
+    @property
+    def size(self) -> float:
+        return float(np.linalg.norm(np.ptp(self.outline, axis=0)))
 
 
 @dataclass
@@ -87,32 +106,42 @@ def motion(
         distances=values[:, 0],
         dollies=values[:, 1],
         blends=values[:, 2] * (len(tracked) > 1),
-        places=values[:, 3:5],
-        tangents=np.array(optics.sensor(controls.data_of(camera), scene)) / 2 / values[:, 5:],
+        elevations=values[:, 3],
+        rolls=values[:, 4],
+        places=values[:, 5:7],
+        tangents=np.array(optics.sensor(controls.data_of(camera), scene)) / 2 / values[:, 7:],
     )
 
 
-def outlines(
+def shapes(
     scene: Scene, groups: Sequence[Sequence[Object]], frames: Sequence[float], *, at_once: bool
-) -> Generator[None, None, list[list[Floats]]]:
-    """For each frame and each group of targets, the outermost points in world space."""
+) -> Generator[None, None, list[list[Shape]]]:
+    """For each frame, the shape of each group of targets."""
     parts = [subject.parts(group, scene) for group in groups]
     bare = [
-        subject.without_geometry(group, found) for group, found in zip(groups, parts, strict=True)
+        subject.rendered(subject.without_geometry(group, found), scene)
+        for group, found in zip(groups, parts, strict=True)
     ]
     reader = subject.Outlines()
-    found: list[list[Floats]] = []
+    found: list[list[Shape]] = []
 
     def setup(stage: sampling.Stage) -> sampling.Reader:
         depsgraph = stage.evaluate()
 
-        def points(group: Sequence[Object], geometry: list[Object], others: list[Object]) -> Floats:
-            surface = reader.points(depsgraph, geometry)
-            marked = others if len(surface) else group
-            markers = [subject.markers(obj.evaluated_get(depsgraph)) for obj in marked]
-            return framing.outline(np.concatenate([surface, *markers]))
+        def shape(group: Sequence[Object], geometry: list[Object], others: list[Object]) -> Shape:
+            surfaces, renders = reader.pieces(depsgraph, geometry)
+            marked = [obj.evaluated_get(depsgraph) for obj in (others if surfaces else group)]
+            marked = [obj for obj in marked if not (surfaces and obj.hide_render)]
+            markers = [subject.markers(obj) for obj in marked]
+            # An empty's icon gives Fit a size to go by, but only its origin is kept in sight.
+            solid = [
+                points if obj.pose else np.array([obj.matrix_world.translation])
+                for obj, points in zip(marked, markers, strict=True)
+            ]
+            outline = framing.outline(np.concatenate([*surfaces, *markers]))
+            return Shape(outline, extent.of(surfaces or solid), renders)
 
-        return lambda: found.append(list(map(points, groups, parts, bare)))
+        return lambda: found.append(list(map(shape, groups, parts, bare)))
 
     objects = [obj for listed in (*groups, *parts) for obj in listed]
     moves = Inputs(objects, with_shapes=False).changes_with_time

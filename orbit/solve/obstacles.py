@@ -1,24 +1,28 @@
-"""How far the camera can back away from the centre before it meets an obstacle."""
+"""Reads the obstacles over the whole shot, so that rays can be cast at them on any frame."""
 
+import time
 from collections.abc import Generator, Sequence
+from dataclasses import dataclass
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, Mesh, Object, Scene
-from mathutils import Vector
-from mathutils.bvhtree import BVHTree
+from bpy.types import Depsgraph, Object, Scene
 
 from ...common import progress
 from ...common.blender import bulk, sampling
 from ...common.blender.dependencies import Inputs
-from ...common.maths.arrays import Floats, bounds, transform_points
+from ...common.maths.arrays import Floats, Ints, bounds, transform_points
 from ..rig import subject
 from ..settings import settings_of
+from . import ray_casting
+from .ray_casting import RAYS_A_STEP, Layout, Patch
 
-# The search starts this share of the way out, because the centre may lie on a surface.
-_START = 0.01
-_SAMPLES_PER_STEP = 200
-_MOST_TREES_PER_MESH = 64
+# Still meshes of up to this many triangles are joined, up to a total, since few trees are quicker.
+_SMALL, _MOST_JOINED = 2000, 1_000_000
+# A deforming mesh is kept for every frame. It is coarsened to this many triangles over the shot,
+# but to no fewer than the second number on a frame.
+_MOST_DEFORMED, _COARSEST = 2_000_000, 500
+_STEP_SECONDS = 0.01
 
 
 def objects_of(camera: Object, scene: Scene) -> list[Object]:
@@ -26,162 +30,149 @@ def objects_of(camera: Object, scene: Scene) -> list[Object]:
     collection = settings_of(camera).avoid
     if not collection:
         return []
-    tracked = set(subject.parts(subject.targets(camera), scene))
+    tracked = set(subject.family(subject.targets(camera), scene))
     return [obj for obj in collection.all_objects if subject.has_shape(obj) and obj not in tracked]
 
 
-class _TriangleMesh:
-    """A mesh's triangles, and search trees over them that are built when first needed."""
-
-    def __init__(self, mesh: Mesh, vertices: Floats) -> None:
-        self.vertices = vertices
-        self.triangles = bulk.array(mesh.loop_triangles, "vertices", 3, np.intc)
-        low, high = bounds(vertices)
-        self.middle, self.half = (low + high) / 2, (high - low) / 2
-        self._trees: dict[bytes, BVHTree] = {}
-
-    def tree(self, stretch: Floats) -> BVHTree:
-        # Distances are true only in a tree that has the uneven part of the scale built in.
-        key = (stretch.round(4) + 0.0).tobytes()
-        if key not in self._trees:
-            if len(self._trees) == _MOST_TREES_PER_MESH:
-                del self._trees[next(iter(self._trees))]
-            points = (self.vertices @ stretch.T).tolist()
-            self._trees[key] = BVHTree.FromPolygons(
-                points, self.triangles.tolist(), all_triangles=True
-            )
-        return self._trees[key]
+@dataclass(eq=False)
+class _Mesh:
+    vertices: Floats
+    triangles: Ints
+    patches: list[Patch] | None = None
 
 
-class _Snapshot:
-    """Obstacles as they stand at one moment."""
-
-    def __init__(self, shapes: list[_TriangleMesh], matrices: list[Floats]) -> None:
-        self._shapes = shapes
-        self._matrices = np.array(matrices).reshape(-1, 4, 4)
-        linear = self._matrices[:, :3, :3]
-        middles = np.array([shape.middle for shape in shapes]).reshape(-1, 3, 1)
-        halves = np.array([shape.half for shape in shapes]).reshape(-1, 3, 1)
-        self._middles = (linear @ middles)[..., 0] + self._matrices[:, :3, 3]
-        self._radii = np.linalg.norm((np.abs(linear) @ halves)[..., 0], axis=1)
-        self._spaces: dict[int, tuple[Floats, Floats]] = {}
-
-    def free_share(self, start: Floats, end: Floats, slope: float, share: float) -> float:
-        """How much of a cone from `start` to `end` is clear, up to `share`."""
-        if not self._shapes:
-            return share
-        line = end - start
-        offsets = self._middles - start
-        along = (offsets @ line / max(line @ line, 1e-30)).clip(0, 1)
-        gaps = np.linalg.norm(offsets - along[:, None] * line, axis=1) - self._radii
-        near = np.flatnonzero(gaps <= slope * np.linalg.norm(line))
-        for index in near[np.argsort(along[near])].tolist():
-            to_tree, stretch = self._space(index)
-            a, b = map(Vector, transform_points(to_tree, np.array((start, end))).tolist())
-            share = _sphere_trace(self._shapes[index].tree(stretch), a, b - a, slope, share)
-        return share
-
-    def _space(self, index: int) -> tuple[Floats, Floats]:
-        if index not in self._spaces:
-            matrix = self._matrices[index]
-            turn, stretch = np.linalg.qr(matrix[:3, :3])
-            signs = np.where(np.diag(stretch) < 0, -1, 1)
-            turn, stretch = turn * signs, stretch * signs[:, None]
-            scale = np.abs(stretch).max()
-            to_tree = np.eye(4)
-            to_tree[:3, :3] = turn.T / scale
-            to_tree[:3, 3] = -to_tree[:3, :3] @ matrix[:3, 3]
-            self._spaces[index] = to_tree, stretch / scale
-        return self._spaces[index]
+Placed = list[tuple[_Mesh, Floats]]
 
 
-def _sphere_trace(tree: BVHTree, start: Vector, line: Vector, slope: float, limit: float) -> float:
-    """Step along the cone, each time by the distance to the nearest surface."""
-    length, share = line.length, _START
-    while share < limit and length:
-        clear = tree.find_nearest(start + line * share, length * (limit - share + slope))[3]
-        if clear is None:
-            break
-        spare = clear / length - slope * share
-        if spare < 0.2 * slope * share:
-            return share
-        share += spare / (1 + slope)
-    return limit
+class Obstacles:
+    """Those that stand still, and for each frame those that do not, if there are any."""
+
+    def __init__(self, still: Layout, moving: list[Layout]) -> None:
+        self._still, self._moving = still, moving
+        self._stepped = time.perf_counter()
+
+    def cast(self, rows: Ints, starts: Floats, ends: Floats) -> Generator[None, None, Floats]:
+        """The share of each line that is clear on its frame, or infinity if all of it is."""
+        shares = np.full(len(rows), np.inf)
+        steps = np.arange(0, len(rows), RAYS_A_STEP)
+        batches = [(self._still, batch) for batch in _slices(steps)]
+        if self._moving:
+            firsts = np.union1d(steps, np.flatnonzero(np.diff(rows)) + 1)
+            batches += [(self._moving[rows[batch.start]], batch) for batch in _slices(firsts)]
+        for layout, batch in batches:
+            for _ in layout.cast(starts[batch], ends[batch], shares[batch]):
+                if time.perf_counter() - self._stepped > _STEP_SECONDS:
+                    yield
+                    self._stepped = time.perf_counter()
+        return shares
 
 
-class _ObstacleReader:
-    """Reads obstacles frame after frame, and reuses the trees of meshes that have not changed."""
+def _slices(firsts: Ints) -> list[slice]:
+    return list(map(slice, firsts, [*firsts[1:], None]))
 
-    def __init__(self) -> None:
-        self._rigid: dict[int, _TriangleMesh] = {}
-        self._last: list[_TriangleMesh] = []
 
-    def snapshot(self, depsgraph: Depsgraph, objects: set[Object]) -> _Snapshot:
-        shapes: list[_TriangleMesh] = []
-        matrices = []
-        shared: dict[int, _TriangleMesh] = {}
-        for obj, matrix, rigid in subject.instances(depsgraph, objects):
-            if not isinstance(obj.data, bpy.types.Mesh) or not matrix[:3, :3].any():
+def read(
+    scene: Scene, objects: list[Object], frames: Sequence[float], *, at_once: bool
+) -> Generator[None, None, Obstacles]:
+    moving = set()
+    for obj in objects:
+        if Inputs([obj], with_shapes=False).changes_with_time:
+            moving.add(obj)
+        yield
+    still = [obj for obj in objects if obj not in moving]
+    halfway = 0.2 if moving else 1
+    reading = _sample(scene, still, frames[:1], at_once)
+    (placed,) = (yield from progress.part_in_steps(0, halfway, reading)) or ([],)
+    fixed = yield from _layout((yield from _joined(placed)))
+    reading = _sample(scene, [obj for obj in objects if obj in moving], frames, at_once)
+    layouts = []
+    for placed in (yield from progress.part_in_steps(halfway, 1, reading)):
+        layouts.append((yield from _layout(placed)))
+        yield
+    return Obstacles(fixed, layouts)
+
+
+def _sample(
+    scene: Scene, objects: list[Object], frames: Sequence[float], at_once: bool
+) -> Generator[None, None, list[Placed]]:
+    found: list[Placed] = []
+    reader, wanted = _Reader(len(frames)), set(objects)
+
+    def setup(stage: sampling.Stage) -> sampling.Reader:
+        depsgraph = stage.evaluate()
+        return lambda: found.append(reader.placed(depsgraph, wanted))
+
+    if objects:
+        yield from sampling.visit(scene, objects, frames, setup, at_once=at_once)
+    return found
+
+
+def _joined(placed: Placed) -> Generator[None, None, Placed]:
+    kept, vertices, triangles, count, total = [], [], [], 0, 0
+    for mesh, matrix in placed:
+        if len(mesh.triangles) > _SMALL or total > _MOST_JOINED:
+            kept.append((mesh, matrix))
+            continue
+        vertices.append(transform_points(matrix, mesh.vertices))
+        triangles.append(mesh.triangles + count)
+        count, total = count + len(mesh.vertices), total + len(mesh.triangles)
+        yield
+    if vertices:
+        kept.append((_Mesh(np.concatenate(vertices), np.concatenate(triangles)), np.eye(4)))
+    return kept
+
+
+def _layout(placed: Placed) -> Generator[None, None, Layout]:
+    for mesh, _ in placed:
+        if mesh.patches is None:
+            mesh.patches = yield from ray_casting.patches(mesh.vertices, mesh.triangles)
+    return Layout([(patch, matrix) for mesh, matrix in placed for patch in mesh.patches or ()])
+
+
+class _Reader:
+    """Reads obstacles frame after frame, and shares the meshes that have not changed."""
+
+    def __init__(self, frames: int) -> None:
+        self._most = max(_MOST_DEFORMED // frames, _COARSEST)
+        self._rigid: dict[int, _Mesh] = {}
+        # The vertices that were last read at each place in the order of instances, and their mesh.
+        self._last: dict[int, tuple[Floats, _Mesh]] = {}
+
+    def placed(self, depsgraph: Depsgraph, objects: set[Object]) -> Placed:
+        found: Placed = []
+        shared: dict[int, _Mesh] = {}
+        for obj, matrix, rigid, _ in subject.instances(depsgraph, objects):
+            if not isinstance(obj.data, bpy.types.Mesh):
                 continue
             cache = self._rigid if rigid else shared
             key = subject.geometry_key(obj, rigid)
-            if shape := cache.get(key) or self._shape(obj, len(shapes)):
-                cache[key] = shape
-                shapes.append(shape)
-                matrices.append(matrix)
-        self._last = shapes
-        return _Snapshot(shapes, matrices)
+            if mesh := cache.get(key) or self._mesh(obj, len(found)):
+                cache[key] = mesh
+                found.append((mesh, matrix))
+        return found
 
-    def _shape(self, obj: Object, place: int) -> _TriangleMesh | None:
-        mesh = subject.mesh_of(obj)
-        if not mesh.polygons:
+    def _mesh(self, obj: Object, place: int) -> _Mesh | None:
+        data = subject.mesh_of(obj)
+        if not data.polygons:
             return None
-        vertices = bulk.positions(mesh)
-        if place < len(self._last) and np.array_equal(self._last[place].vertices, vertices):
-            return self._last[place]
-        return _TriangleMesh(mesh, vertices)
+        vertices, last = bulk.positions(data), self._last.get(place)
+        if last and np.array_equal(last[0], vertices):
+            return last[1]
+        mesh = _Mesh(vertices, bulk.array(data.loop_triangles, "vertices", 3, np.intc))
+        if last and len(mesh.triangles) > self._most:
+            mesh = _coarsened(mesh, self._most)
+        self._last[place] = vertices, mesh
+        return mesh
 
 
-def free_shares(
-    scene: Scene,
-    objects: list[Object],
-    frames: Sequence[float],
-    lines: tuple[Floats, Floats],
-    slopes: Floats,
-    *,
-    at_once: bool,
-) -> Generator[None, None, Floats]:
-    """For each frame, the share of the line from centre to eye that has a clear cone around it."""
-    starts, ends = lines
-    moving = {obj for obj in objects if Inputs([obj], with_shapes=False).changes_with_time}
-    static = set(objects) - moving
-    shares = np.ones(len(frames))
-    halfway = (0.3 if moving else 1) if static else 0
-
-    def search(snapshot: _Snapshot, row: int) -> None:
-        shares[row] = snapshot.free_share(starts[row], ends[row], slopes[row], shares[row])
-
-    if static:
-        found: list[_Snapshot] = []
-
-        def read_once(stage: sampling.Stage) -> sampling.Reader:
-            depsgraph = stage.evaluate()
-            return lambda: found.append(_ObstacleReader().snapshot(depsgraph, static))
-
-        reading = sampling.visit(scene, static, frames[:1], read_once, at_once=at_once)
-        yield from progress.part_in_steps(0, 0, reading)
-        for row in range(len(frames)):
-            search(found[0], row)
-            if row % _SAMPLES_PER_STEP == 0:
-                progress.report(halfway * row / len(frames))
-                yield
-    if moving:
-        reader, rows = _ObstacleReader(), iter(range(len(frames)))
-
-        def read_each(stage: sampling.Stage) -> sampling.Reader:
-            depsgraph = stage.evaluate()
-            return lambda: search(reader.snapshot(depsgraph, moving), next(rows))
-
-        reading = sampling.visit(scene, moving, frames, read_each, at_once=at_once)
-        yield from progress.part_in_steps(halfway, 1, reading)
-    return shares
+def _coarsened(mesh: _Mesh, count: int) -> _Mesh:
+    """About `count` triangles, by merging the vertices in each cell of a grid."""
+    a, b, c = mesh.vertices[mesh.triangles[:: len(mesh.triangles) // count]].swapaxes(0, 1)
+    area = np.linalg.norm(np.cross(b - a, c - a), axis=1).mean() / 2 * len(mesh.triangles)
+    low, high = bounds(mesh.vertices)
+    cell = max((2 * area / count) ** 0.5, 1e-5 * (high - low).max(), 1e-30)
+    cells = ((mesh.vertices - low) / cell).astype(np.int64) @ (1, 1 << 20, 1 << 40)
+    _, kept, merged = np.unique(cells, return_index=True, return_inverse=True)
+    triangles = merged[mesh.triangles].astype(np.intc)
+    triangles = triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)]
+    return _Mesh(mesh.vertices[kept], triangles) if len(triangles) else mesh

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from bl_ext.user_default.perilune import api
-from support import orbits, scenes
+from support import orbits, scenes, sets
 from support.orbits import go_to, key, over, poses, simulation_zone
 
 FRAMES = range(1, 25)
@@ -97,7 +97,8 @@ def shot(mover):
 @pytest.mark.parametrize("mover", MOVERS)
 def test_damping_avoidance_and_the_bake_are_as_with_keys(mover):
     keyed, _ = shot(by_keys)
-    assert np.ptp(keyed[:, 0, 3]) > 4 and keyed[:, 1, 3].max() > -4
+    unhindered = np.array([(frame / 5, -9 * np.cos(0.35), 9 * np.sin(0.35)) for frame in FRAMES])
+    assert np.abs(keyed[:, :3, 3] - unhindered).max() > 1
     live, baked = shot(mover)
     assert np.abs(live - keyed).max() < 2e-3 and np.abs(baked - keyed).max() < 2e-3
 
@@ -191,7 +192,7 @@ def test_a_hidden_obstacle_counts_in_the_users_scene_and_stays_hidden(way):
     for collection in set(pillar.users_collection) - {ring}:
         collection.objects.unlink(pillar)
     drive(cube, "location", 2, "var / 100", reads="frame_current")
-    rig = api.orbit(cube, avoid=ring, distance=10, elevation=0)
+    rig = api.orbit(cube, avoid=ring, distance=10, elevation=0, **sets.ONLY_DISTANCE)
     shown = poses(rig.camera, FRAMES)
     assert np.linalg.norm(shown[:, :2, 3], axis=1).min() < 5
     pillar.hide_set(way == "eye")

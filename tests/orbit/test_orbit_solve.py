@@ -11,7 +11,7 @@ from bl_ext.user_default.perilune import api
 from bl_ext.user_default.perilune.common.blender import jobs
 from bl_ext.user_default.perilune.orbit import status, update_handlers
 from bl_ext.user_default.perilune.orbit.solve import solver
-from support import orbits, scenes
+from support import orbits, scenes, sets
 from support.orbits import go_to, key, over, poses, rms_acceleration, seen
 
 
@@ -125,7 +125,7 @@ def test_an_orbit_through_a_ring_of_pillars(count, empty_scene):
     subject = scenes.link("Subject")
     subject.location = centre
     ring = orbits.pillars(count)
-    rig = api.orbit(subject, distance=10, elevation=0.1)
+    rig = api.orbit(subject, distance=10, elevation=0.1, **sets.ONLY_DISTANCE)
     hidden = over(frames, lambda: is_blocked(centre, rig.camera.matrix_world.translation))
     assert hidden.any()
     rig.settings.avoid = ring
@@ -138,8 +138,11 @@ def test_an_orbit_through_a_ring_of_pillars(count, empty_scene):
     assert np.abs(steps).max() < 0.6 and np.abs(np.diff(steps)).max() < 0.12
     assert distances.min() > 4
     if count == 3:
-        assert clear.any() and np.abs(distances[clear] / 10 - 1).max() < 0.02
         assert distances[np.argmax(hidden) - 6] < 9, "it eases in ahead of time"
+        rig.settings.avoid_time = 0.3
+        rig.update()
+        distances = np.linalg.norm(eyes(rig, frames) - centre, axis=1)
+        assert clear.any() and np.abs(distances[clear] / 10 - 1).max() < 0.02
     else:
         assert np.ptp(distances) < 0.1, "it does not pump between close pillars"
 
@@ -191,9 +194,10 @@ def test_the_subject_and_the_floor_under_it_are_not_in_the_way():
     things[0].location.z = 1.001
     pause()
     assert np.allclose(np.linalg.norm(eyes(rig, [5]) - (0, 0, 1), axis=1), 10, atol=1e-4)
-    rig.settings.elevation = 0
+    assert not status.problems(rig.camera)
+    rig.settings.elevation = -0.3
     pause()
-    assert "No clear view on 24 frames" in status.problems(rig.camera)[0]
+    assert eyes(rig, range(1, 25))[:, 2].min() > 1.1, "it stays above the ground"
 
 
 def test_a_falling_rigid_body_is_damped_and_the_frame_is_put_back(empty_scene):

@@ -1,0 +1,53 @@
+"""Plans each take of a shot, and gives the result as offsets to the user's settings."""
+
+import math
+from collections.abc import Generator
+from typing import NamedTuple
+
+import numpy as np
+
+from ....common.maths.arrays import Bools, Floats
+from ....common.progress import part_in_steps
+from .. import smoothing
+from ..cuts import Take
+from .easing import ease
+from .search import search
+from .shot import Shot
+
+
+class Plan(NamedTuple):
+    """Each array has one row for each frame."""
+
+    # What is added to azimuth and elevation, and to the centre.
+    angles: Floats
+    pans: Floats
+    # The logarithms of the factors on the distance and on the focal length.
+    pulls: Floats
+    zooms: Floats
+    # Whether the subject is hidden or cropped even so.
+    is_flawed: Bools
+
+
+def plan(shot: Shot, takes: list[Take], rate: float, seconds: float) -> Generator[None, None, Plan]:
+    """`rate` is in frames a second, and a move out of the way takes about `seconds`."""
+    count, done = len(shot.centres), 0
+    moves, pans = np.zeros((count, 3)), np.zeros((count, 3))
+    zooms, flaws = np.zeros(count), np.zeros(count)
+    for rows, loops in takes:
+        start, share = done / count, len(rows) / count
+        done += len(rows)
+        flaws[rows] = yield from shot.flaws(rows, moves[rows])
+        if not flaws[rows].any():
+            continue
+        frames, searched_by = seconds * rate, start + 0.75 * share
+        searching = search(shot, rows, flaws[rows], loops, rate, frames)
+        searched = yield from part_in_steps(start, searched_by, searching)
+        if not searched.any():
+            continue
+        easing = ease(shot, rows, searched, loops, rate, frames)
+        moves[rows], flaws[rows] = yield from part_in_steps(searched_by, start + share, easing)
+        pans[rows] = shot.pans(rows, moves[rows])
+        widening = -np.log(shot.framing(rows, moves[rows]).zooms)
+        if widening.max() > 0.01:  # less fits in the margin that the subject is given
+            zooms[rows] = -smoothing.envelope(widening, math.ceil(0.6 * frames), loops)
+    return Plan(shot.angles(moves), pans, moves[:, 2], zooms, flaws > 0)
