@@ -47,7 +47,7 @@ def test_the_subject_is_whole_and_unhidden(make):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_a_random_set(seed):
-    """`tools/bench orbit` goes through fifty."""
+    """`tools/bench orbit random_sets` goes through fifty."""
     assert_clear_and_smooth(*planned(*sets.random_set(seed)))
 
 
@@ -134,6 +134,10 @@ def test_the_lens_widens_as_a_last_resort_and_is_given_back(settings, monkeypatc
     rig, before, after = in_a_cell(**settings)
     assert not after.cropped and not after.hidden and after.lenses.max() < 0.8 * before.lenses.min()
     assert rig.settings.lens == 50
+    avoided, rig.settings.avoid = rig.settings.avoid, None
+    rig.settings.keyframe_insert("lens", frame=1)
+    rig.settings.avoid = avoided
+    rig.update()
     monkeypatch.setattr(solver, "solve", lambda *_, **__: pytest.fail("solved again"))
     jobs.finish()
     monkeypatch.undo()

@@ -163,6 +163,11 @@ def test_a_solve_follows_an_edit_and_an_undo_and_the_path_shows_it(window):
         patch = screen[y - 3 : y + 4, x - 3 : x + 4]
         return ((patch[..., 0] > 0.8) & (patch[..., 2] < 0.4)).any()
 
+    def halfway():
+        place = orbits.poses(rig().camera, [25])[0, :3, 3]
+        orbits.go_to(1)
+        return place
+
     def frame_and_scenes():
         return bpy.context.scene.frame_current, len(bpy.data.scenes)
 
@@ -170,7 +175,8 @@ def test_a_solve_follows_an_edit_and_an_undo_and_the_path_shows_it(window):
     window.run(add_obstacle)
     assert path_passes((0, 12, 0))
     window.run(move_it_in)
-    assert path_passes((0, 4.4, 0)) and not path_passes((0, 12, 0))
+    assert not path_passes((0, 12, 0))
+    assert path_passes(window.run(halfway))
     window.move(400, 400)
     window.key("ctrl+z")
     assert path_passes((0, 12, 0))
