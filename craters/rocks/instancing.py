@@ -13,7 +13,7 @@ from . import shapes
 from .points import BIRTH, DIAMETER, DROP, UP
 
 # The name of the node that reads the ground.
-GROUND = "Ground"
+_GROUND = "Ground"
 # The points run from the rock that looks largest down. Shapes get coarser after so many of them.
 _DETAIL_STEPS = 150, 4000
 # For each level of detail: the subdivisions of a shape in viewports, and in renders.
@@ -24,18 +24,19 @@ _TILT = 0.12
 
 
 class Plan(NamedTuple):
-    """All that the tree is built from, besides the shapes and the material."""
+    """All that the tree is built from, besides the material."""
 
     stretch: tuple[tuple[float, ...], ...]
     viewport_rocks: int
+    own_shapes: int  # how many the user has given
     has_births: bool
     # Whether the ground that is drawn may differ from the surface that the points lie on.
     snaps_in_viewport: bool
     snaps_in_render: bool
 
 
-def build(plan: Plan, objects: Sequence[Object], material: Material | None, graph: Graph) -> None:
-    """`objects` are the user's own shapes. Without any, the built-in ones get the material."""
+def build(plan: Plan, material: Material | None, graph: Graph) -> None:
+    """The material is for the built-in shapes."""
     index, in_viewport = graph.node("InputIndex"), graph.node("IsViewport")
     points = graph.node("MeshToPoints", graph.input("Geometry", "Geometry"))
     points = fields.switch(
@@ -46,18 +47,30 @@ def build(plan: Plan, objects: Sequence[Object], material: Material | None, grap
         points = fields.only(points, is_born, "POINT")
     stretch = graph.node("CombineMatrix", *(it for row in plan.stretch for it in (*row, 0)))
     if plan.snaps_in_viewport:
-        snapped = _snapped(points, graph.node("ObjectInfo", name=GROUND)["Geometry"], stretch)
+        snapped = _snapped(points, graph.node("ObjectInfo", name=_GROUND)["Geometry"], stretch)
         points = snapped if plan.snaps_in_render else fields.switch(in_viewport, snapped, points)
 
     choice = shapes.random(graph, 0.0, 0.9999, 0)
-    if objects:
-        library, number = shapes.of_objects(graph, objects), np.floor(choice * len(objects))
+    if plan.own_shapes:
+        library = shapes.of_objects(graph, _shape_names(plan.own_shapes))
+        number = np.floor(choice * plan.own_shapes)
     else:
         levels = (shapes.built_in_rocks(graph.choose(in_viewport, *it)) for it in _SUBDIVISIONS)
         library = graph.node("SetMaterial", fields.joined(*levels), None, material)
         level = sum(index >= step for step in _DETAIL_STEPS)
         number = np.floor(choice * shapes.COUNT) + level * shapes.COUNT
     graph.output("Geometry", "Geometry", _instanced_rocks(points, library, number, stretch))
+
+
+def point_at(tree: Any, ground: Object, own_shapes: Sequence[Object]) -> None:
+    """Have the tree read these objects. That of a duplicate still reads those of its original."""
+    for name, obj in zip((_GROUND, *_shape_names(len(own_shapes))), (ground, *own_shapes), strict=True):
+        if name in tree.nodes and tree.nodes[name].inputs["Object"].default_value != obj:
+            tree.nodes[name].inputs["Object"].default_value = obj
+
+
+def _shape_names(count: int) -> list[str]:
+    return [f"Shape {number}" for number in range(count)]
 
 
 @groups.shared("Geometry", "Geometry", "Matrix")

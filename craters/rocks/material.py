@@ -9,7 +9,7 @@ from ...common.blender import bulk
 from ...common.nodes import materials, shader_trees
 from ...common.nodes.fields import Attribute
 from ...common.nodes.graph import Graph, Value
-from .points import DIAMETER, FOOT, ID, UV
+from .points import DIAMETER, FOOT, UV
 
 # Bare rock is brighter than the soil that has weathered from it. Each rock has a factor in here.
 _BRIGHTNESS = 0.85, 1.3
@@ -25,8 +25,8 @@ def made_from(source: Material | None, ground: Object) -> Material:
         if node.type == "OUTPUT_MATERIAL":
             for link in node.inputs["Displacement"].links:
                 graph.tree.links.remove(link)
-    chance = graph.node("TexWhiteNoise", noise_dimensions="1D", W=_of_rock(graph, ID) / 1e6)
-    place = graph.node("TexCoord")["Object"] + chance["Color"] * 20
+    chance = graph.node("ObjectInfo")["Random"]
+    place = graph.node("TexCoord")["Object"] + chance * (170.0, 230.0, 290.0)
     patches, grain = (
         graph.node("TexNoise", place, Scale=scale, Detail=4, Roughness=0.6) for scale in (3.5, 18)
     )

@@ -1,18 +1,19 @@
 """The object that holds a set's rocks: a child of the set, which follows it and goes with it."""
 
+import zlib
 from collections.abc import Iterable
 from typing import Any
 
 import bpy
 from bpy.types import Object
 
-from ...common.blender import roles
+from ...common.blender import curves, roles, scratch
 from ...common.nodes import owned
 from ..storage import collection_sync, records, relief
 
 KIND = "Rocks"
-# A custom property of the object: whether its set last had it hidden, in viewports and in renders.
-_WAS_HIDDEN = "was_hidden"
+# Starts the names of custom properties of the object: what its visibility was last taken from.
+_WAS = "was_"
 
 
 def every() -> list[Object]:
@@ -41,18 +42,13 @@ def follow(obj: Any, craters: Object, ground: Any) -> None:
     if obj.data.users > 1:  # a linked duplicate
         obj.data = obj.data.copy()
     collection_sync.follow(craters, obj)
-    is_baked = bool(records.get(craters, "baked"))
-    hidden = [
-        not (is_baked or relief.is_shown(craters, in_render=in_render))
-        or not relief.is_shown(ground, in_render=in_render)
-        for in_render in (False, True)
-    ]
-    # Only a change is passed on, so that the user can hide the rocks alone.
-    before = list(obj.get(_WAS_HIDDEN, (False, False)))
-    for name, was, now in zip(("hide_viewport", "hide_render"), before, hidden, strict=True):
-        if was != now:
-            setattr(obj, name, now)
-            obj[_WAS_HIDDEN] = hidden
+    owners = [ground] if records.get(craters, "baked") else [ground, craters]
+    for name, in_render in (("hide_viewport", False), ("hide_render", True)):
+        keyed = [it for it in owners if curves.is_animated(it, name)]
+        is_hidden = any(
+            not relief.is_shown(it, in_render=in_render) for it in owners if it not in keyed
+        )
+        _hide(obj, name, is_hidden, [] if is_hidden else keyed)
     if obj.color[:] != ground.color[:]:
         obj.color = ground.color
 
@@ -72,6 +68,23 @@ def tidy() -> None:
         if not (obj.parent and roles.is_newer(obj.parent))
         if roles.role_of(obj.parent) != "CRATERS" or first.get(obj.parent) != obj
     )
+
+
+def _hide(obj: Any, name: str, is_hidden: bool, keyed: list[Object]) -> None:
+    """Only a change is passed on, so that the user can hide the rocks alone."""
+    source = [int(is_hidden), *(zlib.crc32(it.name_full.encode()) >> 1 for it in keyed)]
+    if list(obj.get(_WAS + name, [0])) == source:
+        return
+    obj[_WAS + name] = source
+    obj.driver_remove(name)
+    setattr(obj, name, is_hidden)
+    if keyed:
+        with scratch.writing_drivers():
+            driver = obj.driver_add(name).driver
+            driver.type = "MAX"
+            for owner in keyed:
+                target = driver.variables.new().targets[0]
+                target.id, target.data_path = owner, name
 
 
 def _delete(objects: Iterable[Object]) -> None:

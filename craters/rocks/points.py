@@ -35,6 +35,9 @@ ID = Attribute("id", "INT")
 UV, FOOT = fields.vectors("uv"), fields.vectors("foot")
 
 _USUAL_COVER = 0.05
+# However large the budget, no rock spans a smaller angle: half a pixel of an HD picture. Without a
+# camera, the budget alone decides.
+_LEAST_ANGLE, _LEAST_UNSEEN = 2e-4, 1e-8
 # Those that look largest lean with the relief, which is measured this many diameters round them.
 _LEANING, _FOOTHOLD = 20_000, 0.4
 
@@ -65,7 +68,7 @@ def placed(
     scatter = Scatter(
         surface, areas, law, usual, _fresh(sets, stretch), settings.seed + (twins << 32)
     )
-    rocks = yield from scatter.rocks(settings.max_rocks)
+    rocks = yield from scatter.rocks(settings.max_rocks, _LEAST_ANGLE if len(path) else _LEAST_UNSEEN)
     rocks = rocks[_allowed(obj, ground, rocks, masks)]
     feet = rocks.points @ np.linalg.inv(stretch)
     ups = billboard.transform_normals(stretch, mesh.at(rocks.triangles, rocks.weights)[1])

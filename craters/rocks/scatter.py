@@ -14,8 +14,6 @@ from .cells import Cells, Keys, Surface, chances, mixed
 from .ejecta import FreshCraters
 from .law import RockLaw
 
-# However large the budget, no rock spans a smaller angle: half a pixel of an HD picture.
-_LEAST_ANGLE = 2e-4
 # A new rim has this many rocks more for each one on the plain.
 _AT_RIM = 8
 # About this many of the largest rocks get the very sizes that the law expects of their ranks.
@@ -64,10 +62,10 @@ class Scatter:
     craters: FreshCraters
     seed: int
 
-    def rocks(self, budget: int) -> Generator[None, None, Rocks]:
+    def rocks(self, budget: int, least_angle: float) -> Generator[None, None, Rocks]:
         """At most this many, from the one that looks largest down."""
         cells, area = self.surface.whole(self.areas, self.seed), self.areas.sum()
-        angle, probes = self._least_angle(cells, budget), self._probes(cells)
+        angle, probes = self._affordable_angle(cells, budget, least_angle), self._probes(cells)
         gaps = self.surface.distances(self.craters.centres) - self.craters.diameters
         ranked, others = list[Rocks](), list[Rocks]()
         for number, (least, greatest) in enumerate(self.law.octaves):
@@ -90,7 +88,7 @@ class Scatter:
         rocks = rocks[(rocks.angles >= angle) & (rocks.angles < 1 / _CLEARANCE)]
         return rocks[np.argsort(-rocks.angles)[:budget]]
 
-    def _least_angle(self, cells: Cells, budget: int) -> float:
+    def _affordable_angle(self, cells: Cells, budget: int, least: float) -> float:
         """The angle that a few more rocks than the budget span."""
 
         def is_coarse(cells: Cells) -> Bools:
@@ -99,9 +97,9 @@ class Scatter:
 
         cells = self.surface.refined(cells, is_coarse)
         areas, edges = np.histogram(np.log(cells.distances.clip(1e-30)), 200, weights=cells.areas)
-        angles = np.geomspace(_LEAST_ANGLE, 1, 400)
+        angles = np.geomspace(least, 1, 1000)
         counts = self.law.count_above(angles[:, None] * np.exp(edges[1:])) @ areas
-        return float(angles[:-1][counts[:-1] > budget * 1.1 + 10].max(initial=_LEAST_ANGLE))
+        return float(angles[:-1][counts[:-1] > budget * 1.1 + 10].max(initial=least))
 
     def _probes(self, cells: Cells) -> Floats:
         """Points that are spread evenly over the whole ground."""

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
 
 from ...common.nodes import fields, groups
 from ...common.nodes.graph import Graph, Value
@@ -43,11 +42,14 @@ def built_in_rocks(subdivisions: Value) -> Any:
     return fields.repeat(COUNT, add, graph.node("JoinGeometry"))[0]
 
 
-def of_objects(graph: Graph, objects: Sequence[Object]) -> Value:
-    """A list of instances of the user's meshes, turned and stretched as their objects are."""
+def of_objects(graph: Graph, names: Sequence[str]) -> Value:
+    """A list of instances of the user's meshes, turned and stretched as their objects are.
+
+    Each is read by an Object Info node with one of these names.
+    """
     shapes = []
-    for obj in objects:
-        source = graph.node("ObjectInfo", obj)
+    for name in names:
+        source = graph.node("ObjectInfo", name=name)
         posed = graph.node(
             "Transform",
             graph.node("RealizeInstances", source["Geometry"]),

@@ -11,6 +11,7 @@ from bpy.types import Material, Object
 from ...common.blender import bulk, current, jobs, roles
 from ...common.maths.arrays import Floats
 from ...common.nodes import materials, owned
+from ...common.nodes.graph import Graph
 from ..model import views
 from ..model.crater_arrays import ALWAYS
 from ..render import ground_tree, riding, tables, timeline
@@ -138,24 +139,20 @@ def _keep_modifier(
     plan = instancing.Plan(
         tuple(map(tuple, stretch.tolist())),
         store.settings_of(craters).viewport_rocks,
+        len(shapes),
         bool(records.get(obj, _HAS_BIRTHS)),
         snaps_in_viewport=moves or relief.is_any_raised(sets),
         snaps_in_render=moves,
     )
     base = _main_material(ground, surface)
 
-    def build(graph: Any) -> None:
-        instancing.build(plan, shapes, None if shapes else material.made_from(base, ground), graph)
+    def build(graph: Graph) -> None:
+        instancing.build(plan, None if shapes else material.made_from(base, ground), graph)
 
-    look = [it.name_full for it in shapes] or (
-        materials.states([base]),
-        records.get(craters, "shape"),
-    )
+    # The material holds the ground's texture space, which changes with its shape.
+    look = None if shapes else (materials.states([base]), records.get(craters, "shape"))
     tree = owned.keep_modifier(obj, objects.KIND, build, (plan, look)).node_group
-    # A copy of the rocks still reads the ground of its original.
-    reader = tree.nodes.get(instancing.GROUND)
-    if reader and reader.inputs["Object"].default_value != ground:
-        reader.inputs["Object"].default_value = ground
+    instancing.point_at(tree, ground, shapes)
 
 
 def _main_material(ground: Any, surface: Any) -> Material | None:

@@ -268,6 +268,24 @@ def test_they_follow_hiding_duplicating_deleting_and_undo():
     assert left["objects"] == left["node_groups"] == empty["objects"]
 
 
+def test_they_follow_a_ground_that_is_keyed_out_of_renders():
+    craters = site(max_rocks=10)
+    for frame, is_hidden in ((1, True), (5, False)):
+        craters.ground.hide_render = is_hidden
+        craters.ground.keyframe_insert("hide_render", frame=frame)
+    api.update()
+    for frame in (1, 5, 1):
+        bpy.context.scene.frame_set(frame)
+        assert bpy.data.objects["Rocks"].hide_render == (frame == 1)
+
+
+def test_a_vast_ground_without_a_camera_gets_its_largest():
+    site(60_000, max_rocks=500)
+    sizes = rocks()[1]
+    assert len(sizes) == 500
+    assert sizes.min() > 10
+
+
 def test_a_camera_may_follow_what_stands_on_the_ground(capfd):
     craters = site(relief=True, max_rocks=300)
     craters.add([(0, 0, 0)], 20)
