@@ -64,7 +64,9 @@ def build(plan: Plan, material: Material | None, graph: Graph) -> None:
 
 def point_at(tree: Any, ground: Object, own_shapes: Sequence[Object]) -> None:
     """Have the tree read these objects. That of a duplicate still reads those of its original."""
-    for name, obj in zip((_GROUND, *_shape_names(len(own_shapes))), (ground, *own_shapes), strict=True):
+    for name, obj in zip(
+        (_GROUND, *_shape_names(len(own_shapes))), (ground, *own_shapes), strict=True
+    ):
         if name in tree.nodes and tree.nodes[name].inputs["Object"].default_value != obj:
             tree.nodes[name].inputs["Object"].default_value = obj
 

@@ -9,10 +9,12 @@ from ...common.blender import bulk
 from ...common.nodes import materials, shader_trees
 from ...common.nodes.fields import Attribute
 from ...common.nodes.graph import Graph, Value
-from .points import DIAMETER, FOOT, UV
+from .points import FOOT, UV
 
 # Bare rock is brighter than the soil that has weathered from it. Each rock has a factor in here.
 _BRIGHTNESS = 0.85, 1.3
+# The grains across a rock; and in its diameters, their depth and the step that finds their slope.
+_GRAINS, _GRAIN_DEPTH, _STEP = 18.0, 0.024, 0.002
 
 
 def made_from(source: Material | None, ground: Object) -> Material:
@@ -26,14 +28,11 @@ def made_from(source: Material | None, ground: Object) -> Material:
             for link in node.inputs["Displacement"].links:
                 graph.tree.links.remove(link)
     chance = graph.node("ObjectInfo")["Random"]
-    place = graph.node("TexCoord")["Object"] + chance * (170.0, 230.0, 290.0)
-    patches, grain = (
-        graph.node("TexNoise", place, Scale=scale, Detail=4, Roughness=0.6) for scale in (3.5, 18)
-    )
+    place = graph.node("TexCoord")["Object"] + chance * (17.0, 23.0, 29.0)
+    patches, grain = _noise(place, 3.5), _noise(place, _GRAINS)
     tone = _BRIGHTNESS[0] + chance * (_BRIGHTNESS[1] - _BRIGHTNESS[0])
     tone = tone * (0.45 + patches * 0.7 + grain * 0.4)
-    depth = _of_rock(graph, DIAMETER) * 0.018
-    normal = graph.node("Bump", Distance=depth, Height=grain, Strength=1)
+    normal = _bumped(place, grain)
     for shader in shaders:
         if socket := shader_trees.colour_input(shader):
             own = graph.source_of(socket) or tuple(socket.default_value[:3])
@@ -43,13 +42,23 @@ def made_from(source: Material | None, ground: Object) -> Material:
     return material
 
 
+def _noise(place: Value, scale: float) -> Value:
+    return place.graph.node("TexNoise", place, Scale=scale, Detail=4, Roughness=0.6)
+
+
+def _bumped(place: Value, grain: Value) -> Value:
+    """A Bump node works by the pixel, and in EEVEE gave a far harsher grain than in Cycles."""
+    graph = place.graph
+    beside = (_noise(place + tuple(step), _GRAINS) for step in np.eye(3) * _STEP)
+    slope = (graph.vector(*beside) - grain) * (_GRAIN_DEPTH / _STEP)
+    turned = graph.node("VectorTransform", slope, convert_from="OBJECT", convert_to="WORLD")
+    slope, normal = turned.unit() * slope.length(), graph.node("NewGeometry")["Normal"]
+    return (normal - slope + normal * normal.dot(slope)).unit()
+
+
 def _of_rock(graph: Graph, attribute: Attribute) -> Value:
     node = graph.node("Attribute", attribute_name=attribute.name, attribute_type="INSTANCER")
-    return (
-        node["Vector"]
-        if attribute.kind == "FLOAT_VECTOR"
-        else Value(graph, node.socket.node.outputs[2])
-    )
+    return node["Vector"]
 
 
 def _read_at_foot(graph: Graph, node: Any, mesh: Any) -> None:

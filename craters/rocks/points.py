@@ -68,7 +68,9 @@ def placed(
     scatter = Scatter(
         surface, areas, law, usual, _fresh(sets, stretch), settings.seed + (twins << 32)
     )
-    rocks = yield from scatter.rocks(settings.max_rocks, _LEAST_ANGLE if len(path) else _LEAST_UNSEEN)
+    rocks = yield from scatter.rocks(
+        settings.max_rocks, _LEAST_ANGLE if len(path) else _LEAST_UNSEEN
+    )
     rocks = rocks[_allowed(obj, ground, rocks, masks)]
     feet = rocks.points @ np.linalg.inv(stretch)
     ups = billboard.transform_normals(stretch, mesh.at(rocks.triangles, rocks.weights)[1])
