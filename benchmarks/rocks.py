@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import bpy
+import numpy as np
 
 import harness
 from bl_ext.user_default.perilune import api
@@ -22,7 +23,7 @@ def _site(*, relief: bool) -> api.CraterSet:
     settings = {"max_rocks": sized(200_000, 200), "viewport_faces": sized(500_000, 1000)}
     craters = api.scatter(ground, count=sized(10_000, 20), relief=relief, **settings)
     eye = craters.surface([(0, 0, 0)])[0] + (0, 0, 1.7)
-    scenes.camera(eye, eye + (0, 10, -2), lens=32)
+    scenes.camera(eye, np.add(eye, (0, 10, -2)), lens=32)
     scenes.sun((-1, -0.3, 0.3))
     api.update()
     return craters

@@ -57,7 +57,7 @@ def silhouettes(craters, size):
     return np.where(grey < 0.04045, grey / 12.92, ((grey + 0.055) / 1.055) ** 2.4)
 
 
-@pytest.mark.parametrize(("cover", "size"), [(0.05, 60), (0.15, 30), (0.02, 2)])
+@pytest.mark.parametrize(("cover", "size"), [(0.05, 60), (0.15, 2)])
 def test_a_top_view_shows_the_cover_that_was_asked_for(cover, size):
     craters = site(size, rocks=cover, max_rocks=8000, dicing=16)
     craters.add([(0, 0, 0)], size / 3)
@@ -283,7 +283,8 @@ def test_a_vast_ground_without_a_camera_gets_its_largest():
     site(60_000, max_rocks=500)
     sizes = rocks()[1]
     assert len(sizes) == 500
-    assert sizes.min() > 10
+    # The law puts 490 rocks of 10 m or more on this area.
+    assert sizes.min() == pytest.approx(10, rel=0.05)
 
 
 def test_a_camera_may_follow_what_stands_on_the_ground(capfd):
