@@ -190,7 +190,7 @@ def test_a_render_neither_buries_nor_lifts_them_as_the_relief_changes():
     rendering.from_above(20)
     rendering.resolution(96)
     api.update()
-    craters.settings.depth = 2
+    craters.settings.depth, craters.settings.regolith = 2, 1
     assert silhouettes(craters, (96, 96))[24:72, 24:72].mean() == pytest.approx(0.1, rel=0.25)
     # From below, they show only as deep as they are buried. Rocks that float would not show.
     bpy.context.scene.camera.location.z, bpy.context.scene.camera.rotation_euler.x = -40, np.pi

@@ -15,5 +15,5 @@ craters = api.scatter(
 eye = craters.surface([(0, 0, 0)])[0] + (0, 0, 1.7)
 scenes.camera(eye, np.add(eye, (3, 10, -2.6)), lens=32)
 scenes.sun((-1, -0.35, 0.3), 11)
-picture = pictures.render("CYCLES", (960, 540), 12)
+picture = pictures.render("CYCLES", (960, 540), 8)
 pictures.save(picture, scratch_profile.REPOSITORY / "docs" / "images" / "rocks.jpg")
