@@ -322,3 +322,24 @@ def test_a_saved_file_renders_them_without_perilune(tmp_path):
         there = pictures.from_image(image)[..., 0]
     assert (here > 0.5).mean() > 0.05
     assert ((here > 0.5) == (there > 0.73)).mean() > 0.995
+
+
+def test_an_orbit_takes_them_neither_for_its_subject_nor_for_obstacles():
+    craters = site(20, rocks=0.3, rock_scale=4, max_rocks=50)
+    bpy.context.scene.frame_end = 4
+    api.update()
+    everything = bpy.data.collections.new("Everything")
+    everything.objects.link(bpy.data.objects["Rocks"])
+
+    def eye():
+        rig = api.orbit(craters.ground, avoid=everything)
+        api.update()
+        assert not scenes.changed_by(api.update)
+        place = rig.camera.matrix_world.translation[:]
+        rig.remove()
+        return place
+
+    with_rocks = eye()
+    craters.settings.rocks = 0
+    api.update()
+    assert with_rocks == pytest.approx(eye(), abs=1e-4)
