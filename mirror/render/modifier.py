@@ -73,7 +73,9 @@ def remove_applied(obj: Object) -> None:
         mesh.attributes.remove(mesh.attributes[finish.PLAIN])
 
 
-def _keep(obj: Object, depsgraph: Depsgraph | None, search: list[float], borders: list[float]) -> None:
+def _keep(
+    obj: Object, depsgraph: Depsgraph | None, search: list[float], borders: list[float]
+) -> None:
     settings, old = settings_of(obj), owned.tree_of(obj, KIND)
     sources = materials.without_ours(obj, depsgraph, old)
     look, is_in_place = (finish.fades(obj), borders), _can_replace(obj, sources)

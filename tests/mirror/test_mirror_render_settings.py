@@ -9,6 +9,7 @@ import pytest
 from bl_ext.user_default.perilune import api
 from bl_ext.user_default.perilune.common.blender import faults, roles
 from bl_ext.user_default.perilune.mirror import flat_part
+from bl_ext.user_default.perilune.mirror.render import ray_visibility
 from support import extension, mirrors, pictures, rendering, scenes, shot
 from support.mirror_renders import (
     HAS_RAYCAST,
@@ -52,7 +53,7 @@ def tile(number):
     return api.mirror(floor, strength=0.5, roughness=0, fresnel=0).settings, board
 
 
-@pytest.mark.parametrize("engine", ["CYCLES", EEVEE])
+@pytest.mark.parametrize("engine", ["viewport", "CYCLES", EEVEE])
 def test_each_setting_changes_the_picture_as_it_says(engine):
     """EEVEE is slow to start, so there is a mirror for each change, all in one picture."""
     for name, colour in (("Red", (1, 0, 0)), ("Blue", (0, 0, 1))):
@@ -177,6 +178,23 @@ def test_instances_go_with_the_object_that_makes_them(kind, engine):
     assert middle(1)[0] > 0.9
     mirror.settings.include, mirror.settings.exclude = None, chosen
     assert middle(1, engine)[0] < 0.1
+
+
+def test_a_linked_object_is_named_and_an_overridden_one_is_put_back(tmp_path):
+    cubes = {scenes.add("cube") for _ in range(2)}
+    bpy.data.libraries.write(library := str(tmp_path / "library.blend"), cubes)
+    scenes.reset()
+    with bpy.data.libraries.load(library, link=True) as (held, wanted):
+        wanted.objects = sorted(held.objects)
+    left_out = collection_of(*wanted.objects)
+    wanted.objects[1].override_create(remap_local_usages=True)
+    api.mirror(scenes.add("plane"), exclude=left_out)
+    assert hidden() == {"Cube.001"} and ray_visibility.out_of_reach() == ["Cube"]
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    assert hidden() == {"Cube.001"}
+    api.get(bpy.data.objects["Plane"]).remove()
+    assert not hidden()
 
 
 def keyed(settings):
