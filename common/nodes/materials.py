@@ -25,7 +25,9 @@ def evaluated(obj: Object, depsgraph: Depsgraph) -> list[Material | None]:
     return _in_slots(obj.evaluated_get(depsgraph))
 
 
-def without_ours(obj: Object, depsgraph: Depsgraph | None, tree: NodeTree | None) -> list[Material | None]:
+def without_ours(
+    obj: Object, depsgraph: Depsgraph | None, tree: NodeTree | None
+) -> list[Material | None]:
     """`evaluated` without a mirror's layers. For an unevaluated object, what `remember` stored."""
     if not depsgraph or not bulk.is_evaluated(obj, depsgraph):
         stored = tree.get(_ASSIGNED) if tree else None
