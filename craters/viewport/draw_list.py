@@ -187,10 +187,7 @@ class UploadCache:
             has_true_shadows,
         )
         is_lit_by_us = shading.type == "SOLID" and display < Display.N_DOT_L
-        return (
-            lighting,
-            is_lit_by_us and settings.shadows and light.casts_shadows and not placement.instancer,
-        )
+        return lighting, is_lit_by_us and settings.shadows and light.casts_shadows
 
 
 def _paint(ground: Object, shading: View3DShading) -> tuple[float, ...] | None:
