@@ -12,6 +12,7 @@ from support import extension, scenes, walk_scene
 # Upper bounds that keep a step quick. All other numbers roam over their soft ranges.
 CEILINGS = {"count": 300, "density": 20, "frame_start": 12, "frame_end": 12, "start": 2, "end": 2}
 CEILINGS |= {"size": 64, "age": 1, "viewport_faces": 3000, "max_faces": 3000}
+CEILINGS |= {"max_rocks": 100, "viewport_rocks": 100}
 # What these make or change is the user's to keep.
 GIFTS = ("bake", "orbit_bake", "import_craters")
 
@@ -136,7 +137,7 @@ def relief_button(chance, folder):
 def _keep_budgets_small():
     for obj in roles.find("CRATERS"):
         settings = obj.perilune_craters
-        for name in ("viewport_faces", "max_faces"):
+        for name in ("viewport_faces", "max_faces", "max_rocks", "viewport_rocks"):
             if getattr(settings, name) > CEILINGS[name]:
                 setattr(settings, name, CEILINGS[name])
 
