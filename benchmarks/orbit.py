@@ -86,6 +86,23 @@ def making() -> Iterator[Row]:
         yield Row(f"{work}, by the button", seconds(bpy.ops.perilune.orbit))
 
 
+def _making_among(objects: int, rigs: int) -> float:
+    scenes.reset()
+    mesh = scenes.add("cube").data
+    subjects = [scenes.link(f"Cube {index}", mesh) for index in range(objects)]
+    bpy.context.view_layer.update()
+    return seconds(lambda: [api.orbit(subject) for subject in subjects[:rigs]], 1)
+
+
+def making_many() -> Iterator[Row]:
+    few = harness.sized(10, 1)
+    many, base = _making_among(10 * few, 10 * few), _making_among(few, few)
+    yield Row(f"making {10 * few} rigs", many, f"making {few}", base, within=12)
+    few = harness.sized(1000, 10)
+    many, base = _making_among(10 * few, 1), _making_among(few, 1)
+    yield Row(f"making a rig among {10 * few:,} objects", many, f"among {few:,}", base, within=10)
+
+
 def damping() -> Iterator[Row]:
     for frames in (250, harness.sized(10_000, 500)):
         rig = api.orbit(_subject(frames), follow="HEADING", damping=0.5)
@@ -152,4 +169,4 @@ def random_sets() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    harness.main(baking, making, damping, avoidance, random_sets)
+    harness.main(baking, making, making_many, damping, avoidance, random_sets)

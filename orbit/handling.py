@@ -87,7 +87,7 @@ def _steer(camera: Object, scene: Scene, depsgraph: Depsgraph, before: Matrix, n
     # G and R take the constraints for a parent, so their change is one in the camera's own axes.
     shown = camera.evaluated_get(depsgraph).matrix_world
     stepped = shown @ before.inverted() @ now
-    is_kept = np.allclose(placed, shown, rtol=1e-5, atol=1e-6)  # as by Clear and Keep Transform
+    is_kept = np.allclose(np.array(placed), np.array(shown), atol=1e-6)  # as by Visual Transform
     is_step = operator or not (is_kept or _is_a_view(placed) or _is_new_pose(before, now))
     posing.move_camera(camera, stepped if is_step else placed, depsgraph)
     keyed_now = keying.auto_key(camera, scene, pose)

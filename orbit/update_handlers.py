@@ -242,25 +242,32 @@ def _solve_if_stale(camera: Object, known: _RigState, *, at_once: bool = False) 
 
 
 def on_edit(scene: Scene, depsgraph: Depsgraph, changes: Changes) -> None:
-    if "COLLECTION" in changes.types:
+    timing, edited = _timing(scene), changes.touched
+    if is_regrouped := "COLLECTION" in changes.types:
         spin.clear_abandoned()
+        # Blender then reports every object in the scene, as changed in its shading alone.
+        edited = (edited - changes.shading) | changes.transform | changes.geometry
     for camera in roles.cached("ORBIT", scene):
-        if migration.is_due(camera) and roles.may_change(camera):  # as after Make Local
-            jobs.request_for(camera, "Orbit", _adopt, jobs.Need.ALL)
-        if _may_edit(camera):
-            handling.follow(camera, scene, depsgraph, changes)
-            origins.follow(camera, depsgraph, changes)
-        known = _state_of(camera)
+        known, settings = _state_of(camera), settings_of(camera)
         if not jobs.is_running():
             known.may_be_stale |= known.is_opaque or not known.weighted.isdisjoint(changes.geometry)
+        own = (camera, settings.target, settings.second_target)
         if (
-            known.timing != _timing(scene)
-            or "COLLECTION" in changes.types
-            or camera.session_uid in changes.touched
-            or not known.uids.isdisjoint(changes.touched)
+            known.timing != timing
+            or (is_regrouped and settings.spin_subject)
+            or any(obj and obj.session_uid in edited for obj in own)
+            or not known.uids.isdisjoint(edited)
         ):
-            known.timing = _timing(scene)
+            known.timing = timing
+            if _may_edit(camera):
+                handling.follow(camera, scene, depsgraph, changes)
+                origins.follow(camera, depsgraph, changes)
+            elif migration.is_due(camera) and roles.may_change(camera):  # as after Make Local
+                jobs.request_for(camera, "Orbit", _adopt, jobs.Need.ALL)
             changed(camera)
+        elif is_regrouped and roles.may_change(camera):  # only the solve can depend on that
+            known.edits += 1
+            _request(camera)
 
 
 def on_load(scene: Scene) -> None:
