@@ -190,8 +190,10 @@ class LookSettings:
         bool,
         BoolProperty(
             name="Shadows",
-            description=("Let rims, hills and objects cast shadows in Solid shading, and rims in renders "
- "without Relief"),
+            description=(
+                "Let rims, hills and objects cast shadows in Solid shading, and rims in renders "
+                "without Relief"
+            ),
             default=True,
             update=_sync,
         ),

@@ -9,7 +9,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, Object, Scene
+from bpy.types import Depsgraph, FCurve, Object, Scene
 from mathutils import Matrix, Vector
 
 from ..common.blender import arguments, current, curves, state
@@ -37,6 +37,10 @@ class _Drag:
 _drags: state.Slot[dict[int, _Drag]] = state.Slot(dict)
 
 
+def is_own_transform(curve: FCurve) -> bool:
+    return curve.data_path in _TRANSFORM and not curve.mute
+
+
 def remember(camera: Object) -> None:
     """Take the camera's own transform as it is for no change."""
     if _remembered(camera) != camera.matrix_basis:
@@ -56,6 +60,13 @@ def follow(camera: Object, scene: Scene, depsgraph: Depsgraph, changes: Changes)
         _take_over_keys(camera, scene)
 
 
+def catch_up(camera: Object, scene: Scene) -> None:
+    """Follow an edit that Blender has not announced, such as one that undo has brought back."""
+    if _remembered(camera) != camera.matrix_basis or _new_curves(camera, scene):
+        uids = {obj.session_uid for obj in (camera, *subject.targets(camera))}
+        follow(camera, scene, current.depsgraph_of(scene), Changes(uids, transform=uids))
+
+
 def _remembered(camera: Object) -> Matrix:
     return Matrix(np.reshape(settings_of(camera).own_transform, (4, 4)).tolist())
 
@@ -64,13 +75,17 @@ def _can_steer(camera: Object, scene: Scene, changes: Changes) -> bool:
     is_whole = {drivers.ANGLES, drivers.ROLL, drivers.BACK_AWAY} <= set(camera.constraints.keys())
     if not (is_whole and anchoring.anchors(camera)):
         return False
-    if len(_new_curves(camera, scene)) < sum(
-        it.data_path in _TRANSFORM for it in curves.every(camera)
-    ):
+    if len(_new_curves(camera, scene)) < sum(map(is_own_transform, curves.every(camera))):
         return False  # its own transform is animated, and changes with no edit
-    # A camera that is moved along with its subject follows that already.
-    moved = (obj.session_uid in changes.transform for obj in subject.targets(camera))
-    return not (camera.select_get() and any(moved))
+    # A camera that is moved along with its subject follows that already. After an undo it is
+    # not known what has moved, so the selection has to bear it out.
+    moved = [obj for obj in subject.targets(camera) if obj.session_uid in changes.transform]
+    return not (camera.select_get() and any(map(_is_selected, moved)))
+
+
+def _is_selected(obj: Object | None) -> bool:
+    """Whether an object, or one that it is parented to, is selected."""
+    return obj is not None and (obj.select_get() or _is_selected(obj.parent))
 
 
 def _steer(camera: Object, scene: Scene, depsgraph: Depsgraph, before: Matrix, now: Matrix) -> None:
@@ -139,7 +154,7 @@ def _new_curves(camera: Object, scene: Scene) -> list[Any]:
     return [
         curve
         for curve in curves.of_action(camera)
-        if curve.data_path in _TRANSFORM and len(curve.keyframe_points) == 1
+        if is_own_transform(curve) and len(curve.keyframe_points) == 1
         if curve.keyframe_points[0].co.x == scene.frame_current
     ]
 

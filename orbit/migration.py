@@ -14,7 +14,7 @@ from bpy.types import Object, Scene
 from ..common.blender import arguments, bulk, curves, roles
 from ..common.blender.rig_paths import is_rig_path
 from ..common.maths.arrays import Floats
-from . import controls
+from . import controls, handling
 from .rig import anchoring, pan
 from .rig.definition import RigDefinition, apply_drivers, weighted_sum
 from .settings import LOCKS, frame_range, settings_of
@@ -39,6 +39,8 @@ def upgrade(camera: Object, scene: Scene) -> None:
     arguments.assign(settings, values)
     for locks in ("lock_location", "lock_rotation"):
         setattr(camera, locks, (False, False, False))
+    for curve in filter(handling.is_own_transform, curves.of_action(camera)):
+        curve.mute = True  # these had no effect, and must not steer the rig now
     controls.ensure(camera)
     if anchoring.anchors(camera):
         pan.measure(camera, scene)

@@ -302,5 +302,7 @@ def verify(scene: Scene) -> None:
     for camera in roles.find("ORBIT", scene):
         if migration.is_due(camera):
             _adopt(camera)
+        if _may_edit(camera) and not threads.is_busy():
+            handling.catch_up(camera, scene)
         _expire_if_unsure(camera)
         changed(camera)

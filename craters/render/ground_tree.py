@@ -122,7 +122,10 @@ def build(
         )
     mesh = fields.switch(is_rough, mesh, final)
     amounts = [each.regolith.amount for each in sets if each.regolith]
-    has_effect: Any = sum((*(fields.size(each.points) for each in sets), *amounts, float(plan.copies.is_lunar))) > 0
+    has_effect: Any = (
+        sum((*(fields.size(each.points) for each in sets), *amounts, float(plan.copies.is_lunar)))
+        > 0
+    )
     whole = fields.joined(mesh, others, parts["Volume"], parts["Grease Pencil"])
     untouched = graph.source_of(parts.socket.node.inputs[0])
     graph.tree.nodes[CLOCK].mute = True

@@ -34,6 +34,7 @@ scene.frame_end = 24
 rig("Still")
 keyed = rig("Keys")
 key(keyed.settings, "pan", PANS, "BEZIER")
+keyed.camera.keyframe_insert("location", frame=7)
 imported = orbits.arm()
 imported.scale, imported.rotation_euler.x = (0.01,) * 3, math.pi / 2
 single = rig("One Channel", imported, pan=(10, 0, 20), frame_end=12)

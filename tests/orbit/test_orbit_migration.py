@@ -42,7 +42,8 @@ def test_keys_on_pan_stay_keys_and_are_in_scene_units():
     bpy.ops.wm.open_mainfile(filepath=FILE)
     for name in ("Keys", "One Channel", "Bone", "Shared Action"):
         camera = bpy.data.objects[name]
-        assert {curve.data_path for curve in curves.of_action(camera)} == {'["orbit_pan"]'}
+        played = {curve.data_path for curve in curves.of_action(camera) if not curve.mute}
+        assert played == {'["orbit_pan"]'}
         assert "orbit_local_pan" not in camera
     settings = api.Rig(bpy.data.objects["One Channel"]).settings
     orbits.go_to(10)

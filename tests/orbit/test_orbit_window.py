@@ -330,3 +330,33 @@ def test_the_panel_follows_steering(window):
     count = changed_pixels()
     window.key("Escape")
     assert count >= 50
+
+
+def test_undo_and_redo_keep_an_aligned_camera_and_a_spun_subject_in_step(window):
+    def spin():
+        rig().settings.spin_subject = True
+        bpy.ops.ed.undo_push()
+
+    def subject():
+        return np.array(bpy.data.objects["Cube"].matrix_world), len(bpy.data.objects)
+
+    def press(keys):
+        window.key(keys)
+        wait_for_jobs(window)
+        return window.run(matrix)
+
+    window.run(build_mid_turn)
+    window.move(500, 400)
+    window.screenshot()
+    first = window.run(matrix)
+    aligned = press("ctrl+alt+KP_Insert")
+    window.run(spin)
+    wait_for_jobs(window)
+    spun, _ = window.run(subject)
+    assert spun[1, 0] < -0.9
+    assert np.allclose(press("ctrl+z"), aligned, atol=1e-3)
+    assert np.array_equal(window.run(subject)[0], np.eye(4)) and window.run(subject)[1] == 2
+    assert np.allclose(press("ctrl+z"), first, atol=1e-3)
+    assert np.allclose(press("ctrl+shift+z"), aligned, atol=1e-3)
+    press("ctrl+shift+z")
+    assert np.allclose(window.run(subject)[0], spun, atol=1e-4)
