@@ -19,7 +19,9 @@ DARK = 0.025
 def cratered(ground, places=(), diameters=(), **settings):
     rendering.matte(ground, GREY)
     rendering.resolution(*SIZE)
-    scenes.viewport()[2].shading.show_object_outline = False
+    shading = scenes.viewport()[2].shading
+    shading.show_object_outline = False
+    shading.background_type, shading.background_color = "VIEWPORT", (1, 1, 1)
     craters = api.craters(ground, ambient=0, specular=0, rays=0, viewport_faces=30_000, **settings)
     if len(places):
         craters.add(places, diameters, np.arange(len(places)))
@@ -30,6 +32,13 @@ def crowd(count, span, diameters):
     random = np.random.default_rng(4)
     places = random.uniform(-span / 2, span / 2, (count, 3)) * (1, 1, 0)
     return places, np.geomspace(*diameters[::-1], count)
+
+
+def side_by_side(span):
+    """Places and diameters of nine large craters, each with a small one just past its rim."""
+    grid = np.column_stack((np.indices((3, 3)).reshape(2, 9).T - 1, np.zeros(9))) / 3
+    places = np.vstack((grid, grid - (0.165, 0.05, 0)))
+    return places * span, np.repeat((0.22, 0.07), 9) * span
 
 
 def sun(towards):
@@ -63,15 +72,18 @@ def overlap(first, second):
     return (first & second).sum() / (first | second).sum()
 
 
-def assert_shadows_as_in_cycles(craters, *, in_relief=False):
+def assert_shadows_as_in_cycles(craters, *, in_relief=False, half=None):
     """With `in_relief`, Cycles gets true relief where the viewport had none."""
-    shadowed = ours() < DARK
+    shadowed = ours()
     craters.settings.shadows = False
-    unshadowed = ours() < DARK
+    unshadowed = ours()
     craters.settings.shadows = True
     craters.settings.relief |= in_relief
-    expected = cycles() < DARK
-    found, without = overlap(shadowed, expected), overlap(unshadowed, expected)
+    rendered = cycles()
+    # A shadow's edge is where half of a typical lit pixel's light is gone.
+    half = half or np.median(rendered[(rendered > DARK) & (rendered < 1.5)]) / 2
+    expected = rendered < half
+    found, without = overlap(shadowed < half, expected), overlap(unshadowed < half, expected)
     print(f"intersection over union {found:.3f}, and {without:.3f} with shadows off")
     assert 0.03 < expected.mean() < 0.8 and without < 0.8
     assert found >= 0.9
@@ -84,6 +96,14 @@ def test_hills_cast_shadows():
     assert_shadows_as_in_cycles(craters)
 
 
+@pytest.mark.parametrize("relief", [False, True])
+def test_rims_shadow_their_neighbours(relief):
+    craters = cratered(scenes.add("plane"), *side_by_side(1.8), relief=relief)
+    rendering.from_above(1.8).hide_render = True
+    craters.settings.light = sun((1, 0.3, 0.07))
+    assert_shadows_as_in_cycles(craters, in_relief=True)
+
+
 def test_a_lamp_among_hills_and_objects_casts_shadows_all_round():
     ground = rendering.hills(height=0.04)
     lamp = scenes.link("Lamp", bpy.data.lights.new("Lamp", "POINT"))
@@ -91,7 +111,8 @@ def test_a_lamp_among_hills_and_objects_casts_shadows_all_round():
     for angle in np.arange(5) * 1.26:
         block((0.4 * np.cos(angle), 0.4 * np.sin(angle), 0), (0.12, 0.12, 0.4))
     scenes.camera((0, -0.01, 3), ortho_scale=1.9)
-    assert_shadows_as_in_cycles(cratered(ground, light=lamp))
+    # Only in Cycles does a lamp weaken with distance, so there it is made to overexpose.
+    assert_shadows_as_in_cycles(cratered(ground, light=lamp), half=0.05)
 
 
 def scatter_instances(source, count):
@@ -128,6 +149,19 @@ def test_a_ground_with_overhangs_shadows_itself():
     sun((1, 0, 0.25))
     scenes.camera((0.6, -0.3, 1.8), (-0.6, 0, 0), lens=60)
     assert_shadows_as_in_cycles(cratered(torus))
+
+
+def test_carved_craters_shadow_a_sphere_near_its_terminator():
+    ball = scenes.add("ico_sphere", subdivisions=5)
+    bpy.ops.object.shade_smooth()
+    places, diameters = side_by_side(0.5)
+    places += (0.27, 0, 1)
+    craters = cratered(
+        ball, places / np.linalg.norm(places, axis=1)[:, None], diameters, carve_above=0.01
+    )
+    sun((1, 0, 0))
+    scenes.camera((0.27, -0.001, 4), (0.27, 0, 0), ortho_scale=0.5)
+    assert_shadows_as_in_cycles(craters)
 
 
 def site():
@@ -212,3 +246,27 @@ def test_shadows_follow_edits_frames_and_switches_at_once(empty_scene):
     for frame in (2, 1):
         empty_scene.frame_set(frame)
         assert is_shadowed() == (frame == 1)
+
+
+def stage():
+    """A block whose shadow falls on the origin, in the viewport."""
+    api.craters(scenes.add("plane", GREY, size=6))
+    scenes.add("cube", size=1, location=(2, 0, 2))
+    scenes.sun((1, 0, 1))
+    scenes.look((0, -6, 6))
+    scenes.viewport()[2].overlay.show_overlays = False
+
+
+def middle_of_viewport():
+    region = scenes.viewport()[1]
+    return region.x + region.width // 2, region.y + region.height // 2
+
+
+def test_a_shadow_moves_in_the_first_redraw(any_window):
+    def move_the_block():
+        bpy.data.objects["Cube"].location.y += 2
+
+    any_window.run(stage)
+    x, y = any_window.run(middle_of_viewport)
+    shadowed = any_window.screenshot()[y, x, 1]
+    assert any_window.first_redraw(move_the_block)[y, x, 1] > 2 * shadowed
