@@ -72,7 +72,7 @@ def overlap(first, second):
     return (first & second).sum() / (first | second).sum()
 
 
-def assert_shadows_as_in_cycles(craters, *, in_relief=False, half=None):
+def assert_shadows_as_in_cycles(craters, *, in_relief=False, edge=None):
     """With `in_relief`, Cycles gets true relief where the viewport had none."""
     shadowed = ours()
     craters.settings.shadows = False
@@ -80,10 +80,11 @@ def assert_shadows_as_in_cycles(craters, *, in_relief=False, half=None):
     craters.settings.shadows = True
     craters.settings.relief |= in_relief
     rendered = cycles()
-    # A shadow's edge is where half of a typical lit pixel's light is gone.
-    half = half or np.median(rendered[(rendered > DARK) & (rendered < 1.5)]) / 2
-    expected = rendered < half
-    found, without = overlap(shadowed < half, expected), overlap(unshadowed < half, expected)
+    # A shadow's edge is where half of a typical lit pixel's light is gone. A curved ground needs
+    # less, or most of what counts as shadow would merely face away from the light.
+    edge = edge or np.median(rendered[(rendered > DARK) & (rendered < 1.5)]) / 2
+    expected = rendered < edge
+    found, without = overlap(shadowed < edge, expected), overlap(unshadowed < edge, expected)
     print(f"intersection over union {found:.3f}, and {without:.3f} with shadows off")
     assert 0.03 < expected.mean() < 0.8 and without < 0.8
     assert found >= 0.9
@@ -93,7 +94,7 @@ def test_hills_cast_shadows():
     craters = cratered(rendering.hills())
     sun((1, 0.4, 0.16))
     scenes.camera((0.3, -2.2, 2))
-    assert_shadows_as_in_cycles(craters)
+    assert_shadows_as_in_cycles(craters, edge=DARK)
 
 
 @pytest.mark.parametrize("relief", [False, True])
@@ -112,7 +113,7 @@ def test_a_lamp_among_hills_and_objects_casts_shadows_all_round():
         block((0.4 * np.cos(angle), 0.4 * np.sin(angle), 0), (0.12, 0.12, 0.4))
     scenes.camera((0, -0.01, 3), ortho_scale=1.9)
     # Only in Cycles does a lamp weaken with distance, so there it is made to overexpose.
-    assert_shadows_as_in_cycles(cratered(ground, light=lamp), half=0.05)
+    assert_shadows_as_in_cycles(cratered(ground, light=lamp), edge=0.05)
 
 
 def scatter_instances(source, count):
@@ -154,14 +155,14 @@ def test_a_ground_with_overhangs_shadows_itself():
 def test_carved_craters_shadow_a_sphere_near_its_terminator():
     ball = scenes.add("ico_sphere", subdivisions=5)
     bpy.ops.object.shade_smooth()
-    places, diameters = side_by_side(0.5)
-    places += (0.27, 0, 1)
+    places, diameters = side_by_side(0.4)
+    places += (0.2, 0, 1)
     craters = cratered(
         ball, places / np.linalg.norm(places, axis=1)[:, None], diameters, carve_above=0.01
     )
     sun((1, 0, 0))
-    scenes.camera((0.27, -0.001, 4), (0.27, 0, 0), ortho_scale=0.5)
-    assert_shadows_as_in_cycles(craters)
+    scenes.camera((0.2, -0.001, 4), (0.2, 0, 0), ortho_scale=0.4)
+    assert_shadows_as_in_cycles(craters, edge=2 * DARK)
 
 
 def site():
@@ -231,6 +232,7 @@ def test_shadows_follow_edits_frames_and_switches_at_once(empty_scene):
 
     assert is_shadowed()
     for owner, name in (
+        (caster, "visible_shadow"),
         (light.data, "use_shadow"),
         (craters.settings, "shadows"),
     ):
@@ -246,6 +248,19 @@ def test_shadows_follow_edits_frames_and_switches_at_once(empty_scene):
     for frame in (2, 1):
         empty_scene.frame_set(frame)
         assert is_shadowed() == (frame == 1)
+
+
+def test_one_small_ground_shadows_another_and_a_mirror_shows_it():
+    cratered(scenes.add("plane", size=1, rotation=(np.pi / 2, 0, 0), location=(0, 0, 1)))
+    cratered(scenes.add("ico_sphere", radius=0.2, location=(1, -1, 1)))
+    sun((1, -1, 0))
+    api.mirror(scenes.add("plane", size=20), strength=1, roughness=0)
+    view = api.View.from_camera(scenes.camera((0, -8, 0.5), lens=50), SIZE)
+    picture = ours()
+    for side in (1, -1):
+        places = view.to_pixels(view.project([(0, 0, side), (-0.4, 0, side)])[:, :2]).astype(int)
+        shadowed, lit = picture[places[:, 1], places[:, 0]]
+        assert shadowed < DARK and lit == pytest.approx(0.707, abs=0.05)
 
 
 def stage():
