@@ -165,6 +165,18 @@ def test_carved_craters_shadow_a_sphere_near_its_terminator():
     assert_shadows_as_in_cycles(craters, edge=2 * DARK)
 
 
+@pytest.mark.parametrize("towards", [(1, 0.3, -1.5), (-1, 0.3, -1.5), (0.3, 1, 0.2)])
+def test_a_smooth_sphere_casts_no_shadow_on_its_lit_side(towards):
+    ball = scenes.add("uv_sphere")
+    bpy.ops.object.shade_smooth()
+    craters = cratered(ball)
+    sun(towards)
+    scenes.camera((0.6, 0.3, 5), ortho_scale=2.1)
+    shadowed = ours((96, 96))
+    craters.settings.shadows = False
+    assert np.abs(shadowed - ours((96, 96))).max() < 0.03
+
+
 def site():
     """60 km wide. A far crater's rim shadows the north, and a mast the plain by the origin."""
     craters = cratered(scenes.add("plane", size=60_000), [(9000, 9000, 0)], [12_000])
