@@ -46,8 +46,13 @@ void main()
   float bounce = BOUNCE * max(dot(up, light), 0.0) * 0.5 * (1.0 - dot(normal, up));
   // The ambient light comes a little more from the light's side, so that shapes show in the shade.
   float ambient = ground.ambient * (1.0 + 0.4 * dot(normal, light));
+  float fill = bounce + ambient;
+  if (ground.is_lunar > 0.5) {
+    // As dark as craters/light.frag makes the shade of such a ground, or rocks would glow in it.
+    fill *= 0.3 + 0.3 * max(dot(light, towards_eye(position.xyz)), 0.0);
+  }
   vec4 unlit = texelFetch(unlighting, pixel, 0);
-  vec3 factor = (direct + bounce + ambient) * ground.light_colour * unlit.rgb;
+  vec3 factor = (direct + fill) * ground.light_colour * unlit.rgb;
   factor = mix(factor, vec3(1.0), smoothstep(reach.x, reach.y, distance_to_ground(position.xyz)));
   lighting = vec4(factor, unlit.w);
 }

@@ -162,7 +162,7 @@ def test_carved_craters_shadow_a_sphere_near_its_terminator():
     )
     sun((1, 0, 0))
     scenes.camera((0.2, -0.001, 4), (0.2, 0, 0), ortho_scale=0.4)
-    assert_shadows_as_in_cycles(craters, edge=2 * DARK)
+    assert_shadows_as_in_cycles(craters, edge=DARK)
 
 
 @pytest.mark.parametrize("towards", [(1, 0.3, -1.5), (-1, 0.3, -1.5), (0.3, 1, 0.2)])
