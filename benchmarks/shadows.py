@@ -7,13 +7,13 @@ import bpy
 import harness
 from bl_ext.user_default.perilune import api
 from harness import Row
-from support import rendering, scenes
+from support import scenes
 from support.window import Window
 
 
 def _stage(count: int, rocks: float) -> None:
     """A site of 200 m from eye level, with a block of 2 m on it."""
-    ground = rendering.hills(size=200, cuts=100, height=0.005)
+    ground = scenes.add("grid", size=200, x_subdivisions=100, y_subdivisions=100)
     scenes.sun((1, 0.3, 0.2))
     scenes.camera((0, -12, 3))
     api.scatter(ground, count=count, diameter=(0.2, 20), rocks=rocks).object.name = "Set"

@@ -179,7 +179,8 @@ def test_a_smooth_sphere_casts_no_shadow_on_its_lit_side(towards):
 
 def site():
     """60 km wide. A far crater's rim shadows the north, and a mast the plain by the origin."""
-    craters = cratered(scenes.add("plane", size=60_000), [(9000, 9000, 0)], [12_000])
+    ground = scenes.add("grid", size=60_000, x_subdivisions=64, y_subdivisions=64)
+    craters = cratered(ground, [(9000, 9000, 0)], [12_000])
     block((3, 6, 1), (0.5, 1.5, 2))
     sun((1, 0, 0.08))
     return craters
