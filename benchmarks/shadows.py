@@ -22,7 +22,7 @@ def _stage(count: int, rocks: float) -> None:
     api.update()
 
 
-def _frame_seconds(shadows: bool) -> tuple[float, float]:
+def _frame_seconds(shadows: bool, repeats: int) -> tuple[float, float]:
     """While the view turns, and while an object moves."""
 
     def move() -> None:
@@ -30,17 +30,16 @@ def _frame_seconds(shadows: bool) -> tuple[float, float]:
 
     api.get(bpy.data.objects["Set"]).settings.shadows = shadows
     harness.redraw()
-    repeats = harness.sized(7, 1)
     return harness.orbiting_frame_seconds(repeats), harness.seconds(harness.redraw, repeats, move)
 
 
 def frames() -> Iterator[Row]:
-    count = harness.sized(100_000, 500)
+    count, repeats = harness.sized(100_000, 500), harness.sized(7, 1)
     with Window() as window:
         for rocks in (0, 0.04)[: harness.sized(2, 1)]:
             window.reset()
             window.run(_stage, count, rocks)
-            off, on = window.run(_frame_seconds, False), window.run(_frame_seconds, True)
+            off, on = (window.run(_frame_seconds, shadows, repeats) for shadows in (False, True))
             scene = f"{count:,} craters" + " and rocks" * bool(rocks)
             for moving, ours, peer in zip(("the view", "an object"), on, off, strict=True):
                 yield Row(f"shadows of {scene}, as {moving} moves", ours, "without them", peer)
