@@ -45,9 +45,9 @@ def test_the_subject_is_whole_and_unhidden(make):
     assert_clear_and_smooth(rig, before, after)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", [*range(6), 23])
 def test_a_random_set(seed):
-    """`tools/bench orbit random_sets` goes through fifty."""
+    """`tools/bench orbit random_sets` goes through fifty. In set 23 the cheapest path weaves."""
     assert_clear_and_smooth(*planned(*sets.random_set(seed)))
 
 

@@ -25,10 +25,13 @@ _BLOCK = 300
 # A correction's bump is cut off at this many times its width.
 _TAIL = 16
 
+# The move on each frame, and its flaws.
+Eased = tuple[Floats, Floats]
+
 
 def ease(
     shot: Shot, rows: Ints, searched: Floats, loops: bool, rate: float, frames: float
-) -> Generator[None, None, tuple[Floats, Floats]]:
+) -> Generator[None, None, Eased]:
     """The moves on each of the rows, and their flaws.
 
     They are eased over about this many frames, or over more where that calms a violent move.
@@ -36,24 +39,29 @@ def ease(
     bounds = yield from shot.flaws(rows, searched)
     moves, flaws = yield from _eased(shot, rows, searched, bounds, loops, rate, frames)
     for stretch in (1.5, 2.25):
-        violence = _acceleration(shot, rows, moves)
-        if violence * frames**2 < _MOST_ACCELERATION:
+        if violence(shot, rows, moves, frames) < 1:
             break
-        calmer, left = yield from _eased(
-            shot, rows, searched, bounds, loops, rate, stretch * frames
-        )
-        if left.sum() > flaws.sum() or _acceleration(shot, rows, calmer) > violence:
+        other = yield from _eased(shot, rows, searched, bounds, loops, rate, stretch * frames)
+        # A slow correction through a tight spot can swing far out on both sides of it.
+        strays = np.abs(other[0]).max(axis=0) > 1.3 * np.abs(moves).max(axis=0) + 0.1
+        if strays.any() or not is_calmer(shot, rows, other, (moves, flaws)):
             break
-        moves, flaws = calmer, left
+        moves, flaws = other
     return moves, flaws
 
 
-def _acceleration(shot: Shot, rows: Ints, moves: Floats) -> float:
-    """The greatest that the moves alone give the eye, in user's distances a frame squared."""
+def is_calmer(shot: Shot, rows: Ints, new: Eased, old: Eased) -> bool:
+    """Whether the new moves have less acceleration than the old, and no more flaws."""
+    is_as_good = new[1].sum() <= old[1].sum()
+    return bool(is_as_good) and violence(shot, rows, new[0], 1) < violence(shot, rows, old[0], 1)
+
+
+def violence(shot: Shot, rows: Ints, moves: Floats, frames: float) -> float:
+    """The greatest acceleration that the moves alone give the eye. Up to 1 suits this ease."""
     swings, rises = moves[:, 0], moves[:, 1] + shot.elevations[rows].mean()
     ways = np.cos(rises) * np.cos(swings), np.cos(rises) * np.sin(swings), np.sin(rises)
     bends = np.diff(np.exp(moves[:, 2]) * ways, 2)
-    return float(np.linalg.norm(bends, axis=0).max(initial=0))
+    return float(np.linalg.norm(bends, axis=0).max(initial=0)) * frames**2 / _MOST_ACCELERATION
 
 
 def _eased(
@@ -64,7 +72,7 @@ def _eased(
     loops: bool,
     rate: float,
     frames: float,
-) -> Generator[None, None, tuple[Floats, Floats]]:
+) -> Generator[None, None, Eased]:
     """`bounds` are the searched moves' own flaws, which the result need not improve on."""
     moves = smoothing.smooth(searched, frames / 3, loops)
     flaws = yield from shot.flaws(rows, moves)

@@ -34,24 +34,28 @@ _FINE = 3
 
 
 def search(
-    shot: Shot, rows: Ints, flaws: Floats, loops: bool, rate: float, ease: float
+    shot: Shot, rows: Ints, flaws: Floats, loops: bool, rate: float, ease: float, caution: float
 ) -> Generator[None, None, Floats]:
-    """A move for each of the rows. `flaws` are the user's own camera's, and `ease` is in frames."""
+    """A move for each of the rows. `flaws` are the user's own camera's, and `ease` is in frames.
+
+    `caution` multiplies the costs of changing the move, and of passing close to an obstacle.
+    """
     stride = _stride(shot, rows, rate)
     count = max(math.ceil((len(rows) - 1) / stride), 0) + 1
     knots = np.linspace(0, len(rows) - 1, count).round().astype(int)
-    lattice = Lattice(shot, rows, 0.7 * ease / stride)
+    lattice = Lattice(shot, rows, 0.7 * caution * ease / stride)
+    tight = caution * _TIGHT
     first = last = None
     if loops:  # the node at the seam is chosen with a view to both sides of it
         half = min(count - 1, _OVERLAP // 2)
         around = np.concatenate((knots[-half - 1 : -1] - knots[-1], knots[: half + 1]))
-        seam = _Window(lattice, rows[:-1], flaws[:-1], around).best(None, None)
+        seam = _Window(lattice, rows[:-1], flaws[:-1], around, tight).best(None, None)
         first = last = (yield from progress.part_in_steps(0, 0, seam))[half]
     nodes: list[Node] = []
     while True:
         start = max(len(nodes) - 1, 0)
         ends = start + _WINDOW >= count
-        window = _Window(lattice, rows, flaws, knots[start : start + _WINDOW])
+        window = _Window(lattice, rows, flaws, knots[start : start + _WINDOW], tight)
         steps = window.best(nodes[-1] if nodes else first, last if ends else None)
         share = start / count, min((start + _WINDOW) / count, 1)
         found = yield from progress.part_in_steps(*share, steps)
@@ -74,7 +78,10 @@ def _stride(shot: Shot, rows: Ints, rate: float) -> int:
 class _Window:
     """What is known of the lattice over some knots. A knot before 0 is counted from the end."""
 
-    def __init__(self, lattice: Lattice, rows: Ints, flaws: Floats, knots: Ints) -> None:
+    def __init__(
+        self, lattice: Lattice, rows: Ints, flaws: Floats, knots: Ints, tight: float
+    ) -> None:
+        self._tight = tight
         self._lattice, self._shot, self._knots = lattice, lattice.shot, knots
         frames = np.arange(knots[0], knots[-1] + 1) % len(rows)
         self._frame_rows, self._own_flaws = rows[frames], flaws[frames]
@@ -177,7 +184,7 @@ class _Window:
         levels = np.arange(depth)
         sight = np.select(
             [levels < first[:, None] for first in (hearts, clear, roomy)],
-            [HIDDEN, PARTLY_HIDDEN, _TIGHT],
+            [HIDDEN, PARTLY_HIDDEN, self._tight],
         )
         costs = (
             lattice.costs[swings, rises] + sight + self._pole_costs(rows[:, None], moves[..., 1])
@@ -229,7 +236,7 @@ class _Window:
                             self._barred[near] = yield from self._bar(near)
                 inner = found[1:-1].max(initial=0) / 2 if not found[[0, -1]].any() else 0
                 for end, flaw in ((knot, found[0]), (knot + 1, found[-1])):
-                    self._costs[end][path[end]] += max(flaw, inner, 2 * _TIGHT)
+                    self._costs[end][path[end]] += max(flaw, inner, 2 * self._tight)
         _, zooms, _ = self._shot.framing(self._rows, moves[knots])
         made = (lattice.costs[*nodes.T] + _lens_costs(zooms)).sum() + lattice.travel(nodes)
         return made + sum(self._edges[edge] for edge in edges), has_news
