@@ -23,8 +23,19 @@ def _parser() -> argparse.ArgumentParser:
     playblast.add_argument("output", type=Path, help=".mp4, .mov, .mkv, .webm, .png or .jpg")
     playblast.add_argument("-s", "--start", type=int, help="first frame (default: the scene's)")
     playblast.add_argument("-e", "--end", type=int, help="last frame (default: the scene's)")
+    playblast.add_argument("-j", "--step", type=int, help="frame step (default: the scene's)")
     playblast.add_argument("--camera", help="name of a camera object (default: the scene's)")
     playblast.add_argument("--size", type=int, nargs=2, metavar=("WIDTH", "HEIGHT"))
+    switch = argparse.BooleanOptionalAction
+    playblast.add_argument("--sound", action=switch, help="the scene's sound (default: on)")
+    playblast.add_argument("--depth-of-field", action=switch, help="the camera's (default: on)")
+    playblast.add_argument("--anti-aliasing", action=switch, help="of outlines (default: on)")
+    playblast.add_argument("--burn-in", action=switch, help="text (default: as in the scene)")
+    playblast.add_argument("--note", help="a note for the burn-in")
+    playblast.add_argument("--labels", type=str.upper, help="COCO, YOLO or CSV, beside the images")
+    playblast.add_argument("--min-pixels", type=float, help="the least size of a labelled crater")
+    playblast.add_argument("--min-visible", type=float, help="the least share of its rim in sight")
+    playblast.add_argument("--depth", action="store_true", help="depth maps, beside the images")
     return parser
 
 
@@ -35,13 +46,9 @@ def _playblast(arguments: argparse.Namespace) -> None:
         raise OSError(str(error).removeprefix("Error: ").strip()) from error
     if arguments.camera and arguments.camera not in bpy.data.objects:
         raise ValueError(f"camera '{arguments.camera}' is not in the file")
-    job = api.Playblast(
-        arguments.output.absolute(),
-        start=arguments.start,
-        end=arguments.end,
-        camera=bpy.data.objects[arguments.camera] if arguments.camera else None,
-        size=arguments.size,
-    )
+    keywords = {name: it for name, it in vars(arguments).items() if name not in {"blend", "output"}}
+    keywords["camera"] = bpy.data.objects[arguments.camera] if arguments.camera else None
+    job = api.Playblast(arguments.output.absolute(), **keywords)
     for done, _ in enumerate(job.steps(), start=1):
         print(f"Frame {done} of {len(job.frames)}", flush=True)
     print(f"Wrote {job.written[-1]}")

@@ -1,26 +1,22 @@
 """The viewport's picture as an array."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from numbers import Integral
-from typing import cast
 
-import bpy
-import gpu
-from bpy.types import Area, Object, Region, SpaceView3D
-from gpu.types import GPUOffScreen
-from mathutils import Matrix
+import numpy as np
+from bpy.types import Object
 
 from ..common.blender import arguments, current, jobs
-from ..common.blender.overrides import overridden
 from ..common.blender.view import View, render_size
-from ..common.gpu import gpu_context, gpu_data, passes
+from ..common.gpu import gpu_data, passes
 from ..common.gpu.frame import Frame
 from ..common.maths.arrays import Floats
 from ..common.maths.colour import linear_to_display
+from . import depth_of_field, offscreen
 
 MAX_SIDE = 8192
-_VIEWPORT = "capture"
+# Anti-aliasing sums in half precision, which leaves opaque pixels a little short of 1.
+_OPAQUE = 0.995
 
 
 def capture(*, camera: Object | None = None, size: tuple[int, int] | None = None) -> Floats:
@@ -33,33 +29,32 @@ def capture(*, camera: Object | None = None, size: tuple[int, int] | None = None
     checked_camera(camera)
     checked_size(size)
     jobs.finish(jobs.Need.VIEW)
-    return draw(camera, size)
+    with offscreen.scene_drawn(view_of(camera, size)) as frame:
+        return finish(frame, checked_camera(camera))
 
 
-def draw(camera: Object | None, size: tuple[int, int] | None) -> Floats:
-    """`capture`, for a caller that has already finished the waiting work."""
-    camera, pixel_size = checked_camera(camera), checked_size(size)
-    gpu_context.ensure()
-    view = View.from_camera(camera, None if size is None else pixel_size)
-    scene, view_layer = current.scene(), current.view_layer()
-    offscreen = GPUOffScreen(*pixel_size, format="RGBA16F")
-    try:
-        with _solid_viewport() as (space, region):
-            depsgraph = bpy.context.evaluated_depsgraph_get()
-            matrices = Matrix(view.view_matrix.tolist()), Matrix(view.projection.tolist())
-            offscreen.draw_view3d(scene, view_layer, space, region, *matrices)
-            with gpu_data.bound(offscreen):
-                framebuffer = gpu.state.active_framebuffer_get()
-                frame = Frame(
-                    _VIEWPORT, scene, view_layer, depsgraph, space, view, framebuffer, is_final=True
-                )
-                for draw_pass in passes.PASSES.values():
-                    passes.run(draw_pass, frame)
-                pixels = gpu_data.read_colour(framebuffer, pixel_size)
-    finally:
-        offscreen.free()
-    pixels = linear_to_display(pixels)
-    pixels[..., 3] = 1
+def view_of(camera: Object | None, size: Sequence[int] | None) -> View:
+    return View.from_camera(checked_camera(camera), None if size is None else checked_size(size))
+
+
+def finish(frame: Frame, focused: Object | None, *, is_transparent: bool = False) -> Floats:
+    """Draw mirrors and craters, and read the picture: display colours with straight alpha.
+
+    `focused` is the camera whose depth of field counts.
+    """
+    # A mirror's blending adds to the alpha along its edges.
+    before = gpu_data.read_colour(frame.framebuffer, frame.view.size) if is_transparent else None
+    for draw_pass in passes.PASSES.values():
+        passes.run(draw_pass, frame)
+    linear = gpu_data.read_colour(frame.framebuffer, frame.view.size)
+    if before is not None:
+        linear[..., 3] = before[..., 3]
+    if focused:
+        linear = depth_of_field.applied(linear, frame, focused)
+    if is_transparent:
+        linear[..., :3] /= np.maximum(linear[..., 3:], 1e-3)
+    pixels = linear_to_display(linear)
+    pixels[..., 3] = (linear[..., 3] / _OPAQUE).clip(0, 1) if is_transparent else 1
     return pixels
 
 
@@ -77,29 +72,3 @@ def checked_size(size: Sequence[int] | None) -> tuple[int, int]:
     if len(size) != 2 or not all(1 <= side <= MAX_SIDE for side in size):
         raise ValueError(f"size must be (width, height), each from 1 to {MAX_SIDE}, not {size}")
     return int(size[0]), int(size[1])
-
-
-@contextmanager
-def _solid_viewport() -> Iterator[tuple[SpaceView3D, Region]]:
-    with _viewport_area() as area:
-        space = cast(SpaceView3D, area.spaces.active)
-        region = next(region for region in area.regions if region.type == "WINDOW")
-        with (
-            overridden(space.shading, type="SOLID"),
-            overridden(space.overlay, show_overlays=False),
-        ):
-            yield space, region
-
-
-@contextmanager
-def _viewport_area() -> Iterator[Area]:
-    context = bpy.context
-    screens = [context.screen, *bpy.data.screens] if context.screen else list(bpy.data.screens)
-    areas = [area for screen in screens for area in screen.areas]
-    for area in (context.area, *areas):
-        if area and area.type == "VIEW_3D":
-            yield area
-            return
-    # Blender draws only through a 3D viewport, so another editor becomes one for the moment.
-    with overridden(areas[0], type="VIEW_3D"):
-        yield areas[0]

@@ -1,4 +1,4 @@
-"""Detects truncated image and video files.
+"""Detects truncated image, sound and video files.
 
 Blender's PNG and video writers report success on a full disk, so their files have to be checked.
 """
@@ -61,7 +61,13 @@ def _matroska(file: BinaryIO, size: int) -> bool:
     return offset == size
 
 
+def _wave(file: BinaryIO, size: int) -> bool:
+    """The length is written last, and is all ones until then."""
+    return _read(file, 4, "<I") == (size - 8,)
+
+
 _CHECKS = {
+    ".wav": _wave,
     ".png": _png,
     **dict.fromkeys((".jpg", ".jpeg"), _jpeg),
     **dict.fromkeys((".mp4", ".mov"), _mp4),

@@ -1,3 +1,3 @@
 """The shaders of captures and playblasts."""
 
-PROGRAMS: tuple[tuple[str, str], ...] = ()
+PROGRAMS: tuple[tuple[str, str], ...] = (("screen.vert", "output/depth_of_field.frag"),)

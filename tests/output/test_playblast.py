@@ -1,5 +1,7 @@
 import subprocess
+import threading
 import time
+from pathlib import Path
 
 import bpy
 import numpy as np
@@ -7,7 +9,7 @@ import pytest
 from PIL import Image
 
 from bl_ext.user_default.perilune import api
-from support import pictures, scenes
+from support import pictures, scenes, sounds
 from support.window import blender_command
 
 SIZE = (96, 54)
@@ -89,6 +91,10 @@ def test_a_stopped_video_leaves_the_old_file(tmp_path, empty_scene):
         ("missing/shot.png", {}, "folder"),
         ("shot.png", {"start": 9}, "start"),
         ("shot.png", {"end": 2.5}, "end"),
+        ("shot.mp4", {"size": (64, 8)}, "size"),
+        ("shot.png", {"step": 0}, "step"),
+        ("shot.png", {"burn_in": "yes"}, "burn_in"),
+        ("shot.png", {"colour": True}, "colour"),
     ],
 )
 def test_bad_arguments_are_named_and_write_nothing(tmp_path, name, keywords, cause):
@@ -121,6 +127,59 @@ def test_the_button_writes_frames_until_esc(window, tmp_path):
     assert 3 <= len(list(tmp_path.iterdir())) < 9000
 
 
+def test_the_dialog_encodes_apart_and_plays_the_video(window, tmp_path):
+    def start(folder):
+        shot()
+        sounds.add_strip(folder / "tone.wav", frame=3)
+        paths = bpy.context.preferences.filepaths
+        paths.animation_player_preset, paths.animation_player = "CUSTOM", str(folder / "player")
+        bpy.ops.wm.save_as_mainfile(filepath=str(folder / "unannounced.blend"))
+        before = scenes.census()
+        bpy.ops.perilune.playblast("INVOKE_DEFAULT", filepath=str(folder / "take {1}.mp4"))
+        return before
+
+    def finish():
+        bpy.context.preferences.filepaths.animation_player_preset = "INTERNAL"
+        return scenes.census()
+
+    played, video = tmp_path / "played", tmp_path / "take {1}.mp4"
+    (player := tmp_path / "player").write_text(
+        f'#!/bin/sh\nprintf %s "$1" >"{played}.part" && mv "{played}.part" "{played}"'
+    )
+    player.chmod(0o755)
+    before = window.run(start, tmp_path)
+    window.settle()
+    window.move(600, 400)
+    window.key("Return")
+    deadline = time.monotonic() + 240
+    while not played.exists():
+        assert time.monotonic() < deadline and not window.complaints()
+        time.sleep(0.1)
+    assert played.read_text() == str(video) and window.run(finish) == before
+    assert b"unannounced" not in video.read_bytes()
+    assert sounds.onset(video) == pytest.approx(2 / 24, abs=sounds.SLACK)
+    shot()
+    last = captured(4)
+    assert np.abs(decoded(video, 4) - last).mean() < 3 / 255
+
+
+def test_encoding_can_be_stopped(window, tmp_path):
+    def stop_while_encoding(path):
+        def children():
+            return Path(f"/proc/self/task/{threading.get_native_id()}/children").read_text().split()
+
+        shot()
+        others, before = set(children()), scenes.census()
+        steps = api.Playblast(path).steps(stoppable_encoding=True)
+        yielded, during = [next(steps) for _ in range(5)], set(children()) - others
+        steps.close()
+        return yielded, len(during), set(children()) - others, scenes.census() == before
+
+    (video := tmp_path / "shot.mp4").write_text("the last good take")
+    assert window.run(stop_while_encoding, video) == ([1, 2, 3, 4, None], 1, set(), True)
+    assert list(tmp_path.iterdir()) == [video] and video.read_text() == "the last good take"
+
+
 def test_the_shell_command_and_its_exit_codes(window, archive, tmp_path):
     def save(path):
         shot()
@@ -135,8 +194,10 @@ def test_the_shell_command_and_its_exit_codes(window, archive, tmp_path):
 
     window.run(save, str(tmp_path / "shot.blend"))
     blender("extension", "install-file", "-r", "user_default", "-e", archive).check_returncode()
-    done = blender("perilune", "playblast", "shot.blend", "shot.png", "-s", "3", "-e", "3")
+    frame = "-s", "3", "-e", "3"
+    done = blender("perilune", "playblast", "shot.blend", "shot.png", *frame, "--labels", "yolo")
     assert done.returncode == 0, done.stderr
+    assert (tmp_path / "shot0003.txt").exists()
     shot()
     with Image.open(tmp_path / "shot0003.png") as image:
         assert np.abs(pictures.from_image(image) - captured(3)).mean() < 1 / 255

@@ -19,7 +19,7 @@ import pytest
 from PIL import Image
 
 from bl_ext.user_default.perilune import api
-from support import relief, scenes
+from support import relief, scenes, sounds
 from support.window import blender_command
 
 PLAYBLASTS = [".png", ".jpg", ".mp4", ".mov", ".mkv", ".webm"]
@@ -85,9 +85,32 @@ def test_a_video_that_runs_out_of_room_after_its_frames_raises(tmp_path, suffix)
 @pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv", ".webm"])
 def test_a_video_holds_neither_the_time_nor_the_path_of_the_file(tmp_path, suffix):
     shot()
+    sounds.add_strip(tmp_path / "unannounced.wav", frame=1)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "unannounced.blend"))
-    video = api.playblast(tmp_path / f"shot{suffix}")[0].read_bytes()
+    video = api.playblast(tmp_path / f"shot{suffix}", burn_in=True)[0].read_bytes()
     assert b"unannounced" not in video and time.strftime("%Y/%m/").encode() not in video
+
+
+@pytest.mark.parametrize("options", [{"labels": "COCO"}, {"labels": "CSV"}, {"depth": True}])
+def test_labels_that_find_no_room_raise_and_leave_the_older_ones(tmp_path, options):
+    shot()
+    api.playblast(tmp_path / "shot.png", min_pixels=2, **options)
+    older = contents(tmp_path)
+    for size in (0, max(map(len, older.values())) - 20):
+        with pytest.raises(OSError, match="cannot write"), room_for(size):
+            api.playblast(tmp_path / "shot.png", min_pixels=2, **options)
+        assert older.items() <= contents(tmp_path).items()
+
+
+def test_a_sound_track_that_finds_no_room_raises(tmp_path):
+    shot()
+    sounds.add_strip(tmp_path / "tone.wav", frame=1)
+    before = scenes.census()
+    steps = api.Playblast(tmp_path / "shot.mp4").steps()
+    assert [next(steps), next(steps)] == [1, 2]
+    with pytest.raises(OSError, match="cannot write 'sound"), room_for(500):
+        next(steps)
+    assert list(contents(tmp_path)) == ["tone.wav"] and scenes.census() == before
 
 
 def textured(name, pixels, file_format="PNG"):

@@ -1,0 +1,1 @@
+"""Crater labels for training detectors: rims as ellipses, and their files."""
