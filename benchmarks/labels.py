@@ -4,7 +4,6 @@ import json
 import runpy
 import tempfile
 from collections.abc import Iterator
-from itertools import product
 from pathlib import Path
 
 import bpy
@@ -27,29 +26,33 @@ def _cycles_frame_seconds(folder: Path) -> float:
     return seconds(lambda: bpy.ops.render.render(animation=True), 1) / scene.frame_end
 
 
+def _playblast_seconds(folder: Path, frames: int, **options: object) -> float:
+    return seconds(lambda: api.playblast(folder / "moon.png", end=frames, **options), 1)
+
+
 def labelling() -> Iterator[Row]:
     """The example's camera jumps on every frame, which is the worst case for the kept rims."""
-    runpy.run_path(str(scratch_profile.REPOSITORY / "examples" / "data_set.py"))
-    render, frames = bpy.context.scene.render, sized(100, 2)
-    render.resolution_x = render.resolution_y = side = sized(640, 64)
-    api.capture()
+    example = runpy.run_path(str(scratch_profile.REPOSITORY / "examples" / "data_set.py"))
+    settings, render = example["craters"].settings, bpy.context.scene.render
+    frames, side = sized(50, 2), sized(640, 64)
+    render.resolution_x = render.resolution_y = side
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        times: dict[tuple[bool, str | None], float] = {}
-        # In turn, so that a slow spell of the machine falls on all alike.
-        for _, smooth, labels in product(range(sized(2, 1)), (True, False), (None, "COCO")):
-            job = api.Playblast(folder / "a.png", end=frames, labels=labels, anti_aliasing=smooth)
-            taken = seconds(lambda job=job: list(job.steps()), 1)
-            times[smooth, labels] = min(taken, times.get((smooth, labels), taken))
-        count = len(json.loads(job.written[-1].read_text())["annotations"])
         peer = _cycles_frame_seconds(folder) * frames
-    cycles = f"Cycles, 16 samples, no denoising, scaled up from {CYCLES_FRAMES} frames"
-    for smooth, work in (
-        (True, f"{frames} images of {side} × {side} with {count:,} COCO labels"),
-        (False, "the same without anti-aliasing, as in the example"),
-    ):
-        yield Row(work, times[smooth, "COCO"], cycles, peer, faster=20)
-        yield Row(work, times[smooth, "COCO"], "without labels", times[smooth, None], within=1.2)
+        cycles = f"Cycles, 16 samples, no denoising, scaled up from {CYCLES_FRAMES} frames"
+        for kind, smooth, has_shadows in (
+            ("at the defaults", True, True),
+            ("without anti-aliasing", False, True),
+            ("without anti-aliasing or shadows", False, False),
+        ):
+            settings.shadows = has_shadows
+            _playblast_seconds(folder, 1, anti_aliasing=smooth)  # compiles shaders, off the clock
+            plain = _playblast_seconds(folder, frames, anti_aliasing=smooth)
+            labelled = _playblast_seconds(folder, frames, anti_aliasing=smooth, labels="COCO")
+            count = len(json.loads(next(folder.glob("*.json")).read_text())["annotations"])
+            work = f"{frames} images of {side} × {side} with {count:,} COCO labels, {kind}"
+            yield Row(work, labelled, cycles, peer, faster=20)
+            yield Row("the same", labelled, "without labels", plain, within=1.2)
 
 
 if __name__ == "__main__":
