@@ -16,9 +16,12 @@ def encode(samples: Ints) -> bytes:
     height, width, channels = samples.shape
     rows = np.ascontiguousarray(samples, dtype=">u2").view(np.uint8).reshape(height, -1)
     lines = np.full((height, rows.shape[1] + 1), _FROM_ABOVE, dtype=np.uint8)
-    lines[:, 1:] = np.diff(rows, axis=0, prepend=np.uint8(0))
+    lines[0, 1:] = rows[0]
+    np.subtract(rows[1:], rows[:-1], out=lines[1:, 1:])
     header = struct.pack(">IIBBBBB", width, height, 16, _COLOUR_TYPES[channels], 0, 0, 0)
-    chunks = b"IHDR" + header, b"IDAT" + zlib.compress(lines.data, 2), b"IEND"
+    # Differences of smooth samples hold runs, but few longer matches that are worth a search.
+    packer = zlib.compressobj(1, strategy=zlib.Z_RLE)
+    chunks = b"IHDR" + header, b"IDAT" + packer.compress(lines.data) + packer.flush(), b"IEND"
     return b"\x89PNG\r\n\x1a\n" + b"".join(
         struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
         for chunk in chunks

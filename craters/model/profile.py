@@ -4,12 +4,14 @@ Lengths and heights are in rim radii. Each row of the atlas is one kind of crate
 one irregular variant of it. A tile's +X and +Y are the billboard's U and V.
 """
 
+import math
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ...common.maths.arrays import Floats
+from ...common.maths.chunks import in_pieces
 from ...common.maths.generic import smoothstep
 
 # Pike's fresh simple crater: rim to floor 0.196 D, rim above the ground 0.036 D.
@@ -73,10 +75,13 @@ def atlas(tile: int = TILE) -> Atlas:
     """The same shapes at any size of tile. They fade to nothing before a tile's edge."""
     shape = (ROWS * tile, COLUMNS * tile)
     made = Atlas(*(np.empty(size, np.float32) for size in (shape, (*shape, 2), shape)))
-    for row, column in np.ndindex(ROWS, COLUMNS):
-        place = np.s_[row * tile : (row + 1) * tile, column * tile : (column + 1) * tile]
-        for whole, part in zip(made, variant(row, column, tile), strict=True):
-            whole[place] = part
+
+    def fill(rows: slice) -> None:
+        for column in range(COLUMNS):
+            for whole, part in zip(made, variant(rows.start // tile, column, tile), strict=True):
+                whole[rows, column * tile : (column + 1) * tile] = part
+
+    in_pieces(fill, [slice(row * tile, (row + 1) * tile) for row in range(ROWS)])
     return made
 
 
@@ -163,6 +168,14 @@ def _grid(tile: int) -> tuple[Floats, Floats, Floats]:
     return axis, np.hypot(axis[:, None], axis), turns
 
 
+@cache
+def _waves(tile: int) -> tuple[Floats, Floats]:
+    """The frequencies of the noise over a tile, and their cosines and sines at each texel."""
+    waves = np.arange(_WAVES // 2) * (0.9 * np.pi)
+    phases = np.outer(_grid(tile)[0], waves)
+    return waves, np.hstack((np.cos(phases), np.sin(phases))).astype(np.float32)
+
+
 class _Noise:
     """Sums of waves with a deviation of about 1, which do not depend on the size of the tile."""
 
@@ -185,12 +198,12 @@ class _Noise:
 
     def across(self, least: float, falloff: float) -> Floats:
         """Noise over the plane, which weakens above `least` radians in a rim radius."""
-        waves = np.arange(_WAVES // 2) * (0.9 * np.pi)
+        waves, basis = _waves(len(self._axis))
         frequency = np.hypot(waves[:, None], waves) / self._reach
         amplitudes = frequency / (least**2 + frequency**2) ** ((falloff + 1) / 2)
         amplitudes *= 1 - smoothstep(0.7, 1.0, frequency / frequency[0, -1])
         weights = np.tile(amplitudes, (2, 2)) * (self._random.random((_WAVES, _WAVES)) - 0.5)
-        weights *= 2 / np.linalg.norm(weights)
-        phases = np.outer(self._axis, waves)
-        basis = np.hstack((np.cos(phases), np.sin(phases))).astype(np.float32)
-        return basis @ weights.astype(np.float32) @ basis.T
+        weights *= 2 / np.sqrt(np.square(weights).sum())
+        # A few rows at a time. For more, BLAS starts threads, which wait far longer than they work.
+        strips = basis.reshape(-1, math.gcd(len(basis), 4), _WAVES)
+        return (strips @ weights.astype(np.float32) @ basis.T.copy()).reshape(len(basis), -1)
