@@ -19,6 +19,8 @@ _ROW_BITS, _X_BITS, _SPHERE_BITS = 20, 20, 23
 _SPHERE_MASK = (1 << _SPHERE_BITS) - 1
 _PAIRS_AT_A_TIME = 2 * CHUNK
 _LONGEST_BATCH = 1_000_000
+# So many spheres show how crowded all of them are.
+_FAIR_SAMPLE = 5000
 
 
 def spheres(centres: Floats, radii: Floats | float) -> Floats:
@@ -57,6 +59,11 @@ def first_come(candidates: Floats) -> Ints:
     # In growing batches, so that crowded ground turns most away before they are paired up.
     while start < len(candidates):
         progress.report(start / len(candidates))
+        # Overlaps grow with the square of the count. If they will be few, one sort finds them all.
+        is_roomy = (start - len(kept)) * len(candidates) < start**2 and start >= _FAIR_SAMPLE
+        if is_roomy and len(candidates) <= _LONGEST_BATCH:
+            rest = np.concatenate([kept, np.arange(start, len(candidates))])
+            return rest[_first_come(candidates.take(rest, axis=0))]
         batch = candidates[start:stop]
         free = np.flatnonzero(~touching(batch, candidates.take(kept, axis=0)))
         kept = np.concatenate([kept, start + free[_first_come(batch.take(free, axis=0))]])
