@@ -45,9 +45,9 @@ class _ObjectWork:
     uid: int
 
     def __call__(self) -> None:
-        for found in roles.find(self.role) if self.role else ():
-            if found.session_uid == self.uid and found.users_collection:
-                self.function(found)
+        found = roles.with_uid(self.uid)
+        if found and self.role and roles.role_of(found) == self.role and found.users_collection:
+            self.function(found)
 
 
 # Jobs that keep requesting each other must not keep a file from being saved.
@@ -79,6 +79,18 @@ def request(key: Hashable, label: str, work: Work, need: Need = Need.VIEW) -> No
     if (replaced := _jobs().get(key)) and replaced.steps:
         replaced.steps.close()
     _jobs()[key] = _Job(label, work, need)
+    _announce()
+
+
+def renew(key: Hashable) -> bool:
+    """If this job has yet to start, count it as requested again, and say so."""
+    if (job := _jobs().get(key)) and not job.steps and key not in _running():
+        _announce()
+        return True
+    return False
+
+
+def _announce() -> None:
     for listener in on_request:
         listener()
 
@@ -130,10 +142,10 @@ def advance(seconds: float, need: Need = Need.ALL) -> bool:
     deadline, starts = time.perf_counter() + seconds, Counter[Hashable]()
     while _jobs() and not _running() and time.perf_counter() < deadline and not threads.is_busy():
         bpy.context.evaluated_depsgraph_get()  # runs the handlers for a script's last edits
-        due = [item for item in _jobs().items() if item[1].need & need]
+        due = next((item for item in _jobs().items() if item[1].need & need), None)
         if not due:
             break
-        key, job = due[0]
+        key, job = due
         starts[key] += job.steps is None
         with faults.recorded(job.label):
             if starts[key] > _MOST_STARTS:

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.props import EnumProperty, IntProperty
 from bpy.types import ID, Collection, Object, Scene
 
-from . import bulk, state
+from . import bulk, current, state
 from .part import Part
 
 FORMAT = 2
@@ -91,8 +91,14 @@ def refuse_newer(obj: Object) -> None:
 
 def find(role: Role, scene: Scene | None = None) -> list[Object]:
     """The objects with a role, in a scene or the whole file, looked up afresh."""
-    objects = bpy.data.objects if scene is None else scene.collection.all_objects
+    objects = bpy.data.objects if scene is None else scene.objects
     return [obj for obj in search(objects) if role_of(obj) == role]
+
+
+def with_uid(uid: int) -> Object | None:
+    """The object with this `session_uid`, ours or not, if it is still in the file."""
+    uids = bulk.array(bpy.data.objects, "session_uid", dtype=np.intc)
+    return next((bpy.data.objects[index] for index in np.flatnonzero(uids == uid).tolist()), None)
 
 
 def paths(scene: Scene) -> list[ObjectPath]:
@@ -100,7 +106,7 @@ def paths(scene: Scene) -> list[ObjectPath]:
     found = _paths_by_scene().get(scene.session_uid)
     if found is None or not _all_exist(found):
         is_used = bool(search(bpy.data.objects))
-        found = _paths_in(scene.collection, {}) if is_used else []
+        found = _paths_among(scene.objects, {}) if is_used else []
         _paths_by_scene()[scene.session_uid] = found
     return found
 
@@ -112,7 +118,7 @@ def marked(scene: Scene) -> list[Object]:
 
 def recount(scene: Scene) -> None:
     """Notice objects that a script added or removed without an update, as before `frame_set`."""
-    count = len(scene.collection.all_objects)
+    count = len(current.view_layer_of(scene).objects)  # the list that is quickest to count
     if _object_counts().get(scene.session_uid) != count:
         forget()
         _object_counts()[scene.session_uid] = count
@@ -135,17 +141,22 @@ def _all_exist(found: list[ObjectPath]) -> bool:
         return False
 
 
+def _paths_among(objects: Any, known: dict[Collection, list[ObjectPath]]) -> list[ObjectPath]:
+    """Of a scene, pass `objects`. Blender takes quadratic time to list its `all_objects` anew."""
+    found: list[ObjectPath] = [(obj,) for obj in search(objects)]
+    for instancer in search(objects, "instance_type"):
+        if instancer.instance_type == "COLLECTION" and instancer.instance_collection:
+            inside = _paths_in(instancer.instance_collection, known)
+            found += [(instancer, *path) for path in inside]
+    return found
+
+
 def _paths_in(
     collection: Collection, known: dict[Collection, list[ObjectPath]]
 ) -> list[ObjectPath]:
     if collection not in known:
         known[collection] = []  # ends the search of a collection that instances itself
-        found: list[ObjectPath] = [(obj,) for obj in search(collection.all_objects)]
-        for instancer in search(collection.all_objects, "instance_type"):
-            if instancer.instance_type == "COLLECTION" and instancer.instance_collection:
-                inside = _paths_in(instancer.instance_collection, known)
-                found += [(instancer, *path) for path in inside]
-        known[collection] = found
+        known[collection] = _paths_among(collection.all_objects, known)
     return known[collection]
 
 
@@ -153,7 +164,7 @@ def search(objects: Any, setting: str = "perilune_format") -> list[Object]:
     """The objects whose setting is not zero."""
     indices = np.flatnonzero(bulk.array(objects, setting, dtype=np.intc)).tolist()
     # Blender walks its list for each index, so many are quicker to take from a copy.
-    source = objects if len(indices) < 32 else objects.values()
+    source = objects if len(indices) < 8 else objects.values()
     return [source[index] for index in indices]
 
 

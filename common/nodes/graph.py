@@ -11,6 +11,7 @@ Blender, whereas their indices and identifiers are not.
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from numbers import Real
 from typing import Any
 
 import bpy
@@ -73,11 +74,14 @@ class Graph:
         return self._made[key]
 
     def _new_node(self, kind: str, inputs: tuple[Any, ...], named: dict[str, Any]) -> "Value":
+        # Blender updates the whole tree after each write, even of the value that is there.
         names = (prefix + kind for prefix in _PREFIXES[2 * self.is_shader :])
         node = self.tree.nodes.new(next(name for name in names if hasattr(bpy.types, name)))
         for name, value in named.items():
-            if name.islower():
+            if name.islower() and getattr(node, name) != value:
                 setattr(node, name, value)
+        if kind == "Math":
+            inputs = _with_constants_set(node, inputs)
         for socket, value in zip(in_use(node.inputs), inputs, strict=False):
             self.feed(socket, value)
         for name, value in named.items():
@@ -233,6 +237,16 @@ class Value:
 
 def in_use(sockets: Iterable[Any]) -> list[Any]:
     return [socket for socket in sockets if not socket.is_unavailable]
+
+
+def _with_constants_set(node: Any, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Write a Math node's numbers in bulk, which spares updates of the tree. Give the rest."""
+    values = [socket.default_value for socket in node.inputs]
+    values[: len(inputs)] = (
+        new if isinstance(new, Real) else old for old, new in zip(values, inputs, strict=False)
+    )
+    node.inputs.foreach_set("default_value", values)
+    return tuple(None if isinstance(it, Real) else it for it in inputs)
 
 
 def _named(sockets: Iterable[Any], name: str) -> Any:

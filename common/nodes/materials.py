@@ -1,7 +1,7 @@
 """Copies the user's materials to add our nodes to, and detects when a copy is out of date."""
 
 from collections.abc import Container, Sequence
-from typing import Any
+from typing import Any, cast
 
 import bpy
 from bpy.types import ID, Depsgraph, Material, NodeTree, Object
@@ -10,7 +10,7 @@ from ..blender import bulk, plain_values, versions
 from . import owned
 from .graph import Graph
 
-_KIND = "Material"
+KIND = "Material"
 # The custom property of a modifier's tree that lists the object's assigned materials.
 _ASSIGNED = "worn"
 # The custom property of a copy that stands in the slot of the material that it was made from.
@@ -56,6 +56,8 @@ def remember(tree: NodeTree, obj: Object, assigned: Sequence[Material | None]) -
     """Store in `tree` the materials that the object's modifiers assign, if its slots differ."""
     if assigned != _in_slots(obj):
         tree[_ASSIGNED] = {str(index): material for index, material in enumerate(assigned)}
+    else:
+        cast(Any, tree).pop(_ASSIGNED, None)
 
 
 def _in_slots(obj: Object) -> list[Material | None]:
@@ -68,7 +70,7 @@ def copy(material: Material | None, suffix: str) -> Material:
     made: Any = material.copy() if material else bpy.data.materials.new("Default")
     made.name = f".{material.name.lstrip('.') if material else 'Default'} {suffix}"
     made.asset_clear()
-    owned.claim(made, _KIND)
+    owned.claim(made, KIND)
     if material and not versions.uses_nodes(material):
         tree = versions.node_tree_of(made)
         tree.nodes.clear()

@@ -49,8 +49,9 @@ def is_made_from(block: ID, source: Any) -> bool:
 
 
 def find(blocks: Any, kind: str, source: Any = None) -> Any:
-    ours = (block for block in blocks if kind_of(block) == kind and not block.library)
-    return next((block for block in ours if is_made_from(block, source)), None)
+    stamp = _stamp(source)
+    alike = (block for block in blocks if block.get(_STAMP) == stamp)
+    return next((block for block in alike if kind_of(block) == kind and not block.library), None)
 
 
 def new_tree(kind: str, tree_type: Any, build: Build, source: Any = None) -> NodeTree:
@@ -83,12 +84,29 @@ def tree_of(obj: Object, kind: str) -> Any:
     return modifier and modifier.node_group
 
 
-def keep_modifier(obj: Object, kind: str, build: Build, source: Any) -> Any:
-    """The object's modifier of this kind, with a tree of its own that is made from `source`."""
+def keep_modifier(
+    obj: Object,
+    kind: str,
+    build: Build,
+    source: Any,
+    *,
+    reset: Callable[[NodeTree], None] | None = None,
+) -> Any:
+    """The object's modifier of this kind, with a tree of its own that is made from `source`.
+
+    With a `reset`, which takes all that is another object's out of a tree, the tree may be a copy
+    of one from the same source. That is far quicker than building it.
+    """
     modifier = modifier_of(obj, kind)
     if modifier and _is_reusable(modifier.node_group) and is_made_from(modifier.node_group, source):
         return modifier
-    tree = new_tree(kind, "GeometryNodeTree", build, source)
+    if reset and (twin := find(bpy.data.node_groups, kind, source)):
+        tree = twin.copy()
+        tree.id_properties_clear()
+        claim(tree, kind, source)
+        reset(tree)
+    else:
+        tree = new_tree(kind, "GeometryNodeTree", build, source)
     if modifier:
         sweep_later()
     else:

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from concurrent import futures
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -10,7 +11,9 @@ import numpy as np
 from bpy.types import Image
 
 from ...common import png
+from ...common.blender.jobs import Steps
 from ...common.maths.arrays import Floats
+from ...common.maths.chunks import in_chunks
 from ...common.maths.generic import Sampler
 from ...common.nodes import owned
 from ...common.nodes.graph import Value
@@ -23,6 +26,7 @@ _KIND = "Atlas"
 _STEPS = np.array((2**-7, 2**-7, 2**-7, atlas_texture.HEIGHT_STEP), dtype=np.float32)
 _COLOUR_STEPS = np.full(4, 2**-12, dtype=np.float32)
 _ZERO = 32768
+_WAIT_SECONDS = 0.02
 
 
 class Atlas(NamedTuple):
@@ -52,6 +56,21 @@ def of(settings: CraterSettings) -> Atlas:
         len(images) * 4 // 3,
         billboard.custom_texture_extent(settings.aspect),
     )
+
+
+def prepare_built_in() -> Steps:
+    """Encode the built-in atlas on another thread, if `of` would have to. It takes a second."""
+    if not (_built_in_file.cache_info().currsize or owned.find(bpy.data.images, _KIND)):
+        while futures.wait([_encoding()], _WAIT_SECONDS).not_done:
+            yield
+
+
+@cache
+def _encoding() -> futures.Future[bytes]:
+    pool = futures.ThreadPoolExecutor(1)
+    future = pool.submit(_built_in_file)
+    pool.shutdown(wait=False)
+    return future
 
 
 def sampler(image: Value) -> Sampler:
@@ -93,4 +112,11 @@ def _detail_file() -> bytes:
 
 
 def _file(texture: Floats, steps: Floats = _STEPS) -> bytes:
-    return png.encode((np.rint(texture / steps) + _ZERO).clip(0, 65535).astype(np.uint16)[::-1])
+    samples = np.empty(texture.shape, dtype=">u2")
+    texels, stored = texture.reshape(-1, 4), samples.reshape(-1, 4)
+
+    def convert(rows: slice) -> None:
+        stored[rows] = (np.rint(texels[rows] / steps) + _ZERO).clip(0, 65535)
+
+    in_chunks(convert, len(texels))
+    return png.encode(samples[::-1])

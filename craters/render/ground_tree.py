@@ -1,12 +1,10 @@
 """The tree of a ground's modifier. It reads the tables, and hands them to `surface_nodes`."""
 
-from collections.abc import Sequence
+import itertools
 from typing import Any, NamedTuple
 
-from bpy.types import Material, Object
-
 from ...common.blender import dependencies
-from ...common.nodes import fields, groups, materials
+from ...common.nodes import fields, groups
 from ...common.nodes.fields import Attribute
 from ...common.nodes.graph import Graph, Value
 from ..model.regolith import Regolith
@@ -26,6 +24,7 @@ STRETCH = [fields.vectors(f"stretch_{axis}") for axis in "xyz"]
 HANDEDNESS, SUN = fields.numbers("handedness"), fields.vectors("sun")
 # And whether the engine is EEVEE, whose shadow maps lose the shadows of small and shallow rims.
 SHADES_RELIEF = fields.numbers("shades_relief")
+_MATERIAL = "Material"
 _BARE_POSITION = Attribute(diced.BARE_POSITION, "FLOAT_VECTOR")
 _BARE_CHECKSUM = Attribute(diced.BARE_CHECKSUM, "INT")
 # Where a face is about a pixel, this is as crisp as shading each sample by itself.
@@ -33,7 +32,7 @@ _SHARPENING = 0.6
 
 
 class Plan(NamedTuple):
-    """All that the tree is built from, besides the ground's materials."""
+    """All that the tree is built from."""
 
     atlases: tuple[Atlas, ...]
     # The name, type and domain of each attribute that varies across a face.
@@ -47,6 +46,8 @@ class Plan(NamedTuple):
     # The numbers of the sets that have soil, and of the one that gives the ground its regolith.
     soiled: tuple[int, ...] = ()
     rough: int | None = None
+    # How many copies of materials the tree assigns.
+    material_count: int = 0
 
 
 def craters_table(number: int) -> str:
@@ -60,14 +61,24 @@ def sign(tree: Any, *, is_shown: bool) -> None:
     tree[dependencies.SIGNATURE] = tables.checksum(shown)
 
 
-def build(
-    ground: Object,
-    plan: Plan,
-    assigned: Sequence[Material | None],
-    layers: Sequence[Material],
-    graph: Graph,
-) -> None:
-    """`assigned` are the ground's materials, and `layers` those that a mirror adds to them."""
+def material_sockets(tree: Any) -> list[Any]:
+    """The inputs that take the copy of each of the ground's materials, if it needs copies."""
+    names = (f"{_MATERIAL} {number}" for number in itertools.count())
+    return [
+        node.inputs["Material"] for node in itertools.takewhile(bool, map(tree.nodes.get, names))
+    ]
+
+
+def reset(tree: Any) -> None:
+    """Make a copy of another ground's tree as `build` leaves it."""
+    tables.detach(tree)
+    for socket in material_sockets(tree):
+        socket.default_value = None
+    tree.nodes[CLOCK].mute = True
+
+
+def build(plan: Plan, graph: Graph) -> None:
+    """The tree holds nothing of one ground until it is given its tables and materials."""
     parts = graph.node("SeparateComponents", graph.input("Geometry", "Geometry"))
     bare, frame = parts["Mesh"], graph.node("InputSceneTime", name=CLOCK)["Frame"]
     settings, pose, views = (
@@ -103,7 +114,6 @@ def build(
     # Without this, Cycles takes faces that change from frame to frame for motion.
     velocity = Attribute("velocity", "FLOAT_VECTOR")
     final = velocity.write(mesh, velocity.read(graph))
-    materials.remember(graph.tree, ground, assigned)
     if plan.copies.texture_space:
         corner, size = plan.copies.texture_space
         unmoved = graph.node("InputPosition") - OFFSET.read(graph)
@@ -115,11 +125,8 @@ def build(
     if plan.copies.is_lunar:
         towards_sun = fields.Space(matrix).to_local(SUN.at(pose, 0))
         final = material_copies.SUN.write(final, towards_sun)
-    if any(plan.copies):
-        sources = *assigned, *layers
-        final = _with_materials(
-            final, [material_copies.made_from(it, plan.copies) for it in sources]
-        )
+    if plan.material_count:
+        final = _with_materials(final, plan.material_count)
     mesh = fields.switch(is_rough, mesh, final)
     amounts = [each.regolith.amount for each in sets if each.regolith]
     has_effect: Any = (
@@ -189,13 +196,11 @@ def _checksum(mesh: Value) -> Any:
     return fields.at(mesh, total, 0, "CORNER")
 
 
-def _with_materials(mesh: Value, copies: Sequence[Material]) -> Value:
+def _with_materials(mesh: Value, count: int) -> Value:
     graph = mesh.graph
-    if len(copies) == 1:
-        return graph.node("SetMaterial", mesh, None, copies[0])
-    mesh, index = fields.captured(
-        mesh, "FACE", graph.node("InputMaterialIndex").at_most(len(copies) - 1)
-    )
-    for number, material in enumerate(copies):
-        mesh = graph.node("SetMaterial", mesh, index.equals(number), material)
+    if count == 1:
+        return graph.node("SetMaterial", mesh, name=f"{_MATERIAL} 0")
+    mesh, index = fields.captured(mesh, "FACE", graph.node("InputMaterialIndex").at_most(count - 1))
+    for number in range(count):
+        mesh = graph.node("SetMaterial", mesh, index.equals(number), name=f"{_MATERIAL} {number}")
     return mesh

@@ -7,6 +7,7 @@ nodes have made: the Generated coordinates of a moved surface, and the mesh's cu
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+import bpy
 import numpy as np
 from bpy.types import Material, Object
 
@@ -15,7 +16,7 @@ from ...common.nodes import fields, materials, owned, shader_trees
 from ...common.nodes.graph import Graph, Value
 from ..model.reflectance import lunar_factor
 from ..storage import diced, look, relief
-from . import timeline
+from . import tables, timeline
 from .displacement import TONE
 from .evaluation import SOIL, SOIL_COVER
 
@@ -23,6 +24,8 @@ GENERATED = fields.vectors("generated")
 # In the ground's own space, or zero if no sun shines on it.
 SUN = fields.Attribute(diced.SUN, "FLOAT_VECTOR")
 
+# A custom property of a copy: a checksum of which material it stands for, and of the changes.
+_ORIGIN = "perilune_origin"
 _COLOURED = {
     *("BSDF_PRINCIPLED", "BSDF_DIFFUSE", "BSDF_TOON", "BSDF_METALLIC"),
     *("SUBSURFACE_SCATTERING", "EEVEE_SPECULAR"),
@@ -67,6 +70,25 @@ def changes_for(
     shown = [obj for obj in sets if relief.is_shown(obj, in_render=True)]
     shading = timeline.is_toned(sets), look.has_soil(sets), look.is_lunar(shown)
     return Changes(*shading, space, tuple(properties))
+
+
+def keep(socket: Any, source: Material | None, changes: Changes) -> bool:
+    """Have a socket hold an up-to-date copy, which grounds share. Say whether it got another."""
+    old, state = socket.default_value, (materials.states([source]), changes)
+    if old and owned.is_made_from(old, state):
+        return False
+    new = owned.find(bpy.data.materials, materials.KIND, state)
+    origin = tables.checksum((source and owned.identity(source), changes))
+    if not new:
+        new = made_from(source, changes)
+        owned.claim(new, materials.KIND, state)
+        new[_ORIGIN] = origin
+    if old and old.users > 1 and old.get(_ORIGIN) == origin:
+        old.user_remap(new)  # one update of the scene, in place of one for each ground
+    socket.default_value = new
+    if old:
+        owned.sweep_later()
+    return True
 
 
 def made_from(source: Material | None, changes: Changes) -> Material:

@@ -103,19 +103,24 @@ def _keep_tree(
         copies,
         tuple(number for number, obj in enumerate(sets) if look.has_soil([obj])),
         timeline.regolith_number(sets),
+        (len(assigned) + len(layers)) * any(copies),
     )
     images = [owned.identity(image) for each in plan.atlases for image in each[:2]]
     shapes = [each[2:] for each in plan.atlases]
-    source = images, shapes, plan[1:], materials.states([*assigned, *layers] * any(copies))
+    source = images, shapes, plan[1:]
     kept = tables.of(old)
-    build = partial(ground_tree.build, ground, plan, assigned, layers)
-    modifier = owned.keep_modifier(ground, KIND, build, source)
+    build = partial(ground_tree.build, plan)
+    modifier = owned.keep_modifier(ground, KIND, build, source, reset=ground_tree.reset)
     tree = modifier.node_group
     if tree != old:
         if old is None:
             modifier.show_viewport = False  # until it has its tables
         tables.hand_on(kept, tree)
         tree[_CARRIED] = [part for attribute in plan.carried for part in attribute]
+    sockets = zip(ground_tree.material_sockets(tree), (*assigned, *layers), strict=False)
+    renewed = [material_copies.keep(socket, material, copies) for socket, material in sockets]
+    if tree != old or any(renewed):
+        materials.remember(tree, ground, assigned)
     _put_last(ground, modifier)
     return tree
 

@@ -38,7 +38,7 @@ def made_from(
     columns = dict(timeline.columns(sets, len(mesh.vertices) * riding.may_move(ground)))
     for number, diameter in enumerate(least.values()):
         columns[timeline.showing(number).name][:, 1] = np.minimum(diameter, timeline.NEVER)
-    build = partial(ground_tree.build, ground, plan, [None], [])
+    build = partial(ground_tree.build, plan)
     tree = owned.new_tree(ground_tree.KIND, "GeometryNodeTree", build)
     tables.hand_on(tables.of(owned.tree_of(ground, ground_tree.KIND)), tree)
     tables.put(tree, ground_tree.SETTINGS, columns)

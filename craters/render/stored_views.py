@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...common.blender import current, state
+from ...common.blender import current, sampling, state
 from ...common.blender.dependencies import Inputs
 from ...common.blender.jobs import Steps
 from ...common.maths.arrays import Floats
@@ -49,9 +49,11 @@ def keep(ground: Object, sets: Sequence[Object], tree: Any, *, is_final: bool) -
         pixels = min(store.settings_of(obj).dicing for obj in sets)
         sampled = []
         for each, found in zip(shots, inputs, strict=True):
-            moves = found.changes_with_time or len(each.cameras) > 1
-            frames = shot.spread(each.scene) if moves else [float(each.scene.frame_current)]
-            sampled.append((yield from shot.sample(each, frames, pixels)))
+            if found.changes_with_time or len(each.cameras) > 1:
+                sampled.append((yield from shot.sample(each, shot.spread(each.scene), pixels)))
+            else:  # a pause would only cost another update of the whole scene
+                still = [float(each.scene.frame_current)]
+                sampled.append(sampling.run(shot.sample(each, still, pixels)))
         has_new_path = _store(ground, sets, tree, sampled or [_unseen(ground)])
         tree[_SOURCE], is_final = source, False
         if not has_new_path:

@@ -75,13 +75,19 @@ def read(tree: NodeTree, name: str, column: str) -> NDArray[Any]:
 
 def of(tree: Any) -> dict[str, Object]:
     """By the names of their nodes. Tables are never changed, so trees may share them."""
-    nodes = [node for node in tree.nodes if node.name.startswith(_PREFIX)] if tree else []
-    return {node.name: node.inputs["Object"].default_value for node in nodes}
+    names = [name for name in tree.nodes.keys() if name.startswith(_PREFIX)] if tree else []
+    return {name: tree.nodes[name].inputs["Object"].default_value for name in names}
 
 
 def hand_on(tables: Mapping[str, Object], tree: Any) -> None:
     for name in tables.keys() & of(tree).keys():
         tree.nodes[name].inputs["Object"].default_value = tables[name]
+
+
+def detach(tree: Any) -> None:
+    """Leave the tree without tables, as it was built."""
+    for name in of(tree):
+        tree.nodes[name].inputs["Object"].default_value = None
 
 
 def _as_stored(columns: Columns) -> Columns:

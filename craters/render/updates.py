@@ -10,8 +10,8 @@ from ...common.blender import jobs, roles
 from ...common.blender.changes import Changes
 from ...common.nodes import owned
 from ...common.nodes.graph import Graph
-from ..storage import collection_sync, records, store
-from . import clock, modifier, stored_views, tables
+from ..storage import collection_sync, records, relief, store
+from . import atlas, clock, modifier, stored_views, tables
 
 # Of the modifier that hides a set's own vertices. In format 1 it made the craters of a render.
 _OF_SET = "Craters"
@@ -39,8 +39,14 @@ def remove(obj: Object) -> None:
 
 def on_edit(obj: Object, changes: Changes) -> None:
     related = {block.session_uid for block in (obj, obj.data, obj.parent) if block}
-    if related & changes.touched or changes.types & _CONCERNS:
+    if related & changes.geometry or related & changes.transform:
         update_later(obj)
+    elif related & changes.touched or changes.types & _CONCERNS:
+        # Each set's update is such an edit to all the others, so this has to cost little.
+        uid = obj.parent and obj.parent.session_uid
+        is_waiting = any(jobs.renew((_keep_ground, uid, final)) for final in (False, True))
+        if not (is_waiting and jobs.renew((_keep_set, obj.session_uid))):
+            update_later(obj)
     elif obj.parent and (
         "LIGHT" in changes.types or stored_views.concerns(obj.parent, changes.touched)
     ):
@@ -72,20 +78,32 @@ def tidy(sets: Sequence[Object]) -> None:
 def _request(ground: Object, *, is_final: bool) -> None:
     uid = ground.session_uid
 
-    def start() -> jobs.Steps | None:
-        sets = [it for it in roles.find("CRATERS") if it.parent and it.parent.session_uid == uid]
-        sets = [obj for obj in sets if obj.users_collection]
-        found = store.living_ground(sets[0]) if sets else None
-        is_due = any(map(roles.may_change, sets)) and all(obj.mode != "EDIT" for obj in sets)
-        if not (found and found.is_editable and is_due):
-            return None
-        return _keep_ground(found, sets, is_final=is_final)
+    def start() -> jobs.Steps:
+        if not all(map(relief.has_custom_textures, _sets_to_keep(uid))):
+            yield from atlas.prepare_built_in()
+        if sets := _sets_to_keep(uid):
+            assert sets[0].parent
+            yield from _keep_ground(sets[0].parent, sets, is_final=is_final)
 
+    # A final update does all that another would.
+    if is_final := is_final or jobs.renew((_keep_ground, uid, True)):
+        jobs.cancel((_keep_ground, uid, False))
     # Otherwise the viewport does not show the modifier, and a playblast need not wait for it.
-    shown = modifier.shows_in_viewport(store.sets_on(ground)) or modifier.is_shown(ground)
-    has_rocks = any(store.settings_of(obj).rocks for obj in store.sets_on(ground))
+    here = store.sets_on(ground)
+    shown = modifier.shows_in_viewport(here) or modifier.is_shown(ground)
+    has_rocks = any(store.settings_of(obj).rocks for obj in here)
     need = jobs.Need.ALL if shown or has_rocks else jobs.Need.RENDER
     jobs.request((_keep_ground, uid, is_final), "Dicing", start, need)
+
+
+def _sets_to_keep(uid: int) -> list[Object]:
+    """The sets on the ground with this `session_uid`, if its render data may be written now."""
+    parent = roles.with_uid(uid)
+    children = [it for it in roles.search(bpy.data.objects) if parent and it.parent == parent]
+    sets = [it for it in children if roles.role_of(it) == "CRATERS" and it.users_collection]
+    ground = store.living_ground(sets[0]) if sets else None
+    is_due = any(map(roles.may_change, sets)) and all(obj.mode != "EDIT" for obj in sets)
+    return sets if ground and ground.is_editable and is_due else []
 
 
 def _keep_set(obj: Object) -> None:

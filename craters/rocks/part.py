@@ -15,16 +15,19 @@ _CONCERNS = {"COLLECTION", "MATERIAL", "NODETREE", "SCENE"}
 def _on_edit(scene: Scene, _depsgraph: Depsgraph, changes: Changes) -> None:
     if "COLLECTION" in changes.types:
         updates.tidy_later()
-    for obj in roles.cached("CRATERS", scene):
-        related = {block.session_uid for block in (obj, obj.parent) if block}
-        if related & changes.touched or changes.types & _CONCERNS:
-            updates.request(obj)
+    sets = roles.cached("CRATERS", scene)
+    if not changes.types & _CONCERNS:
+        sets = [
+            obj
+            for obj in sets
+            if any(it and it.session_uid in changes.touched for it in (obj, obj.parent))
+        ]
+    updates.request(*sets)
 
 
 def _verify(scene: Scene) -> None:
     updates.tidy_later()
-    for obj in roles.cached("CRATERS", scene):
-        updates.request(obj)
+    updates.request(*roles.cached("CRATERS", scene))
 
 
 signals.appearance_changed.connect(updates.request)

@@ -26,16 +26,23 @@ MOST_SHAPES = 100
 _SOURCE, _VIEWS, _PATH, _HAS_BIRTHS = "source", "views", "path", "has_births"
 
 
-def request(craters: Object) -> None:
+def request(*sets: Object) -> None:
     """Catch up once the edit has ended."""
+    may_exist = bool(sets) and _may_exist()
+    for craters in sets:
+        if (may_exist or store.settings_of(craters).rocks) and roles.may_change(craters):
+            _request(craters)
+
+
+def _request(craters: Object) -> None:
     uid = craters.session_uid
 
     def start() -> jobs.Steps | None:
-        found = (it for it in roles.find("CRATERS") if it.session_uid == uid)
-        return next((_keep(it) for it in found if it.users_collection), None)
+        found = roles.with_uid(uid)
+        is_due = found and roles.role_of(found) == "CRATERS" and found.users_collection
+        return _keep(found) if found and is_due else None
 
-    if roles.may_change(craters) and (store.settings_of(craters).rocks or _may_exist()):
-        jobs.request((_keep, uid), "Rocks", start, jobs.Need.ALL)
+    jobs.request((_keep, uid), "Rocks", start, jobs.Need.ALL)
 
 
 def tidy_later() -> None:

@@ -73,7 +73,9 @@ def living_ground(obj: Object) -> Object | None:
 
 
 def sets_on(ground: Object) -> list[Object]:
-    return [obj for obj in roles.cached("CRATERS", current.scene()) if obj.parent == ground]
+    paths = roles.paths(current.scene())
+    children = [path[0] for path in paths if path[0].parent == ground and len(path) == 1]
+    return [obj for obj in children if roles.role_of(obj) == "CRATERS"]
 
 
 def sets_beside(obj: Object) -> list[Object]:

@@ -107,3 +107,39 @@ def test_light_linking_does_not_keep_a_deleted_set_alive():
         bpy.ops.object.delete()
     api.update()
     assert not ground.modifiers and sun.light_linking.receiver_collection.objects[:] == [ground]
+
+
+def _grounds_of_one_material(count):
+    grounds = [scenes.add("plane", location=(3 * number, 0, 0)) for number in range(count)]
+    material = scenes.paint(grounds[0], (0.5, 0.5, 0.5))
+    for ground in grounds[1:]:
+        ground.data.materials.append(material)
+    for number, ground in enumerate(grounds):
+        api.scatter(ground, count=10 + number)
+    api.update()
+    return grounds
+
+
+def _rendered_roughness(ground):
+    nodes = ground.modifiers[-1].node_group.nodes
+    (copy,) = (it.inputs["Material"].default_value for it in nodes if it.type == "SET_MATERIAL")
+    return copy.node_tree.nodes["Principled BSDF"].inputs["Roughness"].default_value
+
+
+def test_grounds_share_a_copy_of_their_material_and_keep_their_trees_when_it_is_edited():
+    grounds = _grounds_of_one_material(3)
+    trees, shared = [it.modifiers[-1].node_group for it in grounds], grounds[0].active_material
+    counts = [
+        len(it.nodes["Table Craters 0"].inputs[0].default_value.data.vertices) for it in trees
+    ]
+    assert counts == [10, 11, 12]
+    shared.node_tree.nodes["Principled BSDF"].inputs["Roughness"].default_value = 0.25
+    api.update()
+    assert [_rendered_roughness(it) for it in grounds] == [0.25] * 3
+    assert len(bpy.data.materials) == 2
+
+    own = grounds[1].active_material = shared.copy()
+    own.node_tree.nodes["Principled BSDF"].inputs["Roughness"].default_value = 0.75
+    api.update()
+    assert [_rendered_roughness(it) for it in grounds] == [0.25, 0.75, 0.25]
+    assert [it.modifiers[-1].node_group for it in grounds] == trees
