@@ -101,7 +101,8 @@ def build(plan: Plan, graph: Graph) -> None:
         _set(number, plan, settings, bare, frame, sockets) for number in range(len(plan.atlases))
     ]
     carried = [(Attribute(name, kind), domain) for name, kind, domain in plan.carried]
-    mesh = surface_nodes.cratered(bare, sockets, sets, carried)
+    # Blender goes over each ground's own nodes whenever an object comes or goes, so they are few.
+    mesh = groups.enclosed(surface_nodes.cratered, bare, sockets, sets, carried)
     others = _risen(
         fields.joined(*(parts[name] for name in ("Curve", "Point Cloud", "Instances"))), mesh
     )
