@@ -27,28 +27,48 @@ def build() -> None:
     scene.frame_end = FRAMES
     scene.render.resolution_x, scene.render.resolution_y = 1280, 720
     scene.render.engine, scene.cycles.samples, scene.cycles.max_bounces = "CYCLES", 32, 2
+    scene.cycles.caustics_reflective, scene.cycles.sample_clamp_indirect = False, 1
     scene.view_settings.view_transform = "Standard"
     scene.world = bpy.data.worlds.new("Space")
-    scene.world.color = scene.world.node_tree.nodes["Background"].inputs[0].default_value[:3] = 0, 0, 0
+    scene.world.color = 0, 0, 0
+    scene.world.node_tree.nodes["Background"].inputs["Strength"].default_value = 0
     craft = lander.build()
     ground = scenes.add("plane", size=16_000)
     ground.name = "Ground"
-    rendering.matte(ground, (0.8, 0.77, 0.73))
-    scenes.sun((-1, -0.75, 0.4), math.pi)
+    rendering.matte(ground, (0.9, 0.87, 0.82))
+    scenes.sun((-1, -0.42, 0.33), math.pi)
 
     # The large crater is a set of its own, so that it does not wipe out the small ones.
-    basin = api.craters(ground, relief=True, complex_above=6000, depth=1.5, rays=0)
-    basin.add((-450, 2000, 0), 9000, 1.0, wear=0.5)
+    basin = api.craters(ground, relief=True, complex_above=6000, depth=1.2, rays=0)
+    basin.add((-800, 1750, 0), 9000, 1.0, wear=0.45)
     site = basin.surface([(0, 0, 0)])[0]
     craft.location = site
-    rig = api.orbit(craft, turns=0.1, azimuth=-0.5, distance=24, elevation=0.02, lens=35, ease=1, pan=(0, 0, -0.6))
+    rig = api.orbit(
+        craft,
+        turns=0.1,
+        azimuth=-0.5,
+        distance=24,
+        elevation=0.06,
+        lens=35,
+        ease=1,
+        pan=(0, 0, -0.6),
+    )
     rig.camera.data.clip_end = 20_000
     craters = api.scatter(
-        ground, preset="LANDING_SITE", count=80_000, diameter=(0.7, 700), camera=rig.camera, seed=4
+        ground,
+        preset="LANDING_SITE",
+        rocks=0.025,
+        wear=0.78,
+        count=80_000,
+        diameter=(0.7, 700),
+        camera=rig.camera,
+        seed=4,
     )
-    feet = craters.surface([(4.4, 0, 0), (-4.4, 0, 0), (0, 4.4, 0), (0, -4.4, 0)])[:, 2]
-    site[2] = feet.mean() - 0.03
-    craft.rotation_euler = math.atan2(feet[2] - feet[3], 8.8), math.atan2(feet[1] - feet[0], 8.8), 0
+    # It stands on the plane through its four feet.
+    turn = 0.75 + np.arange(4) * math.pi / 2
+    feet = craters.surface(np.column_stack((np.cos(turn), np.sin(turn), 0 * turn)) * 4.4)
+    pitch, roll = np.arctan((feet[:2, 2] - feet[2:, 2]) / 8.8)
+    site, craft.rotation_euler = feet.mean(axis=0), (roll, -pitch, turn[0])
     for frame, place in ((1, site + START), (TOUCHDOWN, site)):
         craft.location = place
         craft.keyframe_insert("location", frame=frame)

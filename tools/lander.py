@@ -1,6 +1,8 @@
 """A lunar lander for the demo, 7 m high, made of Blender's primitives. Its feet are at Z = 0."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import bpy
 from mathutils import Matrix, Vector
@@ -28,7 +30,13 @@ def material(name: str) -> bpy.types.Material:
     return bpy.data.materials[name]
 
 
-def part(kind: str, finish: str, location, scale=(1, 1, 1), **shape) -> bpy.types.Object:
+def part(
+    kind: str,
+    finish: str,
+    location: Sequence[float],
+    scale: Sequence[float] = (1, 1, 1),
+    **shape: Any,
+) -> bpy.types.Object:
     obj = scenes.add(kind, location=location, **shape)
     obj.scale = scale
     obj.data.materials.append(material(finish))
@@ -59,7 +67,9 @@ def descent_stage() -> None:
     part("cone", "Black", (0, 0, 1.05), radius1=0.8, radius2=0.35, depth=1.1)
     for quarter in range(4):
         turn = Matrix.Rotation(quarter * math.pi / 2, 3, "Z")
-        hip, knee, foot = (turn @ Vector(it) for it in ((3, 0, 2.95), (3.85, 0, 1.25), (4.4, 0, 0.2)))
+        hip, knee, foot = (
+            turn @ Vector(it) for it in ((3, 0, 2.95), (3.85, 0, 1.25), (4.4, 0, 0.2))
+        )
         strut(hip, knee, 0.13, "Foil")
         strut(knee, foot, 0.075, "Skin")
         part("cone", "Foil", foot - Vector((0, 0, 0.12)), radius1=0.33, radius2=0.5, depth=0.2)
@@ -90,7 +100,15 @@ def ascent_stage() -> None:
     part("cube", "White", (0, -1.55, 5), (0.13, 0.2, 0.65))
     part("cylinder", "White", (0, 0.2, 6.05), radius=0.5, depth=0.35)
     for side in (-1, 1):
-        window = part("cone", "Black", (0.6 * side, -1.56, 5), vertices=3, radius1=0.42, radius2=0.42, depth=0.04)
+        window = part(
+            "cone",
+            "Black",
+            (0.6 * side, -1.56, 5),
+            vertices=3,
+            radius1=0.42,
+            radius2=0.42,
+            depth=0.04,
+        )
         window.rotation_euler = math.pi / 2, -0.75 * side + math.pi, 0
         part("ico_sphere", "White", (1.55 * side, 0.1, 3.95), radius=0.8, subdivisions=1)
         for y in (-1.35, 1.45):
@@ -98,7 +116,14 @@ def ascent_stage() -> None:
             strut(Vector((0.9 * side, y * 0.7, 4.6)), pod, 0.05, "Skin")
             part("cube", "Skin", pod, size=0.28)
             for axis in ((0, 0, 1), (0, 0, -1), (side, 0, 0), (0, y / abs(y), 0)):
-                nozzle = part("cone", "Black", pod + Vector(axis) * 0.27, radius1=0.04, radius2=0.11, depth=0.28)
+                nozzle = part(
+                    "cone",
+                    "Black",
+                    pod + Vector(axis) * 0.27,
+                    radius1=0.04,
+                    radius2=0.11,
+                    depth=0.28,
+                )
                 nozzle.rotation_euler = Vector(axis).to_track_quat("Z", "Y").to_euler()
     for base, tip in (((-1, 0.4, 5.5), (-1.6, 0.5, 6.6)), ((0, -1.2, 5.6), (0, -1.45, 6.2))):
         strut(Vector(base), Vector(tip), 0.04, "Skin")

@@ -33,10 +33,10 @@ def is_one_colour(materials: Sequence[Material | None]) -> bool:
 def colour_map(
     ground: Object, unwrapped: UnwrappedMesh, materials: Sequence[Material | None], size: int
 ) -> tuple[Floats, Any]:
-    """The ground's own linear colour, plain or not, and which texels hold any."""
+    """The ground's own linear base colour, plain or not, and which texels hold any."""
     with _unbaked(materials, "COLOUR") as copies:
         channels = Channels(unwrapped.mesh, unwrapped.uv_map, ground, copies, size)
-        return channels.colour(0)[..., :3], channels.slots() >= 0
+        return channels.principled("Base Color"), channels.slots() >= 0
 
 
 def base_map(

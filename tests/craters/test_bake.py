@@ -12,7 +12,7 @@ from support.relief import pixels_of
 
 def cratered(kind="plane", count=80, **arguments):
     ground = scenes.add(kind, (0.5, 0.3, 0.1), **arguments)
-    return ground, api.scatter(ground, count=count, diameter=(0.1, 0.7), seed=2)
+    return ground, api.scatter(ground, count=count, diameter=(0.1, 0.7), seed=2, **scenes.CRISP)
 
 
 def normals_of(image):
@@ -89,7 +89,7 @@ def test_no_way_of_saving_the_height_map_clips_it(tmp_path, empty_scene):
 def test_the_maps_equal_the_surface_by_value(settings):
     ground = scenes.add("plane", (0.3, 0.3, 0.3))
     options = {"complex_above": 0.4, "viewport_faces": 2000, "depth": 1.2, **settings}
-    craters = api.scatter(ground, count=30, diameter=(0.15, 0.7), seed=2, **options)
+    craters = api.scatter(ground, count=30, diameter=(0.15, 0.7), seed=2, **options, **scenes.CRISP)
     craters.add((-0.4, 0.3, 0), 0.35)
     baked = api.bake(ground, size=256)
     shaping = Shaping(1.2, 0.4, applied_above=settings.get("carve_above", np.inf))
@@ -294,9 +294,9 @@ def test_a_ground_that_is_a_mirror_bakes_in_its_own_materials():
 
 def test_a_second_bake_of_a_bare_ground_equals_the_first_and_hidden_sets_stay_out():
     ground = scenes.add("plane")
-    api.scatter(ground, count=20)
+    api.scatter(ground, count=20, **scenes.CRISP)
     first = pixels_of(api.bake(ground, size=32, use_in_material=True).normal)
-    api.scatter(ground, count=20, seed=5).object.hide_render = True
+    api.scatter(ground, count=20, seed=5, **scenes.CRISP).object.hide_render = True
     second = pixels_of(api.bake(ground, size=32, use_in_material=True).normal)
     assert first[..., 0].std() > 0.02 and np.array_equal(first, second)
 

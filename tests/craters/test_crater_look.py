@@ -22,7 +22,9 @@ def test_a_fresh_crater_has_the_published_depth_rim_and_ejecta():
     def ring(at):
         return tile[np.abs(radius - at) < 0.02].mean() / 2
 
-    rim = max(ring(at) for at in np.arange(0.95, 1.1, 0.01))
+    # A rim is lobed, so its crest is found in each of 90 directions.
+    sectors = np.floor(np.degrees(np.arctan2(axis[:, None], axis)) / 4)
+    rim = np.mean([tile[sectors == sector].max() for sector in range(-45, 45)]) / 2
     assert rim == pytest.approx(0.036, rel=0.2)
     assert rim - ring(0) == pytest.approx(0.196, rel=0.08)
     assert ring(1.3) == pytest.approx(0.036 / 1.3**3, rel=0.2)
@@ -57,7 +59,7 @@ def test_the_wall_facing_the_sun_is_lit_at_twelve_rotations():
 
 
 def test_the_rim_shadows_the_floor_under_a_low_sun():
-    craters = from_above(sun=(1, 0, 0.2), ambient=0)
+    craters = from_above(sun=(1, 0, 0.2), ambient=0, small_depth=1)
     craters.add((0, 0, 0), [1.6])
     middle = disc(0, 0, 0.08)
     shadowed = grey()[middle].mean()
@@ -229,7 +231,7 @@ def test_an_edit_of_the_ground_shows_at_once():
 def test_distant_craters_fade_without_sparkle():
     ground = scenes.add("plane", size=4)
     scenes.sun((1, 0, 0.3))
-    api.scatter(ground, count=30_000, diameter=(0.004, 0.03))
+    api.scatter(ground, count=30_000, diameter=(0.004, 0.03), **scenes.CRISP)
     camera = look_down()
     before = grey()
     camera.location.x += 1 / SIDE  # half a pixel

@@ -112,7 +112,7 @@ def test_each_instance_of_a_collection_shows_its_craters(empty_scene):
 
 def test_small_craters_stay_inside_a_carved_one():
     ground = scenes.add("grid", x_subdivisions=40, y_subdivisions=40)
-    craters = api.craters(ground, carve_above=1)
+    craters = api.craters(ground, carve_above=1, small_depth=1)
     craters.add((0, 0, 0), [1.4])
     api.update()
     scenes.sun((1, 0, 0.6))

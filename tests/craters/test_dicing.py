@@ -193,7 +193,7 @@ def test_small_craters_of_a_later_set_show_inside_large_ones():
 def test_small_craters_in_a_shadow_are_dark_under_a_low_sun(caster, is_raised, empty_scene):
     ground = scenes.add("plane", size=4)
     matte(ground)
-    craters = api.craters(ground, relief=is_raised, **SMALL)
+    craters = api.craters(ground, relief=is_raised, **SMALL, small_depth=1)
     if caster == "crater":
         craters.add([(0, 0, 0)], [2], wear=0.1)
     else:
@@ -239,7 +239,7 @@ def test_craters_ride_on_a_shape_key(is_subdivided, empty_scene):
     matte(ground)
     if is_subdivided:
         ground.modifiers.new("Finer", "SUBSURF")
-    api.scatter(ground, count=80, diameter=(0.15, 0.5))
+    api.scatter(ground, count=80, diameter=(0.15, 0.5), **scenes.CRISP)
     ground.shape_key_add()
     key = ground.shape_key_add()
     for point in key.points:
@@ -257,7 +257,7 @@ def test_craters_ride_on_a_shape_key(is_subdivided, empty_scene):
 
 def test_relief_shows_in_workbench_and_under_a_material_override():
     ground = scenes.add("plane", size=2)
-    api.scatter(ground, count=100, diameter=(0.2, 0.6), relief=True, **SMALL)
+    api.scatter(ground, count=100, diameter=(0.2, 0.6), relief=True, **SMALL, **scenes.CRISP)
     from_above()
     assert pictures.render("BLENDER_WORKBENCH", (64, 64)).std() > 0.015
     bpy.context.view_layer.material_override = bpy.data.materials.new("Clay")

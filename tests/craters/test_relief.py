@@ -17,7 +17,7 @@ def level_ground(size=2, **settings):
     ground = scenes.add("plane", size=size)
     matte(ground)
     rendering.resolution(64)
-    return ground, api.craters(ground, **{"viewport_faces": 30_000} | settings)
+    return ground, api.craters(ground, **{"viewport_faces": 30_000, "small_depth": 1} | settings)
 
 
 def grid(half, count=21, at=(0, 0, 0)):
@@ -27,7 +27,9 @@ def grid(half, count=21, at=(0, 0, 0)):
 
 def test_scripts_get_the_heights_of_craters_laid_down_one_by_one():
     ground = scenes.add("plane", size=2)
-    craters = api.scatter(ground, count=400, diameter=(0.04, 0.9), complex_above=0.5)
+    craters = api.scatter(
+        ground, count=400, diameter=(0.04, 0.9), complex_above=0.5, **scenes.CRISP
+    )
     points = grid(0.95, 60)
     assert np.allclose(craters.surface(points + (0, 0, 0.3)), points, atol=1e-6)
     craters.settings.relief = True
@@ -45,8 +47,10 @@ def test_nodes_and_numpy_give_one_surface(kind):
     ground = shapes.get(kind, rendering.hills)()
     ground.scale, ground.rotation_euler, ground.location = (-1.5, 1, 0.8), (0.2, 0.1, 1), (3, 2, 1)
     common = {"relief": True, "viewport_faces": 120_000}
-    craters = api.scatter(ground, count=30, diameter=(0.4, 1.3), **common)
-    api.scatter(ground, count=10, diameter=(0.5, 0.7), depth=0.5, **common)
+    craters = api.scatter(ground, count=30, diameter=(0.4, 1.3), **common, wear=0.55, small_depth=1)
+    api.scatter(
+        ground, count=10, diameter=(0.5, 0.7), depth=0.5, **common, wear=0.55, small_depth=1
+    )
     mesh = evaluated(ground)
     moved, offsets = points_of(mesh)[::23], points_of(mesh, "perilune_offset")[::23]
     matrix = np.array(ground.matrix_world)
@@ -74,7 +78,9 @@ def test_a_crater_has_its_published_depth_and_carving_takes_only_the_large():
 def test_a_render_of_relief_equals_one_of_an_evenly_displaced_mesh():
     ground = scenes.add("plane", size=2)
     matte(ground)
-    craters = api.scatter(ground, count=60, diameter=(0.15, 0.8), rays=0, viewport_faces=5000)
+    craters = api.scatter(
+        ground, count=60, diameter=(0.15, 0.8), rays=0, viewport_faces=5000, **scenes.CRISP
+    )
     scenes.camera((0, -2.2, 1.2), (0, -0.1, 0))
     scenes.sun((1, 0.2, 0.2), 5)
     flat = cycles((128, 72))

@@ -45,7 +45,7 @@ def field(ground=None, **settings):
     scenes.sun(SUN)
     ground = ground or scenes.add("plane", (0.6, 0.6, 0.6))
     settings = {"count": 150, "diameter": (0.06, 0.8), "seed": 3} | settings
-    return api.scatter(ground, viewport_faces=20_000, **settings)
+    return api.scatter(ground, viewport_faces=20_000, **settings, **scenes.CRISP)
 
 
 def raise_ground(craters):
@@ -197,7 +197,9 @@ def test_small_craters_lie_on_the_floor_of_a_large_one_at_eye_level(monkeypatch)
 def test_a_raised_ground_shows_its_craters_in_a_mirror():
     ground = scenes.add("plane", rotation=(np.pi / 2, 0, 0), location=(0, 0, 1))
     scenes.sun((1, -0.6, 0))
-    craters = api.scatter(ground, count=60, diameter=(0.15, 0.6), viewport_faces=20_000)
+    craters = api.scatter(
+        ground, count=60, diameter=(0.15, 0.6), viewport_faces=20_000, **scenes.CRISP
+    )
     api.mirror(scenes.add("plane", size=100), strength=1, roughness=0)
     scenes.camera((0, -30, 0.3), lens=250)
     raise_ground(craters)

@@ -12,7 +12,7 @@ from support.rendering import census, correlation, cycles, evaluated, from_above
 def level_ground(**settings):
     ground = scenes.add("plane", size=2)
     matte(ground)
-    return ground, api.craters(ground, **settings)
+    return ground, api.craters(ground, small_depth=1, **settings)
 
 
 def walls(picture):
@@ -45,7 +45,7 @@ def test_a_sphere_far_from_the_origin_shades_as_in_the_viewport():
     ground = scenes.add("ico_sphere", subdivisions=5, radius=100, location=at)
     ground.data.shade_smooth()
     matte(ground)
-    craters = api.scatter(ground, count=200, diameter=(15, 80))
+    craters = api.scatter(ground, count=200, diameter=(15, 80), **scenes.CRISP)
     from_above(120, sun=(1, 0, 1.2), at=at)
     shown = api.capture(size=(96, 96))
     assert (

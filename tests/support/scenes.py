@@ -7,6 +7,9 @@ import bmesh
 import numpy as np
 from mathutils import Vector
 
+# Deep craters of all ages on smooth ground, for tests that measure the craters themselves.
+CRISP = {"wear": 0.55, "regolith": 0, "small_depth": 1}
+
 
 def reset():
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)

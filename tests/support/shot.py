@@ -30,7 +30,7 @@ def build(scale=1, offset=0):
 
     api.orbit(subject, turns=0.1, damping=0.3, distance=12 * scale, elevation=0.3, follow="HEADING")
     api.mirror(floor, strength=0.9, roughness=0.05, tint=(1, 0.9, 0.8))
-    look = {"depth": 1.2, "wear": 0.55, "regolith": 0, "small_depth": 1}
+    look = {"depth": 1.2, **scenes.CRISP}
     craters = api.scatter(ground, count=60, diameter=(0.5 * scale, 3 * scale), seed=7, **look)
     craters.erase(ground.location, 0.5 * scale)
     craters.add(ground.location, 1.5 * scale, 1.0, births=5)
