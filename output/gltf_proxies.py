@@ -12,7 +12,7 @@ from ..common import progress
 from ..common.blender import arguments, current, roles, staging
 from ..common.blender.overrides import overridden
 from ..common.nodes import material_layers, materials, owned
-from ..craters.bake import baked_materials, mesh_copies
+from ..craters.bake import baked_materials, layout, mesh_copies
 from ..craters.bake.baking import bake_sets
 from ..craters.bake.settings import BakeSettings
 from ..craters.render import relief_mesh
@@ -146,9 +146,11 @@ class _Proxies:
         if min(least.values(), default=math.inf) < math.inf and owned.tree_of(ground, diced.KIND):
             raised = relief_mesh.made_from(mesh, ground, least, has_bare_normals=is_mapped)
             self._undo.enter_context(overridden(copy, data=raised))
-        triangulate = copy.modifiers.new("Triangulate", "TRIANGULATE")
-        triangulate.min_vertices, triangulate.keep_custom_normals = 5, True
-        gltf_shape_keys.keep(copy, self._undo)
+        if copy.data.shape_keys:  # the exporter drops them if it applies a modifier
+            layout.split_ngons(copy.data)
+        else:
+            triangulate = copy.modifiers.new("Triangulate", "TRIANGULATE")
+            triangulate.min_vertices, triangulate.keep_custom_normals = 5, True
         return copy
 
     def _instancer(self, obj: Object, source: Collection) -> Object:

@@ -36,18 +36,18 @@ def build() -> None:
     ground = scenes.add("plane", size=16_000)
     ground.name = "Ground"
     rendering.matte(ground, (0.9, 0.87, 0.82))
-    scenes.sun((-1, -0.42, 0.33), math.pi)
+    scenes.sun((-1, -0.62, 0.36), math.pi)
 
     # The large crater is a set of its own, so that it does not wipe out the small ones.
     basin = api.craters(ground, relief=True, complex_above=6000, depth=1.2, rays=0)
-    basin.add((-800, 1750, 0), 9000, 1.0, wear=0.45)
+    basin.add((-620, 1800, 0), 9000, 1.0, wear=0.45)
     site = basin.surface([(0, 0, 0)])[0]
     craft.location = site
     rig = api.orbit(
         craft,
         turns=0.1,
         azimuth=-0.5,
-        distance=24,
+        distance=21,
         elevation=0.06,
         lens=35,
         ease=1,

@@ -31,7 +31,7 @@ class UnwrappedMesh:
     def __init__(self, mesh: Any, uv_map: str, ground: Object) -> None:
         self.mesh, self.uv_map, self.matrix = mesh, uv_map, store.matrix_of(ground)
         if bulk.array(mesh.polygons, "loop_total", 1, np.intc).max() > 4:
-            _split_ngons(mesh)  # they have no tangents
+            split_ngons(mesh)  # they have no tangents
         vertices = bulk.array(mesh.attributes[".corner_vert"].data, "value", 1, np.intc)
         linear = self.matrix[:3, :3].T.astype(np.float32)
         self._positions = (bulk.positions(mesh) @ linear)[vertices]
@@ -120,7 +120,7 @@ def _uv_maps(mesh: Any) -> Iterator[str]:
     return iter(sorted(names, key=lambda name: mesh.uv_layers[name] != mesh.uv_layers.active))
 
 
-def _split_ngons(mesh: Mesh) -> None:
+def split_ngons(mesh: Mesh) -> None:
     editable = bmesh.new()
     try:
         editable.from_mesh(mesh)

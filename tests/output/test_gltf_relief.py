@@ -66,7 +66,7 @@ def test_a_set_that_renders_leave_out_leaves_the_ground_flat(tmp_path):
 
 def test_relief_is_that_of_the_current_frame_also_in_an_instance(tmp_path, empty_scene):
     ground = scenes.add("plane")
-    craters = api.craters(ground, relief=True, viewport_faces=5000)
+    craters = api.craters(ground, relief=True, viewport_faces=5000, small_depth=1)
     craters.add([(-0.5, 0, 0), (0.5, 0, 0)], [0.4, 0.4], births=[3, 8])
     source = bpy.data.collections.new("Island")
     for obj in (ground, craters.object):

@@ -70,19 +70,19 @@ def moon() -> None:
 
 
 def one_crater() -> None:
-    """Fresh to worn, and a complex crater; then the two displays."""
+    """Fresh to worn, a complex crater and a basin; then the two displays."""
     in_space()
-    craters = api.craters(scenes.add("plane", REGOLITH, size=20), complex_above=1.5)
-    craters.add([(x, 0, 0) for x in (-3.7, -1.9, -0.2, 1.4, 3.4)], [1, 1, 1, 1, 1.6])
-    for item, wear in zip(
-        craters.object.data.color_attributes[0].data, (0, 0.15, 0.45, 0.8, 0.1), strict=True
-    ):
-        item.color[3] = wear
-    craters.object.data.update()
-    scenes.sun((1, 0.3, 0.36))
-    scenes.camera((0, -0.01, 9), ortho_scale=10)
-    save("crater-shading-kinds", api.capture(size=(1100, 280)))
-    scenes.camera((3.4, -0.01, 3), (3.4, 0, 0))
+    ground, places = scenes.add("plane", REGOLITH, size=20), (-4.9, -3.3, -1.9, -0.5, 0.9, 2.6, 4.8)
+    craters = api.craters(ground, complex_above=1.2)
+    wear = 0, 0.15, 0.45, 0.7, 0.9, 0.1
+    craters.add([(x, 0, 0) for x in places[:-1]], [0.9] * 5 + [1.4], wear=wear)
+    basin = api.craters(ground, complex_above=0.1)
+    basin.add((places[-1], 0, 0), 1.5)
+    scenes.sun((1, 0.3, 0.3))
+    scenes.camera((0, -0.01, 9), ortho_scale=12.4)
+    save("crater-shading-kinds", api.capture(size=(1240, 260)))
+    basin.remove()
+    scenes.camera((2.6, -0.01, 2.6), (2.6, 0, 0))
     displays = []
     for craters.settings.display in ("LIT", "N_DOT_L", "N_DOT_H"):
         displays.append(api.capture(size=(320, 320)))
