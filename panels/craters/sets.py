@@ -71,6 +71,10 @@ def _draw_scatter(layout: UILayout, settings: CraterSettings) -> None:
     row = column.row(align=True)
     row.prop(settings, "seed")
     row.operator("perilune.craters_new_seed", text="", icon="MOD_NOISE")
+    column = layout.column()
+    column.prop(settings, "camera", text="Fly-over", placeholder="Camera")
+    if settings.camera:
+        column.prop(settings, "detail")
 
 
 def _draw_range(layout: UILayout, settings: CraterSettings, name: str, label: str) -> None:
@@ -116,11 +120,6 @@ class PERILUNE_PT_crater_where(SetPanel):
             row.prop(settings, "invert_group", text="", icon="ARROW_LEFTRIGHT")
         layout.prop(settings, "density_map")
         _draw_range(layout, settings, "slope", "Slope")
-        column = layout.column()
-        column.prop(settings, "camera", text="Fly-over")
-        row = column.row()
-        row.active = settings.camera is not None
-        row.prop(settings, "detail")
 
 
 class PERILUNE_PT_crater_adding(SidebarPanel):
