@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Generator, Hashable
 from dataclasses import dataclass
 from enum import Flag, auto
-from functools import partial
 
 import bpy
 from bpy.types import Object
@@ -170,8 +169,12 @@ def finish(need: Need = Need.ALL) -> None:
 def _step(key: Hashable, job: _Job) -> None:
     finished = True
     _running().add(key)
+
+    def set_share(share: float) -> None:
+        # A step that ends before its first report has reported only the start of its part.
+        job.share = max(job.share, share)
+
     try:
-        set_share = partial(setattr, job, "share")
         with cursor.progress_shown(), progress.heard_by(set_share), undo_guard.watching():
             job.steps = job.steps or job.work()
             if job.steps:
