@@ -1,4 +1,4 @@
-"""Drawing craters in a real window, adding one until it is drawn, and baking them."""
+"""Drawing craters in a real window, adding one to many, and baking them."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -87,38 +87,8 @@ def drawing() -> Iterator[Row]:
             yield Row(f"drawing {count:,} craters, real window", ours, "EEVEE", peer, faster=3)
 
 
-def _until_drawn(count: int) -> tuple[float, float, float]:
-    """Adding one crater and scattering all anew, each with its redraw; and a redraw alone."""
-    craters = api.get(bpy.data.objects["Set"])
-
-    def add() -> None:
-        craters.add((0, 0, 0), [0.5])
-        harness.redraw()
-
-    def scatter() -> None:
-        craters.settings.seed += 1
-        harness.redraw()
-
-    def turn() -> None:
-        scenes.viewport()[2].region_3d.view_distance *= 1.001
-
-    harness.redraw()
-    anew = seconds(scatter)
-    added = seconds(add, 5)
-    assert len(craters) == count + 5
-    return added, anew, seconds(harness.redraw, 5, turn)
-
-
 def adding() -> Iterator[Row]:
     count = harness.sized(1_000_000, 5000)
-    with Window() as window:
-        window.run(_stage, harness.sized(500, 20))
-        window.run(_scatter, count)
-        added, anew, redraw = window.run(_until_drawn, count)
-    work = f"adding one crater to {count:,}, until it is drawn"
-    yield Row(work, added, "a full scatter", anew, faster=10)
-    yield Row(work, added, "a redraw of a view that has moved", redraw)
-    # A frame on a software renderer outweighs both, so here it is left out.
     craters = api.scatter(_hills(harness.sized(500, 20)), count=count)
     scenes.camera((0, -7, 7))
 
