@@ -9,6 +9,8 @@ from bpy.types import Material, NodesModifier, NodeTree
 ATTRIBUTE_MODE_SHOWS_MATERIALS = bpy.app.version >= (5, 0)
 CAN_START_GPU = bpy.app.version >= (5, 2)
 GLTF_DROPS_INSTANCES = bpy.app.version >= (5, 3)
+# Before, a Grease Pencil material said whether there is a stroke and a fill.
+STROKES_CHOOSE_THEIR_FILL = bpy.app.version >= (5, 1)
 
 
 def choose_video_output(image_settings: Any) -> None:

@@ -95,13 +95,10 @@ class BatchedScene:
         self._batch_dynamic()
         self._list_drawables()
 
-    def mask(self, include: int | None, exclude: frozenset[int]) -> Bools:
-        """The drawables with the label `include`, if given, and with none of `exclude`."""
+    def mask(self, exclude: frozenset[int]) -> Bools:
+        """The drawables with none of these labels."""
         labels = (drawable.batch_key.labels for drawable in self.drawables)
-        return np.array(
-            [(include is None or include in own) and exclude.isdisjoint(own) for own in labels],
-            dtype=bool,
-        )
+        return np.array([exclude.isdisjoint(own) for own in labels], dtype=bool)
 
     def _grouped(self, owners: Iterable[int]) -> _Groups:
         groups: _Groups = defaultdict(list)

@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-import bpy
 import numpy as np
 from mathutils.geometry import tessellate_polygon
 
-from ..blender import bulk
+from ..blender import bulk, versions
 from ..maths import merging, tubes
 from ..maths.arrays import Bools, Floats, Ints, unit
 from ..maths.merging import Submesh
@@ -16,8 +15,6 @@ from . import curves, paints
 from .paints import Paint, Style
 from .shapes import Shape
 
-# Before, the material said whether there is a stroke and a fill.
-_STROKES_CHOOSE_THEIR_FILL = bpy.app.version >= (5, 1)
 _SIDES = 6
 # A shape's slots are steps of opacity, because a paint has one alpha.
 _OPAQUE = 16
@@ -76,7 +73,7 @@ class _Drawing:
         self._fill_slots = _slots(self._fill_colours[:, 3] * opacity * layer.opacity)
         # Curves with one number bound one fill, which may have holes. 0 is no fill.
         self._fill_numbers = np.arange(1, count + 1)
-        if _STROKES_CHOOSE_THEIR_FILL:
+        if versions.STROKES_CHOOSE_THEIR_FILL:
             self._fill_numbers = curves.attribute(drawing, "fill_id", count, 0)
 
     def strokes(self) -> Iterator[tuple[int, Submesh]]:
@@ -130,7 +127,7 @@ def _colours(style: Any) -> Floats:
         return np.array((_BLACK, (0, 0, 0, 0)))
     colours = np.array((style.color[:], style.fill_color[:]))
     colours[:, 3] *= not style.hide
-    if not _STROKES_CHOOSE_THEIR_FILL:
+    if not versions.STROKES_CHOOSE_THEIR_FILL:
         colours[:, 3] *= style.show_stroke, style.show_fill
     return colours
 

@@ -32,7 +32,7 @@ def ensure_depth(frame: Frame) -> None:
         _models()[frame.viewport] = key, BatchedScene(frame)
     model = _models()[frame.viewport][1]
     model.update(frame)
-    everything = model.mask(None, frozenset())
+    everything = model.mask(frozenset())
     queues = build_queues(frame.view, model.low, model.high, model.queues, everything)
     unclipped = replace(frame, clip_plane=np.array(_NO_CLIPPING))
     with gpu_data.restored_state(), gpu_data.bound(frame.framebuffer):

@@ -127,7 +127,7 @@ def _reflect(
         part.padded(margin, size),
         plane,
         thickness,
-        batched.mask(None, behind | {NOT_GLOSSY}),
+        batched.mask(behind | {NOT_GLOSSY}),
         needs_depth=is_bumped or distinct != [(0, 0)],
     )
     left = (max(each.bounces for each in settings) if bounces is None else bounces) - 1
@@ -146,7 +146,7 @@ def _reflect(
     # In a reflection, transparent surfaces are drawn after the mirrors that are behind them.
     if is_direct and (batched.queues == Queue.TRANSPARENT).any():
         direct = PassParameters(
-            view.view_matrix, view.size, part, plane, thickness, batched.mask(None, behind)
+            view.view_matrix, view.size, part, plane, thickness, batched.mask(behind)
         )
         buffers.foreground.update(frame, batched, direct)
         foreground = buffers.foreground.colour if buffers.foreground.content else None
