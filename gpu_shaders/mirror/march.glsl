@@ -18,12 +18,16 @@ float depth_at(vec2 uv)
   return texelFetch(depth, clamp(ivec2(uv * vec2(size)), ivec2(0), size - 1), 0).r;
 }
 
+bool is_behind_depth(float own, float nearest)
+{
+  return nearest < 1.0 && own >= nearest;
+}
+
 // `passed` is the depth of what the ray was last in front of. A step may carry it past that
 // object's outline and through its surface at once.
 bool is_behind_scene(vec3 at, float passed)
 {
-  float nearest = min(depth_at(at.xy), passed);
-  return nearest < 1.0 && at.z >= nearest;
+  return is_behind_depth(at.z, min(depth_at(at.xy), passed));
 }
 
 // From the surface at `uv`, whose clip w is given, along a unit direction of the world. Returns
@@ -42,34 +46,46 @@ vec2 marched(vec2 uv, float w, vec3 direction)
 
   float texels = length(path.xy / finish.reflection_texel);
   float steps = clamp(ceil(texels / 3.0), 1.0, 24.0);
-  // The last point known to be in front of the scene, as a share of the path.
-  float clear = 0.0;
+  // The last point known to be in front of the scene, as a share of the path, and the depth there.
+  float clear = 0.0, clear_depth = depth_at(first.xy);
   bool was_behind = false;
-  for (float count = 1.0; count <= steps; count += 1.0) {
-    float far = count / steps;
-    bool is_behind = is_behind_scene(first + path * far, 1.0);
-    float passed = is_behind ? 1.0 : depth_at(first.xy + path.xy * clear);
-    if (!was_behind && is_behind_scene(first + path * far, passed)) {
-      float near = clear;
-      for (int halving = 0; halving < 5; halving++) {
-        float middle = 0.5 * (near + far);
-        bool is_past = is_behind_scene(first + path * middle, passed);
-        far = is_past ? middle : far;
-        near = is_past ? near : middle;
-      }
-      vec3 before = first + path * near;
-      vec3 after = first + path * far;
-      if (is_behind_scene(vec3(before.xy, after.z), 1.0)) {
-        return before.xy;
-      }
-      // It has come in at an object's side, unless it is passing far behind that object.
-      float met = height_of(vec3(after.xy, depth_at(after.xy)));
-      if (is_behind_scene(after, 1.0) && met > 0.93 * height_of(before)) {
-        return after.xy;
-      }
+  float count = 0.0;
+  while (count < steps) {
+    // Neighbouring rays all step on to a crossing first, so that they refine theirs side by side.
+    float near, far, passed;
+    bool has_crossed = false;
+    while (count < steps && !has_crossed) {
+      count += 1.0;
+      near = clear;
+      far = count / steps;
+      vec3 at = first + path * far;
+      float here = depth_at(at.xy);
+      bool is_behind = is_behind_depth(at.z, here);
+      passed = is_behind ? 1.0 : clear_depth;
+      has_crossed = !was_behind && is_behind_depth(at.z, min(here, passed));
+      was_behind = is_behind;
+      clear = is_behind ? clear : far;
+      clear_depth = is_behind ? clear_depth : here;
     }
-    was_behind = is_behind;
-    clear = was_behind ? clear : count / steps;
+    if (!has_crossed) {
+      break;
+    }
+    for (int halving = 0; halving < 5; halving++) {
+      float middle = 0.5 * (near + far);
+      bool is_past = is_behind_scene(first + path * middle, passed);
+      far = is_past ? middle : far;
+      near = is_past ? near : middle;
+    }
+    vec3 before = first + path * near;
+    vec3 after = first + path * far;
+    if (is_behind_scene(vec3(before.xy, after.z), 1.0)) {
+      return before.xy;
+    }
+    // It has come in at an object's side, unless it is passing far behind that object.
+    float met = height_of(vec3(after.xy, depth_at(after.xy)));
+    if (is_behind_scene(after, 1.0) && met > 0.93 * height_of(before)) {
+      return after.xy;
+    }
   }
   // What is hidden behind an object is taken to look like what is beside it, clear of its outline.
   clear = was_behind ? max(clear - 4.0 / max(texels, 1.0), 0.0) : clear;

@@ -68,7 +68,7 @@ def draw(frame: Frame) -> None:
         (key, batched.revision, shading.show_backface_culling),
         tuple(mirror.placed.uid for mirror in visible),
     )
-    viewport.antialiasing.apply(frame, composites, signature)
+    viewport.antialiasing.apply(frame, batched, composites, signature)
 
 
 def close_viewport(viewport: Hashable) -> None:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from bl_ext.user_default.perilune import api
+from bl_ext.user_default.perilune.common.gpu import gpu_data
 from bl_ext.user_default.perilune.common.solid.counts import counts
 from support import mirrors, scenes
 from support.mirrors import RED
@@ -113,3 +114,19 @@ def test_culling_uses_the_frustum_through_the_mirror():
     whole = work()["drawn triangles"]
     floor.scale = 0.04, 0.04, 1
     assert 0 < work((320, 240))["drawn triangles"] < whole / 4
+
+
+def test_depth_is_read_back_only_where_something_can_hide_the_mirror(monkeypatch):
+    areas, copied_depth = [], gpu_data.copied_depth
+
+    def noted(source, x, y, width, height):
+        areas.append(width * height)
+        return copied_depth(source, x, y, width, height)
+
+    monkeypatch.setattr(gpu_data, "copied_depth", noted)
+    mirrors.floor()
+    ball = scenes.add("ico_sphere", RED, location=(0, 0, 1))
+    work((256, 192))
+    assert 0 < areas.pop() < 40 * 40
+    ball.location.z = 8
+    assert work((256, 192))["passes"] == 1 and not areas
