@@ -34,6 +34,8 @@ class UploadedGround:
         # A terrain has one height at each place. It is level, and has an `up`, or else round.
         self.is_terrain = False
         self.up: Floats | None = None
+        # Of a sample of its faces. 0 on a diced ground, whose faces are small near the camera.
+        self.longest_edge = 0.0
         if not len(surface.corners):
             return
         self.bounds[:] = self._bare_bounds = surface.bounds
@@ -60,13 +62,17 @@ class UploadedGround:
         else:
             attributes, triangles = by_vertex, surface.triangles
         self.batch = gpu_data.batch(attributes, triangles)
-        self._classify(
-            attributes["position"], attributes.get("bare_normal", attributes["normal"]), triangles
-        )
-
-    def _classify(self, positions: Floats, normals: Floats, triangles: Ints) -> None:
-        """By area, because dicing crowds the faces near the camera."""
         sample = triangles[:: len(triangles) // 4999 + 1]
+        self._classify(
+            attributes["position"], attributes.get("bare_normal", attributes["normal"]), sample
+        )
+        if not self.lifts:
+            corners = attributes["position"][sample]
+            edges = corners - np.roll(corners, 1, axis=1)
+            self.longest_edge = float(np.nan_to_num(np.linalg.norm(edges, axis=2)).max())
+
+    def _classify(self, positions: Floats, normals: Floats, sample: Ints) -> None:
+        """By the areas of some triangles, because dicing crowds the faces near the camera."""
         shares = triangle_areas(positions, sample)
         shares = shares / max(shares.sum(), 1e-30)
         positions, normals = positions[sample[:, 0]], normals[sample[:, 0]]

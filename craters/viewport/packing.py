@@ -163,6 +163,7 @@ def set_fields(matrix: Floats, look: Look, tiles: Tiles, frame: float) -> dict[s
 def ground_fields(
     matrix: Floats,
     bounds: Floats,
+    longest_edge: float,
     lighting: Lighting,
     clip_plane: Floats,
     depth_slack: float,
@@ -195,6 +196,7 @@ def ground_fields(
         "display": lighting.display,
         "depth_slack": depth_slack,
         "origin_distance": np.linalg.norm(origin),
+        "longest_edge": longest_edge * mean_scale(matrix),
         "is_diced": widening is not None,
         "widening": widening or 1,
         "has_true_shadows": lighting.has_true_shadows,

@@ -135,6 +135,7 @@ def _uniform_blocks(frame: Frame, view: View, ground: GroundToDraw) -> Inputs:
     fields = packing.ground_fields(
         ground.matrix,
         ground.mesh.bounds,
+        ground.mesh.longest_edge,
         ground.lighting,
         np.zeros(4) if frame.clip_plane is None else frame.clip_plane,
         _JITTER_SLACK if _is_jittered(frame) else _SLACK,
@@ -198,7 +199,9 @@ def _sum_surface(
     # The first layer is drawn straight into the sum, so it cannot read that too.
     first: Inputs = {**rims, "coarser": buffers.layer, "is_first_layer": 1.0}
     draws = layers(ground.sets, first, {**rims, "coarser": buffers.shares, "is_first_layer": 0.0})
-    sum_layers(draws, ("billboard",), (buffers.shares, buffers.layer), rectangle, buffers.depth)
+    is_built_in = not any(each.atlas.tiles.is_custom for each in ground.sets)
+    shader = "billboard", *("BUILT_IN_ATLAS",) * is_built_in
+    sum_layers(draws, shader, (buffers.shares, buffers.layer), rectangle, buffers.depth)
     if ground.regolith:
         fields = packing.regolith_fields(ground.matrix, ground.regolith)
         surface = {name: value for name, value in inputs.items() if name != "view"}

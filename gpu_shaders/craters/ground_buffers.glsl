@@ -13,7 +13,9 @@ out vec4 normal_and_footprint;
 float biased_depth(vec3 point, float least_slope)
 {
   // Far from the origin, the ground at one's feet is off by more than the depth's own rounding.
-  float error = ROUNDING * (length(point) + ground.origin_distance) * gl_FragCoord.w;
+  // It is as far off as the farthest vertex of its face.
+  float farthest = length(point) + ground.origin_distance + ground.longest_edge;
+  float error = ROUNDING * farthest * gl_FragCoord.w;
   vec4 depth_row = vec4(0.0, 0.0, 0.5, 0.5 - gl_FragCoord.z) * view.view_projection;
   float scale = 0.5 * view.size.y * abs(view.projection[1][1]), rate = length(depth_row.xyz);
   float per_pixel = max(fwidth(gl_FragCoord.z), least_slope * rate / scale);

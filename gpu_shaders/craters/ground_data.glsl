@@ -17,6 +17,7 @@ struct GroundData {
   float display;
   float depth_slack;  // in pixels
   float origin_distance;  // from the world's
+  float longest_edge;
   float is_diced;
   float widening;  // how much relief can stretch a distance along the ground
   float has_true_shadows;

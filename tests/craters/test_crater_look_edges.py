@@ -54,3 +54,11 @@ def test_a_black_background_leaves_every_pixel_a_number():
     api.craters(scenes.add("uv_sphere", radius=0.8))
     look_down()
     assert np.isfinite(grey()).all()
+
+
+def test_one_face_of_sixty_kilometres_is_relit_up_to_ones_feet():
+    api.craters(scenes.add("plane", (0.6, 0.6, 0.6), size=60_000))
+    scenes.sun((1, 0, -0.2))
+    scenes.camera((1503, 8999, 1.7), (1500, 9000, 0)).data.clip_end = 100_000
+    night = grey()
+    assert night.max() < 0.08, "studio lights would leave it at 0.2"
