@@ -10,6 +10,7 @@ from ..common.blender import arguments, current, roles
 from ..common.nodes import owned
 from . import look_settings, presets
 from .handle import CraterSet, checked
+from .render import updates
 from .scatter import scattering
 from .storage import custom_textures, links, selection, store
 from .storage import ground as grounds
@@ -76,6 +77,8 @@ def _new_set(ground: Object, preset: str, values: dict[str, Any]) -> CraterSet:
     try:
         arguments.assign(store.settings_of(obj), values)
         look_settings.fit_regolith(obj)
+        # Its modifier comes now, so that Blender relates the scene's objects anew only once.
+        updates.sync(obj)
         scattering.rescatter(obj)
     except Exception:
         made.remove()

@@ -11,6 +11,7 @@ import bpy
 import numpy as np
 from bpy.types import Material, Object
 
+from ...common.blender import roles
 from ...common.maths.generic import mix
 from ...common.nodes import fields, materials, owned, shader_trees
 from ...common.nodes.graph import Graph, Value
@@ -83,11 +84,15 @@ def keep(socket: Any, source: Material | None, changes: Changes) -> bool:
         new = made_from(source, changes)
         owned.claim(new, materials.KIND, state)
         new[_ORIGIN] = origin
-    if old and old.users > 1 and old.get(_ORIGIN) == origin:
-        old.user_remap(new)  # one update of the scene, in place of one for each ground
-    socket.default_value = new
     if old:
         owned.sweep_later()
+    if old and old.get(_ORIGIN) == origin and roles.may_change(old):
+        # All in one update of the scene, which the other grounds' jobs are still waiting for.
+        name = old.name
+        old.user_remap(new)
+        bpy.data.materials.remove(old)
+        new.name = name
+    socket.default_value = new
     return True
 
 
