@@ -200,3 +200,16 @@ def test_presets_differ_as_their_grounds_do():
     assert np.square(highlands).sum() > 5 * np.square(mare).sum()
     assert battlefield.max() / battlefield.min() < 4
     assert np.median(battlefield) > 3 * np.median(mare)
+
+
+def test_spacing_on_roomy_ground_keeps_what_taking_them_in_turn_does():
+    random = np.random.default_rng(5)
+    spheres = spacing.spheres(random.random((12_000, 3)) * (1, 1, 0), 0.001)
+    is_kept = np.ones(len(spheres), dtype=bool)
+    x, y = spheres[:, :2].T.copy()
+    for index in range(len(spheres)):
+        if is_kept[index]:
+            later = slice(index + 1, None)
+            is_kept[later] &= (x[later] - x[index]) ** 2 + (y[later] - y[index]) ** 2 >= 0.002**2
+    assert 0.9 < is_kept.mean() < 0.95
+    assert np.array_equal(spacing.first_come(spheres), np.flatnonzero(is_kept))
