@@ -236,7 +236,7 @@ class CraterSettings(LookSettings, CraterRenderSettings, RockSettings, PropertyG
         Object | None,
         PointerProperty(
             name="Camera",
-            description="Spend the craters where this camera can see them, ever finer near its path",
+            description="Spend the craters where this camera sees them, finest near its path",
             type=Object,
             poll=lambda _, obj: obj.type == "CAMERA",
             **_LIVE,
