@@ -18,7 +18,7 @@ SIDE = 512
 # to whole numbers, so the sum repeats exactly where the first octave does.
 RATIO = math.sqrt(8)
 # An octave fades out as a pixel grows from the one to the other of these many texels.
-SHARP, GONE = 1.9, 3.6
+SHARP, GONE = 1.5, 2.9
 # What a step of the 16-bit file is worth. The map holds whole steps, so the file is exact.
 STEPS = np.array((2**-4, 2**-4, 2**-4, 2**-6), dtype=np.float32)
 # A slow sway of the finer octaves hides their repeats. Both are in sides of the map.

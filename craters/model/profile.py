@@ -90,8 +90,8 @@ def variant(row: int, column: int, tile: int = TILE) -> Atlas:
     kind = KINDS[row]
     noise = _Noise(row * COLUMNS + column, tile, kind.reach)
     radius = noise.radius * kind.reach
-    # Rims are lobed and slumped; those of complex craters most.
-    lobes = noise.around(2, 28, 1.3) * (0.028 + 0.06 * kind.rounding)
+    # Rims are lobed and slumped. Erosion leaves only the broadest lobes.
+    lobes = noise.around(2, 28 if kind.rounding < 0.1 else 6, 1.3) * (0.028 + 0.06 * kind.rounding)
     lumps = noise.across(2.5, 2.7)
     rim_radius = radius * (1 + lobes * smoothstep(0.1, 0.8, radius)) + 0.008 * lumps
     if kind.is_complex:  # terraces break off and start again along the wall

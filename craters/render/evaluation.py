@@ -43,7 +43,7 @@ _PAIRS_AT_A_TIME = 16_000_000
 # The atlas is read this much finer than the vertices lie apart. Interpolating them blurs too.
 _SHARPNESS = 0.45
 # The same for the detail map, whose waves would alias sooner.
-DETAIL_SHARPNESS = 0.8
+DETAIL_SHARPNESS = 0.62
 # In rim radii from the crest: where to look for the skyline. A worn crest lies outside the rim.
 _SKYLINE_STEPS = (0.02, -0.14, -0.4)
 

@@ -5,8 +5,8 @@ uniform sampler2D detail_map;
 
 #define DETAIL_SIDE 512.0
 #define DETAIL_RATIO 2.8284271
-#define DETAIL_SHARP 1.9
-#define DETAIL_GONE 3.6
+#define DETAIL_SHARP 1.5
+#define DETAIL_GONE 2.9
 
 vec4 detail_texel(vec2 place)
 {

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from bl_ext.user_default.perilune import api
+from bl_ext.user_default.perilune.common.gpu import passes
 from support import scenes, shot
 
 
@@ -49,6 +50,9 @@ def test_one_undo_takes_back_an_edit_and_all_that_followed_it(edit):
     edit()
     record()
     api.update()
+    # Undo frees what is on the GPU. What is kept there since before an edit rounds differently.
+    for each in passes.PASSES.values():
+        each.close_all()
     after, edited_picture = shot.state(), shot.picture()
     assert np.abs(edited_picture - picture).mean() > 1 / 255
     for _ in range(2):

@@ -13,7 +13,7 @@ from bl_ext.user_default.perilune.craters.viewport import (
     culling,
     lifts,
 )
-from bl_ext.user_default.perilune.output import capture
+from bl_ext.user_default.perilune.output import capture, offscreen
 from support import pictures, scenes
 from support import relief as maps
 from support.looks import SIDE, grey, look_down
@@ -38,7 +38,8 @@ def no_antialiasing():
 
 def drawn_without_jobs():
     """As a redraw in the middle of a drag."""
-    return display_to_linear(capture.draw(None, (SIDE, SIDE))[..., 1])
+    with offscreen.scene_drawn(capture.view_of(None, (SIDE, SIDE))) as frame:
+        return display_to_linear(capture.finish(frame, None)[..., 1])
 
 
 def field(ground=None, **settings):

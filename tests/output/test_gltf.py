@@ -48,7 +48,7 @@ def test_the_file_looks_like_the_scene_which_is_left_as_it_was(tmp_path, mode, n
     matte(ground)
     api.scatter(ground, count=25, diameter=(0.2, 0.4), shadows=False, **scenes.CRISP)
     view = {"width": 1.4, "sun": (1, 0.5, 0.6), "at": (3, 0, 0)}
-    from_above(**view, small_depth=1)
+    from_above(**view)
     original, before = cycles(), census()
     path = api.export_gltf(tmp_path / name, objects=[ground], craters=mode, size=256)
     assert census() == before
@@ -57,7 +57,7 @@ def test_the_file_looks_like_the_scene_which_is_left_as_it_was(tmp_path, mode, n
     reimport(path)
     for obj in bpy.data.objects:
         obj.visible_shadow = False  # as blended surfaces are in a viewer
-    from_above(**view, small_depth=1)
+    from_above(**view)
     imported = cycles()
     assert correlation(original, imported) > 0.9
     # Quads cover one another where craters would add up, and fade out over the ejecta.

@@ -48,7 +48,6 @@ def add_relief():
 
 def picture():
     bpy.context.scene.frame_set(9)
-    api.capture(size=(2, 2))  # frees the shadow maps, whose rounding depends on earlier views
     return api.capture(size=(160, 90))
 
 
