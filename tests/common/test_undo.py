@@ -83,22 +83,23 @@ def test_ctrl_z_after_the_timer_has_done_its_work(window):
         settled_shot()
         new_materials()
         record()
-        return bpy.data.objects[shot.GROUND].modifiers[-1].node_group.session_uid
 
-    def tree():
-        return bpy.data.objects[shot.GROUND].modifiers[-1].node_group.session_uid
+    def rendered_material():
+        tree = bpy.data.objects[shot.GROUND].modifiers[-1].node_group
+        return tree.nodes["Material 0"].inputs["Material"].default_value.name
 
     def material():
         api.update()
         return bpy.data.objects[shot.GROUND].active_material.name
 
-    old_tree = window.run(edit)
+    window.run(edit)
     deadline = time.monotonic() + 60
-    while window.run(tree) == old_tree:
+    while not window.run(rendered_material).startswith(".New"):
         assert time.monotonic() < deadline
     window.move(400, 400)
     window.key("ctrl+z")
     assert window.run(material) == "Grid"
+    assert window.run(rendered_material).startswith(".Grid")
 
 
 def test_craters_outlast_faces_that_are_deleted_and_brought_back_in_edit_mode():
