@@ -1,10 +1,5 @@
 // Normal mapping in the billboard's tangent space. It writes the crater's slope along and across
 // the light's azimuth. Slopes add up, so that a small crater can lie on the wall of a large one.
-#include "craters/set_data.glsl"
-// With no custom textures on the ground, the compiler can drop their code, which slows every pixel.
-#ifdef BUILT_IN_ATLAS
-#define has_custom_textures() false
-#endif
 #include "craters/rubble.glsl"
 #include "craters/offsets.glsl"
 

@@ -39,5 +39,9 @@ layout(std140) uniform SetBlock { SetData crater_set; };
 
 bool has_custom_textures()
 {
+#ifdef BUILT_IN_ATLAS
+  return false;  // so that the compiler drops their code, which slows every pixel
+#else
   return crater_set.extent.x > 0.0;
+#endif
 }
