@@ -23,7 +23,7 @@ def scatter(ground: Object, *, preset: str = "MOON", **settings: Any) -> CraterS
 
 def craters(ground: Object, **settings: Any) -> CraterSet:
     """An empty set on a mesh, to `add` craters to."""
-    return _new_set(ground, "MOON", {"count": 0, "regolith": 0} | checked(settings))
+    return _new_set(ground, "MOON", {"count": 0, "regolith": 0, "rays": 1} | checked(settings))
 
 
 def checked_ground(ground: Any) -> grounds.Ground:

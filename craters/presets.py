@@ -32,7 +32,7 @@ class Preset(NamedTuple):
 
 _LUNAR = MappingProxyType(
     {
-        "rays": 1,
+        "rays": 0.5,
         "regolith": 1,
         "small_depth": SMALL_DEPTH,
         "soil": 0,

@@ -14,9 +14,9 @@ from ...common.maths.generic import Field, Sampler, smoothstep, unit, vector
 from . import detail
 
 # The RMS slope and mottling of one octave, along one axis.
-SLOPE, MOTTLING = 0.021, 0.0075
+SLOPE, MOTTLING = 0.032, 0.0075
 # Soil is made of clods, which are this many times as rough as the ground at larger scales.
-_CLOD_ROUGHNESS = 6.5
+_CLOD_ROUGHNESS = 4.2
 # Clods begin where a texel is this many metres. On a small ground, which may be a model of a
 # large one, they wait for this octave.
 _CLOD_TEXEL, _LEAST_CLOD_OCTAVE = 0.012, 4.5

@@ -27,7 +27,7 @@ vec4 regolith_octaves(vec3 at, float footprint)
   float last = min(regolith.octaves, log(texel * DETAIL_GONE / footprint) / log(DETAIL_RATIO));
   for (int number = 0; float(number) < last; number++) {
     float past = float(number) - regolith.clod_octave;
-    vec2 gain = (1.0 + 5.5 * smoothstep(-2.0, 1.5, past)) * regolith.strength;
+    vec2 gain = (1.0 + 3.2 * smoothstep(-2.0, 1.5, past)) * regolith.strength;
     gain.x *= past > -0.5 ? -1.0 : 1.0;
     sum += detail_octave(at, number, turn, footprint / texel) * gain.xxyx;
     turn = next_octave(turn);

@@ -79,7 +79,7 @@ def test_a_render_of_relief_equals_one_of_an_evenly_displaced_mesh():
     ground = scenes.add("plane", size=2)
     matte(ground)
     craters = api.scatter(
-        ground, count=60, diameter=(0.15, 0.8), rays=0, viewport_faces=5000, **scenes.CRISP
+        ground, count=60, diameter=(0.15, 0.8), viewport_faces=5000, **scenes.CRISP | {"rays": 0}
     )
     scenes.camera((0, -2.2, 1.2), (0, -0.1, 0))
     scenes.sun((1, 0.2, 0.2), 5)

@@ -8,7 +8,7 @@ import numpy as np
 from mathutils import Vector
 
 # Deep craters of all ages on smooth ground, for tests that measure the craters themselves.
-CRISP = {"wear": 0.55, "regolith": 0, "small_depth": 1}
+CRISP = {"wear": 0.55, "regolith": 0, "small_depth": 1, "rays": 1}
 
 
 def reset():
