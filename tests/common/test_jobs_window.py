@@ -33,6 +33,10 @@ def build_shot(frames, folder, is_locked):
         notes().append("rendered")
 
     orbits.hidden_subject(frames)
+    # So that the camera's distance tells whether it has been solved.
+    for name in ("azimuth", "elevation", "pan", "lens"):
+        setattr(bpy.context.scene.camera.perilune_orbit, f"lock_{name}", True)
+    api.update()
     scene = bpy.context.scene
     scene.frame_end, scene.render.filepath = 1, f"{folder}/"
     # Cycles calls Python from its thread, and Blender's count of such calls now and then slips.
@@ -135,7 +139,7 @@ def test_nothing_is_written_during_a_render_and_all_is_caught_up_after(window, t
     window.run(end_it)
     assert during == before
     wait_until(window, is_at_rest)
-    assert window.run(rig_data)[1] != before[1] and window.run(distance) < 7
+    assert window.run(rig_data) != before and window.run(distance) < 7
 
 
 @pytest.mark.parametrize("has_handler", [False, True])

@@ -259,7 +259,7 @@ def test_in_a_window_it_unwraps_bakes_and_leaves_the_user_where_they_were(window
         tree = ground.active_material.node_tree
         checker = tree.nodes.new("ShaderNodeTexChecker").outputs["Color"]
         tree.links.new(checker, tree.nodes["Principled BSDF"].inputs["Base Color"])
-        api.scatter(ground, count=200)
+        api.scatter(ground, count=200, **scenes.CRISP)
         other = scenes.add("monkey")
         baked = api.bake(ground, size=64, use_in_material=True)
         context = bpy.context

@@ -190,10 +190,10 @@ scenes.reset()
 scene = bpy.context.scene
 scene.frame_end = 20
 ground = scenes.add("plane", size=60_000)
-craters = api.scatter(ground, count=2000, relief=True, viewport_faces=60_000)
+craters = api.scatter(ground, count=2000, relief=True, viewport_faces=60_000, small_depth=1)
 site = np.array((3000.0, 2000, 0))
 craters.add([site], [5], wear=0.1)
-height = craters.surface([site + (10, 0, 0)])[0, 2]
+height = craters.surface(site + [(2.5, 0, 0), (-2.5, 0, 0)])[:, 2].mean()
 rover = scenes.add("cube", size=0.5)
 for frame, x in ((1, -10), (20, 0)):
     rover.location = site + (x, 0, height + 20)

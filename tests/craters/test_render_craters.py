@@ -71,7 +71,7 @@ def test_the_younger_of_two_lies_on_top():
     craters.add([(0.3, 0, 0), (0, 0, 0)], [1.0, 1.0], [0, 0])
     both = cycles()
     craters.remove()
-    alone = api.craters(ground, rays=0)
+    alone = api.craters(ground, rays=0, small_depth=1)
     alone.add([(9, 9, 0), (0, 0, 0)], [1e-3, 1.0], [0, 0])
     assert np.abs(both - cycles())[24:40, 24:40].mean() < 0.01
 
@@ -122,7 +122,7 @@ def test_dicing_alone_changes_nothing(kind):
     scenes.add("cube", size=0.3, location=(0, -0.4, 0.4))
     rendering.sky(0.3)
     from_above(sun=(1, 0.3, 1))
-    craters = api.scatter(ground, count=60, diameter=(0.2, 0.6), depth=0, rays=0)
+    craters = api.scatter(ground, count=60, diameter=(0.2, 0.6), depth=0, **scenes.CRISP | {"rays": 0})
     plain = bare(craters, samples=16)
     difference = np.abs(cycles(samples=16) - plain).mean()
     assert difference < 0.012

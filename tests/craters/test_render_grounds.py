@@ -82,7 +82,7 @@ def test_a_set_does_not_follow_its_ground_into_the_rigid_body_world():
 @pytest.mark.parametrize("source", ["Random", "tint", "amount", "location"])
 def test_the_material_still_reads_the_grounds_object(source):
     from_above(width=1.8, at=(0.2, 0.6, 0.3))
-    ground, craters = cratered(depth=0, rays=0)
+    ground, craters = cratered(depth=0, rays=0, regolith=0)
     ground.name, ground.location = "Луна", (0.2, 0.6, 0.3)
     ground["tint"], ground.data["amount"] = (0.1, 0.5, 0.2), 0.3
     tree = ground.active_material.node_tree
