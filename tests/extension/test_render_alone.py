@@ -38,7 +38,7 @@ def shot():
         mirror.settings.keyframe_insert("strength", frame=frame)
     ground = scenes.add("plane", size=2, location=(0, 2, 0))
     rendering.matte(ground)
-    craters = api.scatter(ground, count=12, diameter=(0.2, 0.45), seed=2)
+    craters = api.scatter(ground, count=12, diameter=(0.2, 0.45), seed=2, **scenes.CRISP)
     craters.add([(0.3, 1.8, 0)], [0.7])
     craters.object.data.attributes["birth"].data[len(craters) - 1].value = 3
     craters.object.data.update()
