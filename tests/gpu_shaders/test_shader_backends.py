@@ -18,8 +18,8 @@ from support import scenes
 FAULTS = {
     "vectors compared in an if": (
         "mirror/reflected.glsl",
-        "all(equal(uv, clamp(uv, finish.content.xy, finish.content.zw)))",
-        "uv == clamp(uv, finish.content.xy, finish.content.zw)",
+        "any(notEqual(uv, clamp(uv, finish.content.xy, finish.content.zw)))",
+        "uv != clamp(uv, finish.content.xy, finish.content.zw)",
     ),
     "vectors compared after &&": (
         "solid/shading.glsl",
