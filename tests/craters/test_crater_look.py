@@ -136,7 +136,9 @@ def test_nothing_floats_sinks_or_overhangs(kind):
 def test_shading_agrees_with_cycles_on_displaced_geometry(tilt, empty_scene):
     ground = scenes.add("plane", (0.6, 0.6, 0.6), rotation=(math.radians(tilt), 0, 0))
     # As many as the oldest lunar ground can hold.
-    craters = api.scatter(ground, count=88, diameter=(0.06, 0.7), seed=3, **scenes.CRISP | {"rays": 0})
+    craters = api.scatter(
+        ground, count=88, diameter=(0.06, 0.7), seed=3, **scenes.CRISP | {"rays": 0}
+    )
     look_down(1.5)
     sun = scenes.sun((0, 0, 1))
     turns = [

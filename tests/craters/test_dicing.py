@@ -259,6 +259,8 @@ def test_relief_shows_in_workbench_and_under_a_material_override():
     ground = scenes.add("plane", size=2)
     api.scatter(ground, count=100, diameter=(0.2, 0.6), relief=True, **SMALL, **scenes.CRISP)
     from_above()
+    # After a capture, 4.5's first Workbench render is now and then black, also of a bare plane.
+    pictures.render("BLENDER_WORKBENCH", (64, 64))
     assert pictures.render("BLENDER_WORKBENCH", (64, 64)).std() > 0.015
     bpy.context.view_layer.material_override = bpy.data.materials.new("Clay")
     assert cycles().std() > 0.1

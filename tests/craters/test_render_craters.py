@@ -122,7 +122,9 @@ def test_dicing_alone_changes_nothing(kind):
     scenes.add("cube", size=0.3, location=(0, -0.4, 0.4))
     rendering.sky(0.3)
     from_above(sun=(1, 0.3, 1))
-    craters = api.scatter(ground, count=60, diameter=(0.2, 0.6), depth=0, **scenes.CRISP | {"rays": 0})
+    craters = api.scatter(
+        ground, count=60, diameter=(0.2, 0.6), depth=0, **scenes.CRISP | {"rays": 0}
+    )
     plain = bare(craters, samples=16)
     difference = np.abs(cycles(samples=16) - plain).mean()
     assert difference < 0.012
