@@ -16,7 +16,7 @@ from ..common.blender.rig_paths import is_rig_path
 from ..common.maths.arrays import Floats
 from . import controls, handling
 from .rig import anchoring, pan
-from .rig.definition import RigDefinition, apply_drivers, weighted_sum
+from .rig.definition import RigDefinition, apply_drivers, driven_path, weighted_sum
 from .settings import LOCKS, frame_range, settings_of
 
 # Where Pan's old values stay if their animation cannot be converted key by key.
@@ -64,6 +64,9 @@ def _convert_pan(camera: Object, matrix: Floats) -> None:
         controls.describe(camera, LOCAL_PAN, description="Pan, in the target's own space")
         for item in (*every, *readers):
             item.data_path = item.data_path.replace(_PAN_PATH, _LOCAL_PATH)
+        for curve in curves.drivers(camera):
+            if curve.data_path == _LOCAL_PATH:
+                curve.data_path = driven_path(_LOCAL_PATH)
         _drive_pan(camera, matrix, {curve.array_index for curve in every})
     controls.write(camera, "pan", matrix @ old)
 
@@ -157,6 +160,5 @@ def _drive_pan(camera: Object, matrix: Floats, animated: set[int]) -> None:
     local = [definition.read(camera, f"{_LOCAL_PATH}[{index}]") for index in range(3)]
     for index, row in enumerate(matrix):
         if any(row[source] for source in animated):
-            # Not through `drive`: the interface knows a driver only by its plain path.
-            definition.drivers[_PAN_PATH, index] = weighted_sum(row, local)
+            definition.drive(_PAN_PATH, weighted_sum(row, local), index)
     apply_drivers(camera, definition, lambda _: False)
