@@ -136,7 +136,7 @@ def avoidance() -> Iterator[Row]:
     yield Row(work, seconds(rig.update), at_most=250 / 24)
     assert not rig.settings.blocked_ranges
     rig.settings.azimuth = 0.1
-    yield Row("the same between redraws, the longest slice", max(_slices()), at_most=0.1)
+    yield Row("the same between redraws, the longest slice", max(_slices()), at_most=0.05)
 
 
 def _slices() -> Iterator[float]:
