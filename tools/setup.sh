@@ -6,7 +6,6 @@ mkdir -p "$cache"
 
 declare -A bpy_release=([4.5]=4.5.18 [5.2]=5.2.6 [5.3]=5.3.1)
 declare -A python_release=([4.5]=3.11 [5.2]=3.13 [5.3]=3.13)
-pycocotools=2.0.11
 
 # debian_packages NAME...: installs those that are missing.
 debian_packages() {
@@ -47,10 +46,7 @@ blender_environment() {
   debian_packages libgl1 libegl1 libegl-mesa0 libgl1-mesa-dri mesa-vulkan-drivers libxi6 \
     libxkbcommon0 libsm6 libxrender1 libxfixes3 libxxf86vm1
   environment "bpy-$1" "${python_release[$1]}" "bpy==${bpy_release[$1]}" \
-    pytest==9.2.0 hypothesis==6.179.0 pillow==12.0.0
-  # COCO's own reader, for the tests of labels.
-  compgen -G "$cache/bpy-$1/lib/python*/site-packages/pycocotools-$pycocotools.dist-info" >/dev/null ||
-    "$cache/installer/bin/uv" pip install --quiet --python "$python" "pycocotools==$pycocotools"
+    pytest==9.2.0 hypothesis==6.179.0 pillow==12.0.0 pycocotools==2.0.11
 }
 
 # window_tools: what it takes to run, click and photograph a real Blender on a virtual screen.
